@@ -1,0 +1,42 @@
+overlay: 1.0.0
+info:
+  title: Go hints for the Casa Agent API
+  version: 1.0.0
+actions:
+  - description: Each tool has its own method, so Go needs no union of them.
+    target: $.components.schemas.ToolCall.oneOf
+    remove: true
+
+  - description: One call type carries every tool's arguments.
+    target: $.components.schemas.ToolCall.properties.args
+    update:
+      x-go-type: any
+
+  - description: A tool's schema is open data.
+    target: $.components.schemas.CatalogTool.properties.parameters
+    update:
+      x-go-type: json.RawMessage
+
+  - description: Zero is an amount that one might send, unless a minimum rules it out.
+    target: $.components.schemas[?@['x-tool']].properties[?@.type == 'number' && !@.minimum]
+    update: &pointer
+      x-go-type-skip-optional-pointer: false
+
+  - description: Level 0 is the ground floor.
+    target: $.components.schemas[?@['x-tool']].properties.level
+    update: *pointer
+
+  - description: False differs from unset.
+    target: $.components.schemas[?@['x-tool']].properties[?@.type == 'boolean']
+    update: *pointer
+
+  - description: An update can empty free text.
+    target: $.components.schemas[?match(@['x-tool'].name, 'update_.*')].properties[?@.type == 'string' && !@.format && !@['x-refers-to']]
+    update: *pointer
+
+  - description: A body without its verdict is no answer, so absent must differ from false.
+    target: $.components.schemas['ToolAnswer', 'SuggestionAnswer'].required
+    remove: true
+
+  - target: $.components.schemas['ToolAnswer', 'SuggestionAnswer', 'CatalogTool'].properties['ok', 'recorded', 'created', 'allowed']
+    update: *pointer

@@ -1,0 +1,61 @@
+package gen
+
+import (
+	"errors"
+	"time"
+)
+
+// When is a calendar date or an instant. The zero value is unset.
+type When struct {
+	t       time.Time
+	instant bool
+}
+
+// WhenOn returns the calendar date that day has in its own location.
+func WhenOn(day time.Time) When {
+	y, m, d := day.Date()
+	return When{t: time.Date(y, m, d, 0, 0, 0, 0, time.UTC)}
+}
+
+// WhenAt returns the instant t, which is sent with its UTC offset.
+func WhenAt(t time.Time) When {
+	// RFC 3339 has no seconds in an offset, and dropping them would move the instant.
+	if _, offset := t.Zone(); offset%60 != 0 {
+		t = t.UTC()
+	}
+	return When{t: t.Round(0), instant: true}
+}
+
+// IsZero reports whether w is unset.
+func (w When) IsZero() bool { return w.t.IsZero() }
+
+// IsDate reports whether w is a calendar date and not an instant.
+func (w When) IsDate() bool { return !w.instant }
+
+// Time returns the instant, or midnight UTC of the date.
+func (w When) Time() time.Time { return w.t }
+
+// String returns w as it is sent: 2026-10-01 or 2026-10-01T09:30:00-07:00.
+func (w When) String() string {
+	if w.instant {
+		return w.t.Format(time.RFC3339Nano)
+	}
+	return w.t.Format(time.DateOnly)
+}
+
+// MarshalText implements [encoding.TextMarshaler].
+func (w When) MarshalText() ([]byte, error) { return []byte(w.String()), nil }
+
+// UnmarshalText reads a date, or an RFC 3339 instant.
+func (w *When) UnmarshalText(text []byte) error {
+	if day, err := time.Parse(time.DateOnly, string(text)); err == nil {
+		*w = WhenOn(day)
+		return nil
+	}
+	t, err := time.Parse(time.RFC3339, string(text))
+	if err != nil {
+		return errors.New("want a date such as 2026-10-01, or a time with its offset such as 2026-10-01T09:30:00-07:00")
+	}
+	*w = WhenAt(t)
+	return nil
+}

@@ -1,0 +1,144 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// Args are a call's arguments: each a string, a float64 or a bool, and nil or
+// absent when unset.
+type Args map[string]any
+
+// Check reports what is certain to be wrong with a call that carries that
+// many files. It names fields and never values, which are private.
+func (t *Tool) Check(args Args, files int) error {
+	var problems []string
+	for i := range t.Params {
+		p := &t.Params[i]
+		if problem := p.problem(args); problem != "" {
+			problems = append(problems, p.Name+" "+problem)
+		}
+	}
+	if t.NeedsFiles && files == 0 {
+		problems = append(problems, "files: at least one attachment is required")
+	}
+	return joined(problems)
+}
+
+// CheckListed reports values that the guide does not list or that are outside
+// its ranges. Casa may take them all the same.
+func (t *Tool) CheckListed(args Args) error {
+	var problems []string
+	for i := range t.Params {
+		p := &t.Params[i]
+		switch v := args[p.Name].(type) {
+		case string:
+			if p.Enum != nil && !slices.Contains(p.Enum, v) {
+				problems = append(problems, p.Name+" must be one of: "+strings.Join(p.Enum, ", "))
+			}
+		case float64:
+			if problem := p.outOfRange(v); problem != "" && !p.Required {
+				problems = append(problems, p.Name+" "+problem)
+			}
+		}
+	}
+	return joined(problems)
+}
+
+func joined(problems []string) error {
+	if problems == nil {
+		return nil
+	}
+	return errors.New(strings.Join(problems, "; "))
+}
+
+func (p *Param) problem(args Args) string {
+	value := args[p.Name]
+	text, isText := value.(string)
+	required := p.Required || p.Unless != nil && args[p.Unless.Param] != p.Unless.Is
+	if required && (value == nil || isText && strings.TrimSpace(text) == "") {
+		if p.Unless != nil {
+			return fmt.Sprintf("is required unless %s is %s", p.Unless.Param, p.Unless.Is)
+		}
+		return "is required"
+	}
+	if value == nil {
+		return ""
+	}
+	switch p.Kind {
+	case Number, Integer:
+		return p.numberProblem(value)
+	case Boolean:
+		if _, ok := value.(bool); !ok {
+			return "must be true or false"
+		}
+	case Date:
+		if _, err := time.Parse(time.DateOnly, text); err != nil {
+			return "must be a real calendar date, such as 2026-10-01"
+		}
+	case When:
+		if _, ok := ParseWhen(text); !ok {
+			return "must be a real date or time, such as 2026-10-01 or 2026-10-01T09:30:00-07:00"
+		}
+	case Text:
+		if !isText {
+			return "must be a string"
+		}
+		return TextProblem(text, p.MaxLength)
+	}
+	return ""
+}
+
+func (p *Param) numberProblem(value any) string {
+	n, ok := value.(float64)
+	switch {
+	case !ok || math.IsNaN(n) || math.IsInf(n, 0):
+		return "must be a finite number, such as 1250.5 or 3"
+	case p.Kind == Integer && n != math.Trunc(n):
+		return "must be a whole number"
+	case p.Required:
+		// Casa may clamp an optional number, but has nothing to put in place of this one.
+		return p.outOfRange(n)
+	}
+	return ""
+}
+
+func (p *Param) outOfRange(n float64) string {
+	switch {
+	case p.Max != 0 && (n < p.Min || n > p.Max):
+		return fmt.Sprintf("must be from %g to %g", p.Min, p.Max)
+	case p.Min != 0 && n < p.Min:
+		return fmt.Sprintf("must be at least %g", p.Min)
+	case p.Positive && n <= 0:
+		return "must be more than 0"
+	}
+	return ""
+}
+
+// TextProblem says why s cannot be sent as it is, or returns "". A maxLength
+// of zero is no limit.
+func TextProblem(s string, maxLength int) string {
+	if !utf8.ValidString(s) {
+		// encoding/json would replace the bad bytes without a word.
+		return "is not valid UTF-8"
+	}
+	if maxLength > 0 && utf8.RuneCountInString(s) > maxLength {
+		return fmt.Sprintf("is longer than the limit of %d characters", maxLength)
+	}
+	return ""
+}
+
+// ParseWhen reads the ISO 8601 forms of a [When]. One without an offset reads as UTC.
+func ParseWhen(s string) (time.Time, bool) {
+	for _, layout := range [...]string{time.DateOnly, time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
+		if t, err := time.Parse(layout, s); err == nil {
+			return t, true
+		}
+	}
+	return time.Time{}, false
+}

@@ -1,0 +1,91 @@
+// Package spec is openapi.json as Go values: the tool table, the limits, and
+// the one check of a tool's arguments.
+package spec
+
+// Kind is the shape of a parameter's value.
+type Kind int
+
+// The kinds. Text, Date and When are JSON strings.
+const (
+	Text Kind = iota
+	Number
+	Integer
+	Boolean
+	Date
+	When
+)
+
+// JSONType returns the JSON Schema type of the kind.
+func (k Kind) JSONType() string {
+	switch k {
+	case Number:
+		return "number"
+	case Integer:
+		return "integer"
+	case Boolean:
+		return "boolean"
+	default:
+		return "string"
+	}
+}
+
+// Tool describes one operation that takes named arguments.
+type Tool struct {
+	Name        string
+	Description string
+	Scope       string
+	Module      string // empty if the guide names none
+	Capability  string // view, create or edit
+	Record      string // the kind of record that it reads or writes
+	Writes      bool
+	SpendsAI    bool
+	Confirm     bool // the assistant inside Casa asks a person first
+	NeedsFiles  bool
+	Physical    bool // it moves a valve
+	Params      []Param
+}
+
+// Param describes one argument.
+type Param struct {
+	Name        string
+	Kind        Kind
+	Description string
+	SelfEvident bool // the description adds nothing to the name and type
+	Required    bool
+	Unless      *Condition // if set, the argument is required except under it
+	Enum        []string
+	Min, Max    float64 // zero is no bound
+	Positive    bool
+	MaxLength   int
+	RefersTo    string // the kind of record whose id it holds
+}
+
+// Condition holds when the argument Param has the value Is.
+type Condition struct{ Param, Is string }
+
+var byName = func() map[string]*Tool {
+	m := make(map[string]*Tool, len(Tools))
+	for _, t := range Tools {
+		m[t.Name] = t
+	}
+	return m
+}()
+
+// Lookup returns the entry of [Tools] with that name, or nil.
+func Lookup(name string) *Tool { return byName[name] }
+
+// Param returns the parameter with that name, or nil.
+func (t *Tool) Param(name string) *Param {
+	for i := range t.Params {
+		if t.Params[i].Name == name {
+			return &t.Params[i]
+		}
+	}
+	return nil
+}
+
+// TakesHome reports whether the tool has a home argument.
+func (t *Tool) TakesHome() bool { return t.Param("home") != nil }
+
+// Creates reports whether the tool makes a record from its arguments.
+func (t *Tool) Creates() bool { return t.Capability == "create" && !t.NeedsFiles }

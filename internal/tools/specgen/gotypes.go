@@ -1,0 +1,45 @@
+package main
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"reflect"
+	"strings"
+)
+
+// goTypes are the names and types that oapi-codegen chose.
+type goTypes struct {
+	fields    map[[2]string]goField // by struct and JSON name
+	constants map[string][]string   // by type
+}
+
+type goField struct{ GoName, GoType string }
+
+func readGoTypes(path string) (goTypes, error) {
+	g := goTypes{fields: map[[2]string]goField{}, constants: map[string][]string{}}
+	file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
+	if err != nil {
+		return g, err
+	}
+	for node := range ast.Preorder(file) {
+		switch n := node.(type) {
+		case *ast.ValueSpec:
+			if typ, ok := n.Type.(*ast.Ident); ok {
+				g.constants[typ.Name] = append(g.constants[typ.Name], n.Names[0].Name)
+			}
+		case *ast.TypeSpec:
+			body, ok := n.Type.(*ast.StructType)
+			if !ok {
+				continue
+			}
+			for _, f := range body.Fields.List {
+				name, _, _ := strings.Cut(reflect.StructTag(strings.Trim(f.Tag.Value, "`")).Get("json"), ",")
+				typ := strings.TrimPrefix(types.ExprString(f.Type), "openapi_types.")
+				g.fields[[2]string{n.Name.Name, name}] = goField{f.Names[0].Name, typ}
+			}
+		}
+	}
+	return g, nil
+}

@@ -1,0 +1,146 @@
+package main
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// api is what the templates see.
+type api struct {
+	document
+	goTypes
+	Path          map[string]string // by operation id
+	Tools         []tool
+	Mind, Suggest tool
+	Enums         []enum
+	Scopes        []scope
+	Records       []tool // the other structs that package casa re-exports
+}
+
+type tool struct {
+	toolFlags
+	Type, Description string
+	Params            []param
+}
+
+type param struct {
+	schema
+	goField
+	Name, Kind string
+	IsRequired bool
+}
+
+type enum struct {
+	Type, Description string
+	Values, Constants []string
+}
+
+type scope struct{ Constant, Value, Grants string }
+
+func load(root string) (*api, error) {
+	doc, err := readDocument(filepath.Join(root, "openapi.json"))
+	if err != nil {
+		return nil, err
+	}
+	generated, err := readGoTypes(filepath.Join(root, "gen/types.gen.go"))
+	if err != nil {
+		return nil, err
+	}
+	a := &api{document: doc, goTypes: generated, Path: map[string]string{}}
+	for _, m := range doc.Components.Schemas {
+		switch {
+		case m.Value.Tool != nil:
+			a.Tools = append(a.Tools, a.tool(m.Key, *m.Value.Tool))
+		case m.Value.Enum != nil:
+			a.Enums = append(a.Enums, enum{m.Key, m.Value.Description, m.Value.Enum, a.constants[m.Key]})
+		}
+	}
+	a.Records = []tool{a.tool("Created", toolFlags{}), a.tool("CatalogTool", toolFlags{})}
+	for _, m := range doc.Components.SecuritySchemes.BearerKey.Scopes {
+		area, verb, _ := strings.Cut(m.Key, ":")
+		a.Scopes = append(a.Scopes, scope{"Scope" + upperFirst(area) + upperFirst(verb), m.Key, m.Value})
+	}
+	a.addOperations()
+	return a, nil
+}
+
+// addOperations describes the Mind's two endpoints as tools, so that they share the check and the toolset.
+func (a *api) addOperations() {
+	for url, methods := range a.Paths {
+		for _, op := range methods {
+			a.Path[op.OperationID] = url
+			switch op.OperationID {
+			case "getMind":
+				a.Mind.toolFlags = toolFlags{Name: "read_mind_index", Scope: op.Security[0].BearerKey[0]}
+				a.Mind.Description = op.Summary
+			case "suggestMemory":
+				a.Suggest = a.tool("MemorySuggestion", toolFlags{Name: "suggest_memory", Scope: op.Security[0].BearerKey[0], Writes: true, SpendsAI: true})
+				a.Suggest.Description = op.Summary
+				a.Suggest.Params = slices.DeleteFunc(a.Suggest.Params, func(p param) bool { return p.Name == "correlationId" })
+			}
+		}
+	}
+}
+
+func (a *api) tool(typ string, flags toolFlags) tool {
+	s := a.Components.Schemas.Get(typ)
+	t := tool{toolFlags: flags, Type: typ, Description: s.Description}
+	for _, m := range s.Properties {
+		p := param{schema: m.Value, goField: a.fields[[2]string{typ, m.Key}], Name: m.Key, IsRequired: slices.Contains(s.Required, m.Key)}
+		switch ref := path.Base(p.Ref); {
+		case ref == "When":
+			p.Kind = "When"
+		case p.Ref != "":
+			p.Kind, p.Enum = "Text", a.Components.Schemas.Get(ref).Enum
+		case p.Format == "date":
+			p.Kind = "Date"
+		case p.Type == "string":
+			p.Kind = "Text"
+		default:
+			p.Kind = upperFirst(p.Type)
+		}
+		t.Params = append(t.Params, p)
+	}
+	return t
+}
+
+// Property returns a property of a named schema.
+func (a *api) Property(typ, name string) schema {
+	return a.Components.Schemas.Get(typ).Properties.Get(name)
+}
+
+// Method returns the name of the tool's method.
+func (t tool) Method() string { return strings.TrimSuffix(t.Type, "Args") }
+
+// Fields returns the struct's fields as aligned lines, for a doc comment.
+func (t tool) Fields() (lines []string) {
+	var nameWidth, typeWidth int
+	for _, p := range t.Params {
+		nameWidth, typeWidth = max(nameWidth, len(p.GoName)), max(typeWidth, len(p.GoType))
+	}
+	for _, p := range t.Params {
+		lines = append(lines, fmt.Sprintf("%-*s %-*s // %s", nameWidth, p.GoName, typeWidth, p.GoType, p.Doc(t.Name != "")))
+	}
+	return lines
+}
+
+// Doc returns the description with the rules that the schema holds apart from it.
+func (p param) Doc(isArgument bool) string {
+	doc := p.Description
+	if p.IsRequired && isArgument {
+		doc = "Required. " + doc
+	}
+	switch {
+	case p.Maximum != 0:
+		doc += fmt.Sprintf(" From %g to %g.", p.Minimum, p.Maximum)
+	case p.Minimum != 0:
+		doc += fmt.Sprintf(" At least %g.", p.Minimum)
+	}
+	return doc
+}
+
+func upperFirst(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
+func lowerFirst(s string) string { return strings.ToLower(s[:1]) + s[1:] }
