@@ -2,6 +2,15 @@ module github.com/casa-sdk/casa-go
 
 go 1.26.0
 
-require github.com/oapi-codegen/runtime v1.10.1
+require (
+	github.com/gabriel-vasile/mimetype v1.4.17
+	github.com/google/uuid v1.6.0
+	github.com/hashicorp/go-retryablehttp v0.7.8
+	github.com/oapi-codegen/runtime v1.10.1
+	github.com/segmentio/asm v1.2.1
+)
 
-require github.com/google/uuid v1.6.0 // indirect
+require (
+	github.com/hashicorp/go-cleanhttp v0.5.2 // indirect
+	golang.org/x/sys v0.20.0 // indirect
+)

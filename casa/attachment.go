@@ -1,0 +1,161 @@
+package casa
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/casa-sdk/casa-go/internal/spec"
+	"github.com/casa-sdk/casa-go/internal/transport"
+)
+
+// Casa's limits on files.
+const (
+	MaxAttachments     = spec.MaxAttachments     // in one call
+	MaxAttachmentBytes = spec.MaxAttachmentBytes // in one file: 10 MiB
+)
+
+// Attachment is a file for [WithAttachments]. It can be used again, also by
+// concurrent calls, and holds nothing open between them. Its constructors'
+// errors match [ErrInvalid].
+type Attachment struct {
+	Filename string // the name that Casa stores; any folder in it is dropped
+	MIMEType string // found from the content and the name; set it to override
+
+	size int64
+	open func() (io.ReadCloser, error)
+	// unchanged fails if the content may no longer be what was attached.
+	unchanged func() error
+}
+
+// FileAttachment attaches the file at path, which is read as each call is sent.
+// If its size or modification time changes, the call fails with [ErrInvalid]
+// before Casa has a whole request.
+func FileAttachment(path string) (Attachment, error) {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return Attachment{}, badFile(path, err)
+	}
+	return statAttachment(path,
+		func() (fs.FileInfo, error) { return os.Stat(abs) },
+		func() (io.ReadCloser, error) { return os.Open(abs) })
+}
+
+// FSAttachment is [FileAttachment] for a file in fsys.
+func FSAttachment(fsys fs.FS, name string) (Attachment, error) {
+	return statAttachment(name,
+		func() (fs.FileInfo, error) { return fs.Stat(fsys, name) },
+		func() (io.ReadCloser, error) { return fsys.Open(name) })
+}
+
+// BytesAttachment attaches a copy of b under that name.
+func BytesAttachment(name string, b []byte) (Attachment, error) {
+	return memoryAttachment(name, bytes.Clone(b[:min(len(b), MaxAttachmentBytes+1)]))
+}
+
+// ReaderAttachment reads r to its end and holds the content in memory, because
+// a call needs its length first and sends it again after a 429.
+func ReaderAttachment(name string, r io.Reader) (Attachment, error) {
+	b, err := io.ReadAll(io.LimitReader(r, MaxAttachmentBytes+1))
+	if err != nil {
+		return Attachment{}, badFile(name, err)
+	}
+	return memoryAttachment(name, b)
+}
+
+// Size returns the length of the content in bytes.
+func (a Attachment) Size() int64 { return a.size }
+
+// Open returns the content, or an error if the file has changed since it was attached.
+func (a Attachment) Open() (io.ReadCloser, error) {
+	if err := a.check(); err != nil {
+		return nil, err
+	}
+	r, err := a.open()
+	if err != nil {
+		return nil, badFile(a.Filename, err)
+	}
+	return r, nil
+}
+
+func (a Attachment) check() error {
+	if a.open == nil {
+		return badFile(a.Filename, errors.New("it has no content: make it with FileAttachment or another constructor"))
+	}
+	if err := a.unchanged(); err != nil {
+		return badFile(a.Filename, err)
+	}
+	return nil
+}
+
+var errChanged = errors.New("it has changed since it was attached")
+
+func statAttachment(name string, stat func() (fs.FileInfo, error), open func() (io.ReadCloser, error)) (Attachment, error) {
+	// Before opening, which would block on a named pipe.
+	info, err := stat()
+	switch {
+	case err != nil:
+		return Attachment{}, badFile(name, err)
+	case info.IsDir():
+		return Attachment{}, badFile(name, errors.New("it is a folder"))
+	case !info.Mode().IsRegular():
+		return Attachment{}, badFile(name, errors.New("it is not a regular file"))
+	}
+	size, modified := info.Size(), info.ModTime()
+	return newAttachment(name, size, open, func() error {
+		now, err := stat()
+		if err == nil && (now.Size() != size || !now.ModTime().Equal(modified)) {
+			return errChanged
+		}
+		return err
+	})
+}
+
+func memoryAttachment(name string, b []byte) (Attachment, error) {
+	return newAttachment(name, int64(len(b)),
+		func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(b)), nil },
+		func() error { return nil })
+}
+
+func newAttachment(name string, size int64, open func() (io.ReadCloser, error), unchanged func() error) (Attachment, error) {
+	switch {
+	case baseName(name) == "":
+		return Attachment{}, badFile(name, errors.New("it has no name"))
+	case size == 0:
+		return Attachment{}, badFile(name, errors.New("it is empty"))
+	case size > MaxAttachmentBytes:
+		return Attachment{}, badFile(name, fmt.Errorf("it is over the limit of 10 MB (%d bytes)", MaxAttachmentBytes))
+	}
+	r, err := open()
+	if err != nil {
+		return Attachment{}, badFile(name, err)
+	}
+	defer r.Close()
+	mimeType, err := detectType(name, r)
+	if err != nil {
+		return Attachment{}, badFile(name, err)
+	}
+	return Attachment{Filename: baseName(name), MIMEType: mimeType, size: size, open: open, unchanged: unchanged}, nil
+}
+
+func badFile(name string, why error) error {
+	return transport.Invalid("attachment %q: %w", name, why)
+}
+
+var windowsPath = regexp.MustCompile(`^([A-Za-z]:\\|\\\\)`)
+
+// baseName drops the folders. Off Windows a backslash is part of the name,
+// unless the name is plainly a Windows path.
+func baseName(name string) string {
+	separators := "/"
+	if filepath.Separator == '\\' || windowsPath.MatchString(name) {
+		separators = `/\`
+	}
+	return name[strings.LastIndexAny(name, separators)+1:]
+}

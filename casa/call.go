@@ -1,0 +1,104 @@
+package casa
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/casa-sdk/casa-go/internal/spec"
+	"github.com/casa-sdk/casa-go/internal/transport"
+)
+
+var (
+	getHeader  = http.Header{"Accept": {"application/json"}}
+	postHeader = http.Header{"Accept": {"application/json"}, "Content-Type": {"application/json"}}
+)
+
+// call is one request to any endpoint, from its options to its outcome.
+type call struct {
+	transport.Request
+	client *Client
+	tool   *spec.Tool
+	began  time.Time
+
+	correlationID  string
+	ownerConfirmed bool
+	files          []Attachment
+
+	answer []byte // the body of a 200
+}
+
+func (c *Client) newCall(ctx context.Context, tool *spec.Tool, method string, to *url.URL, opts []CallOption) *call {
+	k := &call{client: c, tool: tool, began: time.Now()}
+	k.Request = transport.Request{
+		Method: method, URL: to, Header: getHeader, Queues: c.calls,
+		Urgent: tool.Physical, Slow: tool.SpendsAI, StatusError: k.statusError,
+	}
+	for _, opt := range opts {
+		opt(k)
+	}
+	if method == http.MethodPost {
+		k.Header = postHeader
+		if k.correlationID == "" {
+			k.correlationID, _ = ctx.Value(correlationKey{}).(string)
+		}
+		if k.correlationID == "" {
+			k.correlationID = uuid.NewString()
+		}
+	}
+	k.Labels = []slog.Attr{slog.String("tool", tool.Name), slog.String("correlation_id", k.correlationID)}
+	return k
+}
+
+// send makes the request and keeps the body of its 200, whose header it returns.
+func (k *call) send(ctx context.Context) (http.Header, error) {
+	if problem := spec.TextProblem(k.correlationID, spec.MaxCorrelationID); problem != "" {
+		return nil, transport.Invalid("correlationId %s", problem)
+	}
+	key := k.client.transport.Key
+	resp, err := k.client.transport.Do(ctx, &k.Request)
+	if err != nil {
+		return nil, err
+	}
+	if resp.StatusCode != http.StatusOK {
+		return nil, k.statusError(key.ReadStatus(resp))
+	}
+	body, err := io.ReadAll(resp.Body)
+	_ = resp.Body.Close()
+	k.answer = key.Bytes(body)
+	if err != nil {
+		return nil, fmt.Errorf("reading the answer: %w", err)
+	}
+	return resp.Header, nil
+}
+
+// noAnswer is the error for a 200 that lacks what the endpoint promises.
+func (k *call) noAnswer(lacks string) error {
+	return fmt.Errorf("HTTP 200 without %s: %q", lacks, transport.Excerpt(string(k.answer)))
+}
+
+// succeed logs a call that Casa answered.
+func (k *call) succeed(ctx context.Context, outcome string) {
+	k.client.transport.Log(ctx, &k.Request, k.began, outcome, false)
+}
+
+// fail logs err and gives it the facts that every error carries.
+func (k *call) fail(ctx context.Context, err error) error {
+	key := k.client.transport.Key
+	failure := &CallError{
+		Tool: key.Text(k.tool.Name), CorrelationID: key.Text(k.correlationID),
+		OutcomeUnknown: k.tool.Writes && k.Delivered, RetryAfter: k.RetryAfter, Body: k.answer, Err: key.Error(err),
+	}
+	outcome := "failed"
+	if failure.OutcomeUnknown {
+		outcome = "unknown"
+	}
+	k.client.transport.Log(ctx, &k.Request, k.began, outcome, true)
+	return failure
+}

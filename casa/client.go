@@ -1,0 +1,142 @@
+package casa
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/casa-sdk/casa-go/internal/spec"
+	"github.com/casa-sdk/casa-go/internal/transport"
+)
+
+const keysURL = spec.BaseURL + "/settings/external-agent"
+
+// Client calls Casa with one key. It is safe for many goroutines. It paces
+// only its own calls, so keep one for as long as the program runs.
+type Client struct {
+	transport *transport.Client
+	home      string
+
+	toolsURL, mindURL, suggestURL *url.URL
+	calls, suggestions            []*transport.Queue
+}
+
+// Option configures a [Client].
+type Option func(*config)
+
+type config struct {
+	transport.Config
+	baseURL, home string
+	paced         bool
+	calls         int
+	per           time.Duration
+}
+
+// WithBaseURL sets where Casa is. The default is https://dear.casa. Plain http
+// is taken only on loopback.
+func WithBaseURL(baseURL string) Option { return func(c *config) { c.baseURL = baseURL } }
+
+// WithHTTPClient sends through hc, which is not modified. Redirects are still
+// not followed. Its transport must not resend requests, and should have an
+// IdleConnTimeout of 30 seconds and an ExpectContinueTimeout.
+func WithHTTPClient(hc *http.Client) Option { return func(c *config) { c.HTTPClient = hc } }
+
+// WithHome names the home for calls that name none. It is a default and no
+// boundary: the key still reaches every home of its account.
+func WithHome(name string) Option { return func(c *config) { c.home = name } }
+
+// WithLogger logs each call's tool, status, duration, waits and correlation
+// ID. Arguments and results are never logged.
+func WithLogger(logger *slog.Logger) Option { return func(c *config) { c.Logger = logger } }
+
+// WithTimeout sets the longest that an attempt may go without progress. Waits
+// for the quota do not count. The default is 2 minutes, and 5 for the calls
+// that spend AI budget. To bound a whole call, use its context.
+func WithTimeout(d time.Duration) Option { return func(c *config) { c.Timeout = &d } }
+
+// WithMaxRetries sets how often a call is sent again after a 429. The default is 16.
+func WithMaxRetries(n int) Option { return func(c *config) { c.MaxRetries = &n } }
+
+// WithRateLimit paces the client to at most calls in any span of per. The
+// default is Casa's limit, 60 a minute. Lower it to share a key between programs.
+func WithRateLimit(calls int, per time.Duration) Option {
+	return func(c *config) { c.paced, c.calls, c.per = true, calls, per }
+}
+
+// WithoutRateLimit turns pacing off. A 429 still pauses the client.
+func WithoutRateLimit() Option { return func(c *config) { c.paced = false } }
+
+// NewClient returns a client for key. It makes no call. An error matches [ErrInvalid].
+func NewClient(key string, opts ...Option) (*Client, error) {
+	cfg := config{baseURL: spec.BaseURL, paced: true, calls: spec.CallsPerMinute, per: time.Minute}
+	for _, opt := range opts {
+		opt(&cfg)
+	}
+	c, err := newClient(key, cfg)
+	if err != nil {
+		return nil, fmt.Errorf("casa: %w", transport.Invalid("%w", err))
+	}
+	return c, nil
+}
+
+func newClient(key string, cfg config) (*Client, error) {
+	secret, err := transport.ParseSecret(key)
+	if err != nil {
+		return nil, fmt.Errorf("the key %w (keys are made at %s)", err, keysURL)
+	}
+	base, err := parseBaseURL(cfg.baseURL, secret)
+	if err != nil {
+		return nil, fmt.Errorf("the base URL %w", err)
+	}
+	if problem := spec.TextProblem(cfg.home, 0); problem != "" {
+		return nil, errors.New("the name in WithHome " + problem)
+	}
+	if cfg.paced && (cfg.calls <= 0 || cfg.per <= 0) {
+		return nil, errors.New("WithRateLimit needs a count and a duration above zero")
+	}
+	sender, err := transport.New(secret, cfg.Config)
+	if err != nil {
+		return nil, err
+	}
+
+	calls, suggestions := &transport.Queue{}, &transport.Queue{AtOnce: spec.SuggestionsAtOnce}
+	if cfg.paced {
+		calls.Quota = &slots{count: cfg.calls, per: cfg.per}
+		suggestions.Quota = &slots{count: spec.SuggestionsPerMinute, per: time.Minute}
+	}
+	return &Client{
+		transport:  sender,
+		home:       cfg.home,
+		toolsURL:   base.JoinPath(spec.ToolsPath),
+		mindURL:    base.JoinPath(spec.MindPath),
+		suggestURL: base.JoinPath(spec.SuggestPath),
+		calls:      []*transport.Queue{calls},
+		// A suggestion waits, and is paused, in a queue of its own, and then counts as a call.
+		suggestions: []*transport.Queue{suggestions, calls},
+	}, nil
+}
+
+func parseBaseURL(pasted string, key transport.Secret) (*url.URL, error) {
+	base, err := transport.ParseURL(pasted, key)
+	if err != nil {
+		return nil, err
+	}
+	if base.RawQuery != "" {
+		return nil, errors.New("has a query string")
+	}
+	// The guide shows the tool endpoint first, so that is what people paste.
+	base.Path, _, _ = strings.Cut(base.Path, strings.TrimSuffix(spec.ToolsPath, "/tools"))
+	base.Path += "/"
+	return base, nil
+}
+
+// Home returns the name given to [WithHome], or "".
+func (c *Client) Home() string { return c.home }
+
+// CloseIdleConnections closes the connections that the client keeps for reuse.
+// It leaves those of a client given to [WithHTTPClient] alone.
+func (c *Client) CloseIdleConnections() { c.transport.CloseIdleConnections() }

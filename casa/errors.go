@@ -1,0 +1,105 @@
+package casa
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/casa-sdk/casa-go/gen"
+	"github.com/casa-sdk/casa-go/internal/transport"
+)
+
+// The kinds of failure, for [errors.Is].
+var (
+	// ErrInvalid is a request that was refused before sending, or with a 400.
+	ErrInvalid = transport.ErrInvalid
+	// ErrUnauthorized is a 401: the key is wrong or turned off.
+	ErrUnauthorized = transport.ErrUnauthorized
+	// ErrForbidden is a 403: the key lacks a scope, or the account's assistant is off.
+	ErrForbidden = transport.ErrForbidden
+	// ErrUnknownTool is a 404: there is no such tool, or the base URL is wrong.
+	ErrUnknownTool = errors.New("unknown tool")
+	// ErrRateLimited is a call that could not wait for the rate limit any longer.
+	ErrRateLimited = transport.ErrRateLimited
+	// ErrOutcomeUnknown is a write that may have happened. Look for its
+	// correlation ID in Activity before repeating it. After any other error, a
+	// write did not happen.
+	ErrOutcomeUnknown = transport.ErrOutcomeUnknown
+)
+
+// CallError is the error of every call. It wraps the cause, such as an
+// [*APIError], a network error or the context's error.
+type CallError struct {
+	Tool           string
+	CorrelationID  string
+	OutcomeUnknown bool          // whether it matches [ErrOutcomeUnknown]
+	RetryAfter     time.Duration // the wait that the rate limit still asked for, if any
+	Body           []byte        // of a 200 that was no answer
+	Err            error
+}
+
+// Error returns the cause and, for a write in doubt, where to look.
+func (e *CallError) Error() string {
+	switch {
+	case e.OutcomeUnknown:
+		return fmt.Sprintf("casa: %s may have happened: look for correlation ID %q in Activity before repeating it: %v", e.Tool, e.CorrelationID, e.Err)
+	case e.CorrelationID != "":
+		return fmt.Sprintf("casa: %s: %v (correlation ID %.200q)", e.Tool, e.Err, e.CorrelationID)
+	}
+	return fmt.Sprintf("casa: %s: %v", e.Tool, e.Err)
+}
+
+// Unwrap returns the cause.
+func (e *CallError) Unwrap() error { return e.Err }
+
+// Is matches [ErrOutcomeUnknown] for a write that may have happened.
+func (e *CallError) Is(target error) bool { return e.OutcomeUnknown && target == ErrOutcomeUnknown }
+
+// APIError is an answer with any status but 200. Reach it with [errors.As].
+type APIError struct {
+	StatusCode    int
+	Message       string        // the server's message, or the start of the body
+	RequiredScope string        // on a 403, the scope that the key lacks
+	RetryAfter    time.Duration // zero if the server gave none
+	CorrelationID string
+	Header        http.Header
+	Body          []byte // up to 64 KiB
+}
+
+func (k *call) statusError(s transport.Status) error {
+	var body gen.ErrorBody
+	_ = json.Unmarshal(s.Body, &body) // a proxy's page is an error all the same
+	key := k.client.transport.Key
+	return &APIError{
+		StatusCode: s.Code, Message: s.Message, RequiredScope: key.Text(body.RequiredScope), RetryAfter: s.RetryAfter,
+		CorrelationID: key.Text(k.correlationID), Header: s.Header, Body: s.Body,
+	}
+}
+
+// Error returns the status, the message, and what to do.
+func (e *APIError) Error() string {
+	text := transport.Describe(e.StatusCode, e.Message, e.RetryAfter)
+	switch {
+	case e.StatusCode == http.StatusUnauthorized:
+		return text + ": the key is wrong or turned off; make one at " + keysURL
+	case e.StatusCode == http.StatusForbidden && e.RequiredScope != "":
+		return fmt.Sprintf("%s: the key lacks the scope %q; make one with it at %s", text, e.RequiredScope, keysURL)
+	case e.StatusCode == http.StatusForbidden:
+		return text + ": check the key's scopes, and that the account's assistant is on, at " + keysURL
+	case e.StatusCode == http.StatusNotFound:
+		return text + ": either the catalog has no such tool, or the base URL is wrong"
+	case e.StatusCode == http.StatusRequestEntityTooLarge:
+		return text + ": send fewer or smaller files"
+	}
+	return text
+}
+
+// Is matches the kind of failure that the status stands for.
+func (e *APIError) Is(target error) bool {
+	if e.StatusCode == http.StatusNotFound {
+		return target == ErrUnknownTool
+	}
+	return target == transport.Kind(e.StatusCode)
+}

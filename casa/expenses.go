@@ -1,0 +1,26 @@
+package casa
+
+import "context"
+
+// ListExpenses runs list_expenses: a year's total, its split by category, and only the
+// largest expenses, with their ids.
+//
+// Scope record:read. Casa's own assistant does not ask first.
+func (c *Client) ListExpenses(ctx context.Context, args ListExpensesArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "list_expenses", &args, opts)
+}
+
+// CreateExpense runs create_expense: it records a payment, which also shows on the
+// timeline. Pass a receipt through [WithAttachments].
+//
+// Scope record:write. Casa's own assistant asks a person first.
+func (c *Client) CreateExpense(ctx context.Context, args CreateExpenseArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "create_expense", &args, opts)
+}
+
+// UpdateExpense runs update_expense: it changes the fields that are set.
+//
+// Scope record:write. Casa's own assistant asks a person first.
+func (c *Client) UpdateExpense(ctx context.Context, args UpdateExpenseArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "update_expense", &args, opts)
+}

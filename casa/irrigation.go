@@ -1,0 +1,36 @@
+package casa
+
+import "context"
+
+// ListIrrigationZones runs list_irrigation_zones: the controllers and their zones, with
+// the zones' ids.
+//
+// Scope record:read. Casa's own assistant does not ask first.
+func (c *Client) ListIrrigationZones(ctx context.Context, args ListIrrigationZonesArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "list_irrigation_zones", &args, opts)
+}
+
+// ListIrrigationRuns runs list_irrigation_runs: the latest waterings, with the reason for
+// any that was skipped.
+//
+// Scope record:read. Casa's own assistant does not ask first.
+func (c *Client) ListIrrigationRuns(ctx context.Context, args ListIrrigationRunsArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "list_irrigation_runs", &args, opts)
+}
+
+// RunIrrigationZone runs run_irrigation_zone: it turns on real water in one zone, at once.
+// It goes ahead of other waiting calls.
+//
+// Scope record:write. Casa's own assistant asks a person first.
+func (c *Client) RunIrrigationZone(ctx context.Context, args RunIrrigationZoneArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "run_irrigation_zone", &args, opts)
+}
+
+// StopIrrigationZone runs stop_irrigation_zone: it turns the water off, perhaps in every
+// zone of that controller. It goes ahead of other waiting calls, but never of an earlier
+// [Client.RunIrrigationZone].
+//
+// Scope record:write. Casa's own assistant asks a person first.
+func (c *Client) StopIrrigationZone(ctx context.Context, args StopIrrigationZoneArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "stop_irrigation_zone", &args, opts)
+}

@@ -1,0 +1,34 @@
+package casa
+
+import "context"
+
+// ListMaintenance runs list_maintenance: the recurring plans, with their ids and when each
+// is due. It gives no costs.
+//
+// Scope record:read. Casa's own assistant does not ask first.
+func (c *Client) ListMaintenance(ctx context.Context, args ListMaintenanceArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "list_maintenance", &args, opts)
+}
+
+// CreateMaintenancePlan runs create_maintenance_plan: it adds a job that repeats.
+//
+// Scope record:write. Casa's own assistant asks a person first.
+func (c *Client) CreateMaintenancePlan(ctx context.Context, args CreateMaintenancePlanArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "create_maintenance_plan", &args, opts)
+}
+
+// UpdateMaintenancePlan runs update_maintenance_plan: it changes the fields that are set.
+// Active pauses or resumes the plan.
+//
+// Scope record:write. Casa's own assistant asks a person first.
+func (c *Client) UpdateMaintenancePlan(ctx context.Context, args UpdateMaintenancePlanArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "update_maintenance_plan", &args, opts)
+}
+
+// CompleteMaintenance runs complete_maintenance: it marks a plan's job done. A Cost is
+// recorded as an expense, so add no other.
+//
+// Scope record:write. Casa's own assistant asks a person first.
+func (c *Client) CompleteMaintenance(ctx context.Context, args CompleteMaintenanceArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "complete_maintenance", &args, opts)
+}

@@ -1,0 +1,24 @@
+package casa
+
+import "context"
+
+// GetMortgage runs get_mortgage: the home's loan, with its id and balance.
+//
+// Scope record:read. Casa's own assistant does not ask first.
+func (c *Client) GetMortgage(ctx context.Context, args GetMortgageArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "get_mortgage", &args, opts)
+}
+
+// CreateMortgage runs create_mortgage: it records the loan. A home can have only one.
+//
+// Scope record:write. Casa's own assistant asks a person first.
+func (c *Client) CreateMortgage(ctx context.Context, args CreateMortgageArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "create_mortgage", &args, opts)
+}
+
+// UpdateMortgage runs update_mortgage: it changes the fields that are set.
+//
+// Scope record:write. Casa's own assistant asks a person first.
+func (c *Client) UpdateMortgage(ctx context.Context, args UpdateMortgageArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "update_mortgage", &args, opts)
+}

@@ -1,0 +1,24 @@
+package casa
+
+import "context"
+
+// ListNotes runs list_notes: the newest notes, each with its id and an excerpt.
+//
+// Scope record:read. Casa's own assistant does not ask first.
+func (c *Client) ListNotes(ctx context.Context, args ListNotesArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "list_notes", &args, opts)
+}
+
+// CreateNote runs create_note: it adds a note on the home or on an item.
+//
+// Scope record:write. Casa's own assistant does not ask first.
+func (c *Client) CreateNote(ctx context.Context, args CreateNoteArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "create_note", &args, opts)
+}
+
+// UpdateNote runs update_note: it replaces the text, and the title if that is set.
+//
+// Scope record:write. Casa's own assistant asks a person first.
+func (c *Client) UpdateNote(ctx context.Context, args UpdateNoteArgs, opts ...CallOption) (*Result, error) {
+	return c.typed(ctx, "update_note", &args, opts)
+}

@@ -1,0 +1,127 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+)
+
+// MaxAnswerBytes is the size of the largest answer that is read.
+const MaxAnswerBytes = 16 << 20
+
+// An answer that trickles must still end, within this many timeouts.
+const answerTimeouts = 20
+
+var errSealed = errors.New("the request body is closed")
+
+// requestBody counts what a transport takes. Once it is closed the count is
+// final, so a body that is short of its length can never arrive.
+type requestBody struct {
+	req   *Request
+	watch *watchdog
+
+	mu    sync.Mutex
+	src   io.ReadCloser // nil once closed
+	taken int64
+	err   error // the source's own failure
+}
+
+func (b *requestBody) Read(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.taken == b.req.Length {
+		// Transports read once more to see the end, perhaps after the answer closed us.
+		return 0, io.EOF
+	}
+	if b.src == nil {
+		return 0, errSealed
+	}
+	n, err := b.src.Read(p)
+	b.taken += int64(n)
+	if n > 0 {
+		b.watch.feed()
+		if b.req.Progress != nil {
+			b.req.Progress(b.taken, b.req.Length)
+		}
+	}
+	if b.taken == b.req.Length {
+		return n, io.EOF
+	}
+	b.err = err
+	return n, err
+}
+
+func (b *requestBody) Close() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.src == nil {
+		return nil
+	}
+	src := b.src
+	b.src = nil
+	return src.Close()
+}
+
+// seal closes the body, and returns whether all of it was taken and how its source failed.
+func (b *requestBody) seal() (whole bool, err error) {
+	if b == nil {
+		return false, nil
+	}
+	_ = b.Close()
+	return b.taken == b.req.Length, b.err
+}
+
+// answerBody caps an answer's size and time, and ends the exchange when closed.
+type answerBody struct {
+	src   io.ReadCloser
+	x     *exchange
+	read  int64
+	began time.Time
+}
+
+func (b *answerBody) Read(p []byte) (int, error) {
+	n, err := b.src.Read(p)
+	b.read += int64(n)
+	switch {
+	case b.read > MaxAnswerBytes:
+		return 0, fmt.Errorf("the answer is larger than the limit of %d MiB", MaxAnswerBytes>>20)
+	case err == io.EOF:
+	case err != nil:
+		err = b.x.explain(err)
+	case time.Since(b.began)/answerTimeouts > b.x.timeout:
+		err = timeoutError(fmt.Sprintf("the answer had not ended after %s", answerTimeouts*b.x.timeout))
+	case n > 0:
+		b.x.watch.feed()
+	}
+	return n, err
+}
+
+func (b *answerBody) Close() error {
+	err := b.src.Close()
+	b.x.end()
+	return err
+}
+
+// watchdog cancels a context when an attempt stops making progress.
+type watchdog struct {
+	timer   *time.Timer
+	timeout time.Duration
+}
+
+func (w *watchdog) start(timeout time.Duration, cancel context.CancelCauseFunc) {
+	w.timeout = timeout
+	w.timer = time.AfterFunc(timeout, func() {
+		cancel(timeoutError(fmt.Sprintf("timed out after %s without progress", timeout)))
+	})
+}
+
+func (w *watchdog) feed() { w.timer.Reset(w.timeout) }
+
+func (w *watchdog) stop() {
+	if w.timer != nil {
+		w.timer.Stop()
+	}
+}

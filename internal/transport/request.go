@@ -1,0 +1,73 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// Request is one call, and after [Client.Do] its record.
+type Request struct {
+	Method string
+	URL    *url.URL
+	Header http.Header // never changed, so calls may share it
+
+	Body     func() (io.ReadCloser, error) // opened afresh for each attempt; nil for none
+	Length   int64
+	Progress func(sent, total int64)
+
+	// Queues are passed in order before each attempt. A 429 pauses only the first.
+	Queues []*Queue
+	Urgent bool
+	Slow   bool // the server has to think
+
+	// StatusError makes the public error for a status.
+	StatusError func(Status) error
+	// Labels go on every log line.
+	Labels []slog.Attr
+
+	Report
+}
+
+// Report is how a request went. It is final once Do has failed or the answer's body is closed.
+type Report struct {
+	// Delivered is whether the server may have acted: the whole body left, and no status denied it.
+	Delivered  bool
+	StatusCode int
+	Attempts   int
+	Waited     time.Duration
+	RetryAfter time.Duration // of a call that the rate limit ended
+}
+
+// SetBody makes data the body.
+func (r *Request) SetBody(data []byte) {
+	r.Length = int64(len(data))
+	r.Body = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+}
+
+// Log writes the line for a finished call. It leaves out the error's text, in
+// which a server may have repeated private arguments.
+func (c *Client) Log(ctx context.Context, r *Request, began time.Time, outcome string, failed bool) {
+	level := slog.LevelInfo
+	if failed {
+		level = slog.LevelWarn
+	}
+	c.log(ctx, r, level, "call ended", slog.String("outcome", outcome),
+		slog.Duration("duration", time.Since(began)), slog.Duration("waited", r.Waited))
+}
+
+func (c *Client) log(ctx context.Context, r *Request, level slog.Level, msg string, attrs ...slog.Attr) {
+	if c.config.Logger == nil {
+		return
+	}
+	var all []slog.Attr
+	for _, label := range r.Labels {
+		all = append(all, slog.String(label.Key, c.Key.Text(label.Value.String())))
+	}
+	all = append(all, slog.Int("status", r.StatusCode), slog.Int("attempts", r.Attempts))
+	c.config.Logger.LogAttrs(ctx, level, msg, append(all, attrs...)...)
+}
