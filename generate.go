@@ -4,3 +4,4 @@ package casago
 
 //go:generate go -C internal/tools tool oapi-codegen -config ../../gen/oapi-codegen.yaml ../../openapi.json
 //go:generate go -C internal/tools run ./specgen ../..
+//go:generate go -C internal/tools tool oapi-codegen -config ../peers/stock/oapi-codegen.yaml ../../openapi.json

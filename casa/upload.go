@@ -60,7 +60,7 @@ func (a Attachment) aroundData() (before, after []byte, err error) {
 	if a.open != nil && (name == "" || a.MIMEType == "") {
 		return nil, nil, badFile(a.Filename, errors.New("it needs a Filename and a MIMEType"))
 	}
-	encoded, err := json.Marshal(gen.Attachment{Filename: name, MIMEType: a.MIMEType})
+	encoded, err := json.Marshal(gen.Attachment{Filename: name, MIMEType: a.MIMEType, Data: []byte{}})
 	if err != nil {
 		return nil, nil, badFile(a.Filename, err)
 	}

@@ -22,11 +22,12 @@ var errSealed = errors.New("the request body is closed")
 type requestBody struct {
 	req   *Request
 	watch *watchdog
+	src   io.ReadCloser
 
-	mu    sync.Mutex
-	src   io.ReadCloser // nil once closed
-	taken int64
-	err   error // the source's own failure
+	mu              sync.Mutex
+	reading, closed bool
+	taken           int64
+	err             error // the source's own failure
 }
 
 func (b *requestBody) Read(p []byte) (int, error) {
@@ -36,10 +37,21 @@ func (b *requestBody) Read(p []byte) (int, error) {
 		// Transports read once more to see the end, perhaps after the answer closed us.
 		return 0, io.EOF
 	}
-	if b.src == nil {
+	if b.closed {
 		return 0, errSealed
 	}
+
+	// Unlocked, so that sealing never waits for a slow disk.
+	b.reading = true
+	b.mu.Unlock()
 	n, err := b.src.Read(p)
+	b.mu.Lock()
+	b.reading = false
+	if b.closed {
+		_ = b.src.Close()
+		return 0, errSealed
+	}
+
 	b.taken += int64(n)
 	if n > 0 {
 		b.watch.feed()
@@ -57,12 +69,12 @@ func (b *requestBody) Read(p []byte) (int, error) {
 func (b *requestBody) Close() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.src == nil {
-		return nil
+	mine := !b.closed && !b.reading
+	b.closed = true
+	if mine {
+		return b.src.Close()
 	}
-	src := b.src
-	b.src = nil
-	return src.Close()
+	return nil
 }
 
 // seal closes the body, and returns whether all of it was taken and how its source failed.

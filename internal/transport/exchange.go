@@ -66,7 +66,10 @@ func (c *Client) Do(ctx context.Context, req *Request) (*http.Response, error) {
 }
 
 func (x *exchange) run() (*http.Response, error) {
-	first := (&http.Request{Method: x.req.Method, URL: new(*x.req.URL), Host: x.req.URL.Host}).WithContext(x.ctx)
+	first := (&http.Request{
+		Method: x.req.Method, URL: new(*x.req.URL), Host: x.req.URL.Host,
+		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, // without these net/http does not wait for a 100 Continue
+	}).WithContext(x.ctx)
 	if err := x.prepare(first); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,54 @@
+package casatest
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/casa-sdk/casa-go/gen"
+	"github.com/casa-sdk/casa-go/internal/spec"
+)
+
+// mindIndex has a shape of our own, as the guide gives none.
+func (s *Server) mindIndex() reply {
+	var index strings.Builder
+	for _, page := range s.byKind["memory"] {
+		fmt.Fprintf(&index, "- %s (node_id %s)\n", page.name(), page.ID)
+	}
+	return reply{status: http.StatusOK, body: map[string]string{"index": index.String()}}
+}
+
+func (c *toolCall) readMemory() (string, error) {
+	var pages []string
+	for _, page := range append([]*record{c.subject}, c.subject.links...) {
+		pages = append(pages, fmt.Sprintf("%s (node_id %s)\n%s", page.name(), page.ID, page.text("text")))
+	}
+	return strings.Join(pages, "\n\n"), nil
+}
+
+func (s *Server) suggest(req *request) reply {
+	c, err := s.newToolCall(req)
+	if err == nil {
+		err = c.checkShape()
+	}
+	if err != nil {
+		return rejection(http.StatusBadRequest, "%v", err)
+	}
+	text := c.text("suggestion")
+	keep := where(s.byKind["memory"], func(page *record) bool { return page.text("text") == text }) == nil
+	if s.keepMemory != nil {
+		keep = s.judge(text)
+	}
+	if keep {
+		c.make("memory", spec.Args{"title": fmt.Sprintf("%.60s", text), "text": text, "source": cmp.Or(c.text("source"), "an outside agent")})
+	}
+	return reply{status: http.StatusOK, body: gen.SuggestionAnswer{Recorded: &keep}}
+}
+
+// judge runs the test's function without the lock, as it may call back into the server.
+func (s *Server) judge(suggestion string) bool {
+	s.mu.Unlock()
+	defer s.mu.Lock()
+	return s.keepMemory(suggestion)
+}

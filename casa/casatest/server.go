@@ -1,0 +1,143 @@
+// Package casatest is a Casa that runs in your process, for tests and examples.
+//
+//	srv := casatest.NewServer()
+//	defer srv.Close()
+//	client := srv.Client()
+//
+// All the tools work on stored records, under the rules of Casa's guide: keys,
+// scopes, permissions, argument shapes and limits. A test can add what the API
+// cannot make ([Server.AddZone], [Server.AddMindPage], [Server.SetDocumentAnswer]),
+// take things away ([Server.Deny], [Server.RevokeKey]), break calls
+// ([Server.Inject]), and read back what happened ([Server.Calls],
+// [Server.Records], [Server.Files], [Server.Activity]).
+//
+// It is this SDK's stand-in, written from the guide, and not Casa's code. Its
+// sentences are its own, so assert on records and not on a result's text.
+package casatest
+
+import (
+	"crypto/rand"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/internal/localserver"
+	"github.com/casa-sdk/casa-go/internal/spec"
+)
+
+// DefaultHome is the account's only home, unless [WithHomes] names others.
+const DefaultHome = "Maple House"
+
+// Server is one Casa account. It is safe for many goroutines.
+type Server struct {
+	URL string // the base URL
+	Key string // holds every scope
+
+	config
+	local  *localserver.Server
+	faults localserver.Faults
+
+	mu           sync.Mutex
+	keys         map[string]*apiKey
+	assistantOff bool
+	denied       map[permission]bool
+	answers      map[[2]string]string // by filename and question
+	suggested    window
+	suggesting   int
+	calls        []*Call
+	store
+}
+
+type apiKey struct {
+	scopes []string
+	used   window
+}
+
+// Option configures a [Server].
+type Option func(*config)
+
+type config struct {
+	inMemory, rateLimit bool
+	homeNames           []string
+	keepMemory          func(suggestion string) bool
+	editCatalog         func([]casa.CatalogTool) []casa.CatalogTool
+}
+
+// WithInMemory serves without sockets, as testing/synctest needs. Only
+// [Server.Client] and [Server.HTTPClient] can then reach the server.
+func WithInMemory() Option { return func(c *config) { c.inMemory = true } }
+
+// WithRateLimit enforces Casa's limits, in sliding windows: 60 calls a minute
+// for each key, and 10 memory suggestions a minute, one at a time. It also
+// leaves the pacing of [Server.Client] on.
+func WithRateLimit() Option { return func(c *config) { c.rateLimit = true } }
+
+// WithHomes gives the account these homes in place of [DefaultHome].
+func WithHomes(names ...string) Option { return func(c *config) { c.homeNames = names } }
+
+// WithMemoryJudge has keep decide on each memory suggestion. The default keeps
+// any that the Mind does not already hold.
+func WithMemoryJudge(keep func(suggestion string) bool) Option {
+	return func(c *config) { c.keepMemory = keep }
+}
+
+// WithCatalog has edit change the catalog as it is served, to play a Casa that
+// has moved on. The tools themselves work as before.
+func WithCatalog(edit func([]casa.CatalogTool) []casa.CatalogTool) Option {
+	return func(c *config) { c.editCatalog = edit }
+}
+
+// NewServer starts a Casa on loopback, with one home that holds only the
+// standard folders. Close it when done.
+func NewServer(opts ...Option) *Server {
+	s := &Server{keys: map[string]*apiKey{}, denied: map[permission]bool{}, answers: map[[2]string]string{}}
+	s.homeNames = []string{DefaultHome}
+	for _, opt := range opts {
+		opt(&s.config)
+	}
+	s.store = newStore(s.homeNames)
+	s.Key = s.NewKey(spec.Scopes...)
+	s.local = localserver.Start(s, s.inMemory)
+	s.URL = s.local.URL
+	return s
+}
+
+// Close stops the server. What it stored can still be read back.
+func (s *Server) Close() { s.local.Close() }
+
+// NewKey returns a key that holds only those scopes. It panics on a scope that Casa does not have.
+func (s *Server) NewKey(scopes ...string) string {
+	for _, scope := range scopes {
+		if !slices.Contains(spec.Scopes, scope) {
+			panic("casatest: there is no scope " + scope)
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := "sandbox_" + rand.Text()
+	s.keys[key] = &apiKey{scopes: slices.Clone(scopes)}
+	return key
+}
+
+// Client returns a client with [Server.Key]. It panics on a bad option.
+func (s *Server) Client(opts ...casa.Option) *casa.Client { return s.ClientWithKey(s.Key, opts...) }
+
+// ClientWithKey is [Server.Client] with another key, such as one from [Server.NewKey].
+func (s *Server) ClientWithKey(key string, opts ...casa.Option) *casa.Client {
+	all := []casa.Option{casa.WithBaseURL(s.URL)}
+	if s.inMemory {
+		all = append(all, casa.WithHTTPClient(s.HTTPClient()))
+	}
+	if !s.rateLimit {
+		all = append(all, casa.WithoutRateLimit())
+	}
+	client, err := casa.NewClient(key, append(all, opts...)...)
+	if err != nil {
+		panic(err)
+	}
+	return client
+}
+
+// HTTPClient returns a client that reaches the server, also in memory.
+func (s *Server) HTTPClient() *http.Client { return s.local.Client }

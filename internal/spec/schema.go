@@ -1,0 +1,39 @@
+package spec
+
+import "strings"
+
+// Schema is JSON Schema in the plain subset that every model provider takes.
+type Schema struct {
+	Type        string             `json:"type"`
+	Description string             `json:"description,omitzero"`
+	Enum        []string           `json:"enum,omitzero"`
+	Minimum     float64            `json:"minimum,omitzero"`
+	Maximum     float64            `json:"maximum,omitzero"`
+	MaxLength   int                `json:"maxLength,omitzero"`
+	Items       *Schema            `json:"items,omitzero"`
+	Properties  map[string]*Schema `json:"properties,omitzero"`
+	Required    []string           `json:"required,omitzero"`
+}
+
+// Schema returns a new schema of the tool's arguments, in as few bytes as keep the facts.
+func (t *Tool) Schema() *Schema {
+	s := &Schema{Type: "object", Properties: make(map[string]*Schema, len(t.Params))}
+	for _, p := range t.Params {
+		property := &Schema{Type: p.Kind.JSONType(), Enum: p.Enum, Minimum: p.Min, Maximum: p.Max, MaxLength: p.MaxLength}
+		if !p.SelfEvident {
+			property.Description = p.Description
+		}
+		// In words, because Gemini refuses the date format.
+		switch p.Kind {
+		case Date:
+			property.Description = strings.TrimSpace("YYYY-MM-DD " + property.Description)
+		case When:
+			property.Description = strings.TrimSpace("ISO date, or time with offset. " + property.Description)
+		}
+		s.Properties[p.Name] = property
+		if p.Required {
+			s.Required = append(s.Required, p.Name)
+		}
+	}
+	return s
+}
