@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/casa-sdk/casa-go/internal/spec"
@@ -19,16 +20,33 @@ func (k *call) checkTyped(ptr any) error {
 			home.SetString(k.client.home)
 		}
 	}
-	values := spec.Args{}
+	values, tags := spec.Args{}, tagsOf(v.Type())
 	for i := range v.NumField() {
-		if value := plain(v.Field(i)); value != nil {
-			name, omitted, _ := strings.Cut(v.Type().Field(i).Tag.Get("json"), ",")
-			if omitted == "" || !v.Field(i).IsZero() {
-				values[name] = value
-			}
+		if field := v.Field(i); !tags[i].optional || !field.IsZero() {
+			values[tags[i].name] = plain(field)
 		}
 	}
 	return k.tool.Check(values, len(k.files))
+}
+
+type jsonTag struct {
+	name     string
+	optional bool
+}
+
+var tagCache sync.Map // of []jsonTag, by reflect.Type
+
+func tagsOf(t reflect.Type) []jsonTag {
+	if tags, ok := tagCache.Load(t); ok {
+		return tags.([]jsonTag)
+	}
+	var tags []jsonTag
+	for field := range t.Fields() {
+		name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
+		tags = append(tags, jsonTag{name, optional})
+	}
+	tagCache.Store(t, tags)
+	return tags
 }
 
 // day is what Date and When have in common.
@@ -41,9 +59,7 @@ type day interface {
 func plain(field reflect.Value) any {
 	switch v := reflect.Indirect(field); v.Kind() {
 	case reflect.String:
-		if v.Len() > 0 {
-			return v.String()
-		}
+		return v.String()
 	case reflect.Bool:
 		return v.Bool()
 	case reflect.Int:

@@ -104,7 +104,9 @@ func TestRelativePathSurvivesChdir(t *testing.T) {
 
 func TestBadAttachmentsAreRefusedUnsent(t *testing.T) {
 	client, seen := recording(t)
-	send := func(files ...casa.Attachment) error { return write(t.Context(), client, casa.WithAttachments(files...)) }
+	send := func(files ...casa.Attachment) error {
+		return write(t.Context(), client, casa.WithAttachments(files...))
+	}
 	good, err := casa.BytesAttachment("good.txt", []byte("a"))
 	require.NoError(t, err)
 	sixth, latin1, untyped := good, good, good

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"time"
@@ -15,10 +14,7 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-var (
-	getHeader  = http.Header{"Accept": {"application/json"}}
-	postHeader = http.Header{"Accept": {"application/json"}, "Content-Type": {"application/json"}}
-)
+var postHeader = http.Header{"Content-Type": {"application/json"}}
 
 // call is one request to any endpoint, from its options to its outcome.
 type call struct {
@@ -27,7 +23,6 @@ type call struct {
 	tool   *spec.Tool
 	began  time.Time
 
-	correlationID  string
 	ownerConfirmed bool
 	files          []Attachment
 
@@ -37,7 +32,7 @@ type call struct {
 func (c *Client) newCall(ctx context.Context, tool *spec.Tool, method string, to *url.URL, opts []CallOption) *call {
 	k := &call{client: c, tool: tool, began: time.Now()}
 	k.Request = transport.Request{
-		Method: method, URL: to, Header: getHeader, Queues: c.calls,
+		Tool: tool.Name, Method: method, URL: to, Queues: c.calls,
 		Urgent: tool.Physical, Slow: tool.SpendsAI, StatusError: k.statusError,
 	}
 	for _, opt := range opts {
@@ -45,20 +40,19 @@ func (c *Client) newCall(ctx context.Context, tool *spec.Tool, method string, to
 	}
 	if method == http.MethodPost {
 		k.Header = postHeader
-		if k.correlationID == "" {
-			k.correlationID, _ = ctx.Value(correlationKey{}).(string)
+		if k.CorrelationID == "" {
+			k.CorrelationID, _ = ctx.Value(correlationKey{}).(string)
 		}
-		if k.correlationID == "" {
-			k.correlationID = uuid.NewString()
+		if k.CorrelationID == "" {
+			k.CorrelationID = uuid.NewString()
 		}
 	}
-	k.Labels = []slog.Attr{slog.String("tool", tool.Name), slog.String("correlation_id", k.correlationID)}
 	return k
 }
 
 // send makes the request and keeps the body of its 200, whose header it returns.
 func (k *call) send(ctx context.Context) (http.Header, error) {
-	if problem := spec.TextProblem(k.correlationID, spec.MaxCorrelationID); problem != "" {
+	if problem := spec.TextProblem(k.CorrelationID, spec.MaxCorrelationID); problem != "" {
 		return nil, transport.Invalid("correlationId %s", problem)
 	}
 	key := k.client.transport.Key
@@ -92,7 +86,7 @@ func (k *call) succeed(ctx context.Context, outcome string) {
 func (k *call) fail(ctx context.Context, err error) error {
 	key := k.client.transport.Key
 	failure := &CallError{
-		Tool: key.Text(k.tool.Name), CorrelationID: key.Text(k.correlationID),
+		Tool: key.Text(k.tool.Name), CorrelationID: key.Text(k.CorrelationID),
 		OutcomeUnknown: k.tool.Writes && k.Delivered, RetryAfter: k.RetryAfter, Body: k.answer, Err: key.Error(err),
 	}
 	outcome := "failed"

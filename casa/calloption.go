@@ -8,7 +8,7 @@ type CallOption func(*call)
 // WithCorrelationID labels the call, and its entry in Activity, with id, of up
 // to 200 characters. It is no idempotency key: Casa carries out a repeated
 // write again. Without one, a call takes the context's, or else a fresh one.
-func WithCorrelationID(id string) CallOption { return func(c *call) { c.correlationID = id } }
+func WithCorrelationID(id string) CallOption { return func(c *call) { c.CorrelationID = id } }
 
 // WithOwnerConfirmed asserts that a person agreed to this tool call. Casa
 // notes that in Activity, and allows nothing more for it.

@@ -87,7 +87,7 @@ func TestRequestHeaders(t *testing.T) {
 	r := firstRequest(t, testKey)
 	assert.Equal(t, http.Header{
 		"Authorization": {"Bearer " + testKey}, "User-Agent": {"casa-go/devel"},
-		"Accept": {"application/json"}, "Content-Type": {"application/json"},
+		"Content-Type": {"application/json"},
 	}, r.Header)
 	assert.Nil(t, r.GetBody, "net/http would replay the write")
 }

@@ -74,7 +74,7 @@ func (k *call) statusError(s transport.Status) error {
 	key := k.client.transport.Key
 	return &APIError{
 		StatusCode: s.Code, Message: s.Message, RequiredScope: key.Text(body.RequiredScope), RetryAfter: s.RetryAfter,
-		CorrelationID: key.Text(k.correlationID), Header: s.Header, Body: s.Body,
+		CorrelationID: key.Text(k.CorrelationID), Header: s.Header, Body: s.Body,
 	}
 }
 

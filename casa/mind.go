@@ -71,7 +71,7 @@ func (c *Client) SuggestMemory(ctx context.Context, args SuggestMemoryArgs, opts
 		return nil, k.fail(ctx, err)
 	}
 	k.succeed(ctx, "ok")
-	return &Suggestion{Recorded: recorded, CorrelationID: k.correlationID, Raw: k.answer}, nil
+	return &Suggestion{Recorded: recorded, CorrelationID: k.CorrelationID, Raw: k.answer}, nil
 }
 
 func (k *call) suggest(ctx context.Context, args SuggestMemoryArgs) (recorded bool, err error) {
@@ -81,7 +81,7 @@ func (k *call) suggest(ctx context.Context, args SuggestMemoryArgs) (recorded bo
 	if err := k.checkTyped(&args); err != nil {
 		return false, transport.Invalid("%w", err)
 	}
-	body, err := json.Marshal(gen.MemorySuggestion{Suggestion: args.Suggestion, Source: args.Source, CorrelationID: k.correlationID})
+	body, err := json.Marshal(gen.MemorySuggestion{Suggestion: args.Suggestion, Source: args.Source, CorrelationID: k.CorrelationID})
 	if err != nil {
 		return false, transport.Invalid("%w", err)
 	}

@@ -36,6 +36,7 @@ func TestNoAnswerIsUnknownForWritesOnly(t *testing.T) {
 		},
 		"empty": body(""), "object": body("{}"), "null": body("null"), "html": body("<html>"),
 		"ok null": body(`{"ok":null}`), "ok text": body(`{"result":1,"ok":"true"}`), "trailing": body(okAnswer + "<html>"),
+		"nested":    body(`{"a":` + strings.Repeat("[", 15<<20)),
 		"too large": body(`{"ok":true,"result":"` + strings.Repeat("a", 16<<20) + `"}`),
 	}
 	overBothProtocols(t, func(t *testing.T, start protocol) {

@@ -1,6 +1,7 @@
 package casa_test
 
 import (
+	"encoding/json"
 	"errors"
 	"strings"
 	"testing"
@@ -37,7 +38,8 @@ func TestRefusalIsAResult(t *testing.T) {
 }
 
 func TestOddFieldDoesNotHideTheVerdict(t *testing.T) {
-	res := resultOf(t, `{"created":{"id":7},"ok":true}`)
+	res := resultOf(t, `{"created":{"id":7},"ok":true,"result":"Made."}`)
+	assert.Equal(t, "Made.", res.Text)
 	assert.True(t, res.OK)
 	require.ErrorContains(t, errOf(res.CreatedID()), "was done, but")
 }
@@ -97,4 +99,20 @@ func TestSuggestionNotRecordedIsAnAnswer(t *testing.T) {
 	require.NoError(t, err)
 	assert.False(t, answer.Recorded)
 	require.ErrorIs(t, suggest(t.Context(), answering(t, 200, `{}`)), casa.ErrOutcomeUnknown)
+}
+
+// The client's decoder is not the standard one, and must give the same verdict on any body.
+func FuzzVerdict(f *testing.F) {
+	for _, seed := range []string{okAnswer, `{"ok":false,"created":{"id":"a"},"x":[1.5e3,null,"\u00e9"]}`, `{"ok":true}x`, `{"ok":true,"ok":null}`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		var want struct{ OK *bool }
+		answered := json.Unmarshal([]byte(body), &want) == nil && want.OK != nil
+		res, err := answering(t, 200, body).ListTasks(t.Context(), casa.ListTasksArgs{})
+		require.Equal(t, answered, err == nil)
+		if answered {
+			assert.Equal(t, *want.OK, res.OK)
+		}
+	})
 }

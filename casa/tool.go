@@ -1,10 +1,13 @@
 package casa
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
+
+	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/casa-sdk/casa-go/gen"
 	"github.com/casa-sdk/casa-go/internal/spec"
@@ -53,7 +56,7 @@ func (k *call) runTool(ctx context.Context, args any) (*Result, error) {
 }
 
 func (k *call) askTool(ctx context.Context, args any) (*Result, error) {
-	body, err := json.Marshal(gen.ToolCall{Tool: k.tool.Name, Args: args, CorrelationID: k.correlationID, OwnerConfirmed: k.ownerConfirmed})
+	body, err := json.Marshal(gen.ToolCall{Tool: k.tool.Name, Args: args, CorrelationID: k.CorrelationID, OwnerConfirmed: k.ownerConfirmed})
 	if err != nil {
 		return nil, transport.Invalid("%w", err)
 	}
@@ -66,14 +69,7 @@ func (k *call) askTool(ctx context.Context, args any) (*Result, error) {
 		return nil, err
 	}
 
-	var answer gen.ToolAnswer
-	if json.Unmarshal(k.answer, &answer) != nil {
-		// Another field of an odd type must not hide the verdict, and stays in Raw.
-		var verdict struct{ OK *bool }
-		if json.Unmarshal(k.answer, &verdict) != nil {
-			answer.OK = nil
-		}
-	}
+	answer := decodeAnswer(k.answer)
 	if answer.OK == nil {
 		return nil, k.noAnswer(`a JSON "ok"`)
 	}
@@ -82,6 +78,22 @@ func (k *call) askTool(ctx context.Context, args any) (*Result, error) {
 	}
 	return &Result{
 		OK: *answer.OK, Tool: k.tool.Name, Text: k.client.transport.Key.Text(answer.Result),
-		Created: answer.Created, CorrelationID: k.correlationID, Raw: k.answer,
+		Created: answer.Created, CorrelationID: k.CorrelationID, Raw: k.answer,
 	}, nil
+}
+
+// decodeAnswer leaves OK nil if body is no answer.
+func decodeAnswer(body []byte) (answer gen.ToolAnswer) {
+	// The fast decoder recurses without a limit, so it gets no body that could nest deeply.
+	shallow := bytes.Count(body, []byte("["))+bytes.Count(body, []byte("{")) < 10000
+	if shallow && fastjson.Unmarshal(body, &answer) == nil {
+		return answer
+	}
+	// Another field of an odd type must not hide the verdict, and stays in Raw.
+	var verdict struct{ OK *bool }
+	if json.Unmarshal(body, &verdict) != nil {
+		return gen.ToolAnswer{}
+	}
+	_ = json.Unmarshal(body, &answer)
+	return answer
 }

@@ -87,7 +87,9 @@ func (j job) buffered(send func(call gen.ToolCall, answer *gen.ToolAnswer) error
 
 func (j job) client() *http.Client {
 	if j.http == nil {
-		return &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
+		transport := http.DefaultTransport.(*http.Transport).Clone()
+		transport.MaxIdleConnsPerHost = 64
+		return &http.Client{Transport: transport}
 	}
 	return j.http
 }

@@ -71,12 +71,12 @@ func BenchmarkCall(b *testing.B) {
 			name                          string
 			files, bytes, calls, parallel int
 		}{
-			{"nofile", 0, 0, 2000, 1},
-			{"1KB", 1, 1000, 1000, 1},
+			{"nofile", 0, 0, 500, 1},
+			{"1KB", 1, 1000, 300, 1},
 			{"150KB", 1, 150_000, 100, 1},
 			{"2.3MB", 1, 2_300_000, 10, 1},
-			{"5x10MB", 5, casa.MaxAttachmentBytes, 1, 1},
-			{"20x2.3MB", 1, 2_300_000, 1, 20},
+			{"5x10MB", 5, casa.MaxAttachmentBytes, 3, 1},
+			{"20x2.3MB", 1, 2_300_000, 3, 20},
 		} {
 			b.Run(protocol+"/"+size.name, func(b *testing.B) {
 				j := serve(b, protocol == "http2", discard)

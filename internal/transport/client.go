@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"errors"
 	"log/slog"
-	"net"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -78,18 +77,3 @@ func (c *Client) timeout(slow bool) time.Duration {
 
 // keepConnections hides CloseIdleConnections, which retryablehttp calls after every failure.
 type keepConnections struct{ http.RoundTripper }
-
-func newTransport() *http.Transport {
-	return &http.Transport{
-		Proxy:                 http.ProxyFromEnvironment,
-		DialContext:           (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-		TLSHandshakeTimeout:   10 * time.Second,
-		ExpectContinueTimeout: time.Second,
-		MaxIdleConnsPerHost:   64,
-		// A minute's wait for quota would end just as a server drops the idle connection.
-		IdleConnTimeout:   30 * time.Second,
-		ForceAttemptHTTP2: true,
-		// Without pings, every later call would join a dead HTTP/2 connection.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: 45 * time.Second, PingTimeout: time.Minute},
-	}
-}

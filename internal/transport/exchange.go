@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
+	"net/http/httptrace"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
@@ -66,10 +67,15 @@ func (c *Client) Do(ctx context.Context, req *Request) (*http.Response, error) {
 }
 
 func (x *exchange) run() (*http.Response, error) {
+	ctx := x.ctx
+	if x.client.own != nil && x.req.Length > 0 && x.req.Length <= expectContinueAbove {
+		// A copy, because httptrace folds the caller's own hooks into it.
+		ctx = httptrace.WithClientTrace(ctx, new(joinHeader))
+	}
 	first := (&http.Request{
 		Method: x.req.Method, URL: new(*x.req.URL), Host: x.req.URL.Host,
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, // without these net/http does not wait for a 100 Continue
-	}).WithContext(x.ctx)
+	}).WithContext(ctx)
 	if err := x.prepare(first); err != nil {
 		return nil, err
 	}

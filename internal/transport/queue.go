@@ -100,7 +100,10 @@ func (q *Queue) wake() {
 func (q *Queue) release(t *ticket, s state) {
 	heap.Remove(&q.waiting, t.index)
 	t.state = s
-	close(t.woken)
+	if t.woken != nil {
+		close(t.woken)
+		t.woken = nil
+	}
 }
 
 // dropLate releases those of the tickets whose deadline cannot be met.

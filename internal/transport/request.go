@@ -12,6 +12,8 @@ import (
 
 // Request is one call, and after [Client.Do] its record.
 type Request struct {
+	Tool, CorrelationID string // for the log
+
 	Method string
 	URL    *url.URL
 	Header http.Header // never changed, so calls may share it
@@ -27,8 +29,6 @@ type Request struct {
 
 	// StatusError makes the public error for a status.
 	StatusError func(Status) error
-	// Labels go on every log line.
-	Labels []slog.Attr
 
 	Report
 }
@@ -64,10 +64,9 @@ func (c *Client) log(ctx context.Context, r *Request, level slog.Level, msg stri
 	if c.config.Logger == nil {
 		return
 	}
-	var all []slog.Attr
-	for _, label := range r.Labels {
-		all = append(all, slog.String(label.Key, c.Key.Text(label.Value.String())))
+	all := []slog.Attr{
+		slog.String("tool", c.Key.Text(r.Tool)), slog.String("correlation_id", c.Key.Text(r.CorrelationID)),
+		slog.Int("status", r.StatusCode), slog.Int("attempts", r.Attempts),
 	}
-	all = append(all, slog.Int("status", r.StatusCode), slog.Int("attempts", r.Attempts))
 	c.config.Logger.LogAttrs(ctx, level, msg, append(all, attrs...)...)
 }

@@ -24,7 +24,7 @@ type ticket struct {
 	state state
 	place uint64
 	index int
-	woken chan struct{}
+	woken chan struct{} // nil unless the call is asleep
 	late  time.Duration // the wait that would have passed the deadline
 }
 
@@ -33,7 +33,7 @@ func (t *ticket) enqueue() {
 		t.q.arrived++
 		t.place = t.q.arrived
 	}
-	t.state, t.woken = waiting, make(chan struct{})
+	t.state = waiting
 	heap.Push(&t.q.waiting, t)
 }
 
@@ -51,9 +51,11 @@ func (t *ticket) wait(ctx context.Context) (left time.Duration, pausedBy *Status
 	q.dropLate(now, t)
 	q.dispatch(now)
 	if t.state == waiting {
+		woken := make(chan struct{})
+		t.woken = woken
 		q.mu.Unlock()
 		select {
-		case <-t.woken:
+		case <-woken:
 		case <-ctx.Done():
 		}
 		q.mu.Lock()
