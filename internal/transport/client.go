@@ -64,8 +64,8 @@ func (c *Client) CloseIdleConnections() {
 	}
 }
 
-// timeout returns the configured timeout. The default is longer where a model has to think.
-func (c *Client) timeout(slow bool) time.Duration {
+// Timeout returns the configured timeout. The default is longer where a model has to think.
+func (c *Client) Timeout(slow bool) time.Duration {
 	switch {
 	case c.config.Timeout != nil:
 		return *c.config.Timeout

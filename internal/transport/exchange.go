@@ -35,7 +35,7 @@ type exchange struct {
 // Do sends req, and again after each 429. It returns a 2xx answer, whose body
 // the caller must close, or an error.
 func (c *Client) Do(ctx context.Context, req *Request) (*http.Response, error) {
-	x := &exchange{client: c, req: req, caller: ctx, timeout: c.timeout(req.Slow), tickets: make([]ticket, len(req.Queues))}
+	x := &exchange{client: c, req: req, caller: ctx, timeout: c.Timeout(req.Slow), tickets: make([]ticket, len(req.Queues))}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
 	deadline, _ := ctx.Deadline()
 	for i, q := range req.Queues {

@@ -1,0 +1,102 @@
+package nosso
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/casa-sdk/casa-go/internal/transport"
+)
+
+// How often a call starts over, after an expired session or a message's lost reply.
+const restarts = 2
+
+// call is one use of a tool, over as many sessions and requests as it takes.
+type call struct {
+	transport.Request // only its name and its report, which sums up the requests
+	client            *Client
+	began             time.Time
+	message           *TellArgs // nil for a read
+	inDoubt           bool      // some attempt may have arrived, and got no answer
+}
+
+func (c *Client) newCall(tool string) *call {
+	return &call{Request: transport.Request{Tool: tool}, client: c, began: time.Now()}
+}
+
+// run calls the tool, unless its arguments were found invalid.
+func (c *call) run(ctx context.Context, args any, invalid error) (Result, error) {
+	res, err := Result{}, invalid
+	if err == nil {
+		res, err = c.persist(ctx, args)
+	}
+	outcome := "ok"
+	switch {
+	case err != nil:
+		failure := &CallError{
+			Tool: c.Tool, OutcomeUnknown: c.message != nil && c.inDoubt,
+			RetryAfter: c.RetryAfter, Err: c.client.transport.Key.Error(err),
+		}
+		if invalid == nil {
+			failure.Repeat = c.message
+		}
+		err, outcome = failure, failure.outcome()
+	case !res.OK:
+		outcome = "refused"
+	}
+	c.client.transport.Log(ctx, &c.Request, c.began, outcome, err != nil)
+	return res, err
+}
+
+func (c *call) persist(ctx context.Context, args any) (Result, error) {
+	for restart := 0; ; restart++ {
+		res, stale, err := c.attempt(ctx, args)
+		if err == nil || restart == restarts || ctx.Err() != nil || c.client.life.Err() != nil {
+			return res, err
+		}
+		if stale {
+			continue
+		}
+		if api, ok := errors.AsType[*APIError](err); c.message == nil || !c.inDoubt || ok && api.aboutTheCaller() {
+			return res, err
+		}
+		// The server knows a message by its id, so sending it again cannot tell the house twice.
+		select {
+		case <-time.After(time.Second / 2 << restart):
+		case <-c.client.life.Done():
+		case <-ctx.Done():
+			return res, errors.Join(err, transport.ContextError(ctx))
+		}
+	}
+}
+
+// attempt reports stale if it was the session that failed, and not the call.
+func (c *call) attempt(ctx context.Context, args any) (res Result, stale bool, err error) {
+	s, err := c.connect(ctx)
+	if err != nil {
+		return res, false, err
+	}
+	f := c.newFlight(ctx)
+	answer, err := s.mcp.CallTool(f.ctx, &mcp.CallToolParams{Name: c.Tool, Arguments: args})
+	if err = f.land(err); err == nil {
+		if res, err = c.result(answer); err == nil {
+			return res, false, nil
+		}
+	}
+
+	if rpc, ok := errors.AsType[*jsonrpc.Error](err); ok && (rpc.Code == jsonrpc.CodeInvalidParams || rpc.Code == jsonrpc.CodeMethodNotFound) {
+		return res, false, transport.Invalid("%w", err)
+	}
+	c.inDoubt = c.inDoubt || f.delivered
+	api, _ := errors.AsType[*APIError](err)
+	if ctx.Err() == nil && !errors.Is(err, ErrRateLimited) {
+		c.client.drop(s)
+	}
+	// The protocol's word for an expired session is 404, and many servers say 400.
+	expired := api != nil && s.mcp.ID() != "" && (api.StatusCode == http.StatusNotFound || api.StatusCode == http.StatusBadRequest)
+	return res, expired || errors.Is(err, mcp.ErrConnectionClosed), err
+}

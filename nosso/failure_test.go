@@ -1,0 +1,227 @@
+package nosso_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/casa-sdk/casa-go/nosso"
+	"github.com/casa-sdk/casa-go/nosso/nossotest"
+)
+
+func TestStatusesAreTypedAndTheNextCallWorks(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		c := srv.Client()
+		for status, kind := range map[int]error{401: nosso.ErrUnauthorized, 403: nosso.ErrForbidden, 429: nosso.ErrRateLimited, 500: nil, 520: nil} {
+			srv.Inject(nossotest.Fault{Status: status, RetryAfter: time.Hour})
+			err := read(t.Context(), c)
+			api := as[*nosso.APIError](t, err)
+			assert.Equal(t, status, api.StatusCode)
+			assert.Equal(t, time.Hour, api.RetryAfter)
+			if kind != nil {
+				require.ErrorIs(t, err, kind)
+			}
+			require.NotErrorIs(t, err, nosso.ErrOutcomeUnknown)
+			require.NoError(t, read(t.Context(), c))
+		}
+	})
+}
+
+func TestWrongTokenFailsTheHandshakeOnce(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		requests := 0
+		err := tell(t.Context(), behind(t, srv, func(_ http.ResponseWriter, r *http.Request, _ rpc) bool {
+			requests++
+			r.Header.Del("Authorization")
+			return false
+		}))
+		require.ErrorIs(t, err, nosso.ErrUnauthorized)
+		require.NotErrorIs(t, err, nosso.ErrOutcomeUnknown)
+		assert.Equal(t, 1, requests)
+	})
+}
+
+func TestA429IsWaitedOutAndThereIsNoPacing(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		c, began := srv.Client(nosso.WithTimeout(time.Second)), time.Now()
+		srv.Inject(nossotest.Fault{Status: 429, RetryAfter: 20 * time.Second, Times: 2})
+		for range 70 {
+			require.NoError(t, tell(t.Context(), c))
+		}
+		assert.Equal(t, 40*time.Second, time.Since(began))
+		assert.Len(t, srv.Messages(), 70)
+	})
+}
+
+func TestExpiredSessionGoesUnnoticed(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		c := srv.Client()
+		for range 3 {
+			var calls sync.WaitGroup
+			for range 20 {
+				calls.Go(func() { assert.NoError(t, tell(t.Context(), c)) })
+			}
+			calls.Wait()
+			srv.ExpireSessions()
+			synctest.Wait()
+		}
+		assert.Len(t, srv.Messages(), 60)
+	})
+}
+
+func TestLostReplyIsAskedForAgain(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		c := srv.Client()
+		srv.Inject(nossotest.Fault{LoseReply: true})
+		srv.Inject(nossotest.Fault{LoseReply: true, Status: 502})
+		require.NoError(t, tell(t.Context(), c))
+		assert.Len(t, srv.Messages(), 1)
+
+		// A later 401 does not undo the doubt about the first attempt.
+		srv.Inject(nossotest.Fault{LoseReply: true})
+		srv.Inject(nossotest.Fault{Status: 401})
+		err := tell(t.Context(), c)
+		require.ErrorIs(t, err, nosso.ErrOutcomeUnknown)
+		repeat := as[*nosso.CallError](t, err).Repeat
+		require.ErrorContains(t, err, repeat.ClientMessageID)
+		require.NoError(t, errOf(c.Tell(t.Context(), *repeat)))
+		assert.Equal(t, []nosso.TellArgs{*repeat}, srv.Messages()[1:])
+	})
+}
+
+func TestBrokenRepliesEndAndTheNextCallWorks(t *testing.T) {
+	const asJSON, asSSE = "application/json", "text/event-stream"
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		for _, broken := range [][2]string{
+			{asJSON, `{"jsonrpc":"2.0","id":`}, {asJSON, ``}, {asJSON, `{}`}, {"text/html", "<html>"},
+			{asJSON, `{"jsonrpc":"2.0","id":"other","result":{}}`},
+			{asJSON, `{"jsonrpc":"2.0","id":ID,"result":{}}`},
+			{asJSON, `{"jsonrpc":"2.0","id":ID,"error":{"code":-32603,"message":"oops"}}`},
+			{asSSE, ""}, {asSSE, "data: {\n\n"}, {asSSE, "id: 1\nretry: 999999999\n\n"}, {asSSE, "id: 1\n\n"},
+		} {
+			var breaking atomic.Bool
+			c := behind(t, srv, func(w http.ResponseWriter, _ *http.Request, req rpc) bool {
+				return breaking.Load() && req.Method == "tools/call" && reply(w, broken[0], strings.Replace(broken[1], "ID", string(req.ID), 1))
+			})
+			breaking.Store(true)
+			assert.False(t, as[*nosso.CallError](t, read(t.Context(), c)).OutcomeUnknown, broken)
+			require.ErrorIs(t, tell(t.Context(), c), nosso.ErrOutcomeUnknown, broken)
+			breaking.Store(false)
+			require.NoError(t, read(t.Context(), c), broken)
+		}
+	})
+}
+
+func TestRejectedArgumentsAreNotInDoubt(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		err := tell(t.Context(), answering(t, srv, `"error":{"code":-32602,"message":"text is too long"}`))
+		require.ErrorIs(t, err, nosso.ErrInvalid)
+		require.ErrorContains(t, err, "text is too long")
+		require.NotErrorIs(t, err, nosso.ErrOutcomeUnknown)
+	})
+}
+
+func TestAnswersAreCapped(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		require.ErrorContains(t, read(t.Context(), answering(t, srv, strings.Repeat(" ", 16<<20))), "limit of 16 MiB")
+	})
+}
+
+func TestSilentServerBlocksNothingForEver(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		for _, from := range []string{"server/discover", "tools/call"} {
+			var silent atomic.Bool
+			c := behind(t, srv, func(_ http.ResponseWriter, r *http.Request, req rpc) bool {
+				if silent.CompareAndSwap(false, req.Method == from); silent.Load() {
+					<-r.Context().Done()
+				}
+				return silent.Load()
+			})
+			began := time.Now()
+			var calls sync.WaitGroup
+			for range 3 {
+				calls.Go(func() { assert.ErrorIs(t, read(t.Context(), c), context.DeadlineExceeded) })
+			}
+			calls.Wait()
+			assert.LessOrEqual(t, time.Since(began), 2*time.Minute+5*time.Second, "one timeout, and go-sdk's goodbye")
+
+			calls.Go(func() { assert.ErrorIs(t, read(t.Context(), c), nosso.ErrClosed) })
+			synctest.Wait()
+			require.NoError(t, c.Close())
+			calls.Wait()
+			assert.Less(t, time.Since(began), 3*time.Minute)
+			require.ErrorIs(t, read(t.Context(), c), nosso.ErrClosed)
+		}
+	})
+}
+
+func TestOneCallersCancellationIsItsOwn(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		c := behind(t, srv, func(_ http.ResponseWriter, r *http.Request, _ rpc) bool {
+			select {
+			case <-time.After(2 * time.Second):
+				return false
+			case <-r.Context().Done():
+				return true
+			}
+		})
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		var calls sync.WaitGroup
+		calls.Go(func() {
+			err := tell(ctx, c)
+			assert.ErrorIs(t, err, context.DeadlineExceeded)
+			assert.NotErrorIs(t, err, nosso.ErrOutcomeUnknown, "it ended in the handshake")
+		})
+		synctest.Wait()
+		require.NoError(t, read(t.Context(), c))
+		calls.Wait()
+
+		ctx, cancel = context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		require.ErrorIs(t, tell(ctx, c), nosso.ErrOutcomeUnknown)
+		require.NoError(t, read(t.Context(), c))
+	})
+}
+
+func TestRedirectsAreNotFollowed(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		err := read(t.Context(), behind(t, srv, func(w http.ResponseWriter, r *http.Request, _ rpc) bool {
+			assert.NotEqual(t, "/elsewhere", r.URL.Path)
+			http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
+			return true
+		}))
+		assert.Equal(t, http.StatusTemporaryRedirect, as[*nosso.APIError](t, err).StatusCode)
+	})
+}
+
+func TestTokenIsNeverShown(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		var logged bytes.Buffer
+		for _, member := range []string{
+			`"error":{"code":-32603,"message":"TOKEN"}`, `TOKEN`,
+			`"result":{"isError":true,"content":[{"type":"text","text":"TOKEN"}]}`, `"result":{"structuredContent":{"a":"TOKEN"}}`,
+		} {
+			c := answering(t, srv, strings.Replace(member, "TOKEN", srv.Token, 1), nosso.WithLogger(slog.New(slog.NewTextHandler(&logged, nil))))
+			res, err := c.Tell(t.Context(), nosso.TellArgs{Text: "segredo"})
+			synctest.Wait()
+			for _, v := range []any{c, res, err} {
+				assert.NotContains(t, fmt.Sprintf("%v %+v %#v %s", v, v, v, v), srv.Token)
+			}
+		}
+		assert.Contains(t, logged.String(), "tool=tell")
+		assert.NotContains(t, logged.String(), srv.Token)
+		assert.NotContains(t, logged.String(), "segredo")
+	})
+}

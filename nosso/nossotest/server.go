@@ -1,0 +1,155 @@
+// Package nossotest is a stand-in for O nosso app that runs in your process: a
+// real MCP server with a small invented household.
+//
+// The service's page names only some fields of its results. Every other name,
+// and every nested shape here, is assumed, so a test should not rest on them.
+// Its tell records each message and gives a stock reply. It does not
+// understand the message, and changes neither the week nor the list.
+package nossotest
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/casa-sdk/casa-go/internal/localserver"
+	"github.com/casa-sdk/casa-go/nosso"
+)
+
+// Server is one household. It is safe for many goroutines.
+type Server struct {
+	URL   string // the MCP endpoint
+	Token string
+
+	config
+	local   *localserver.Server
+	faults  localserver.Faults
+	mcp     *mcp.Server
+	handler http.Handler
+
+	mu       sync.Mutex
+	messages []nosso.TellArgs
+	clients  []*nosso.Client
+}
+
+// Option configures a [Server].
+type Option func(*config)
+
+type config struct{ inMemory, stateless, jsonReplies bool }
+
+// WithInMemory serves without sockets, as testing/synctest needs. Only
+// [Server.Client] and [Server.HTTPClient] can then reach the server.
+func WithInMemory() Option { return func(c *config) { c.inMemory = true } }
+
+// WithStateless keeps no MCP sessions.
+func WithStateless() Option { return func(c *config) { c.stateless = true } }
+
+// WithJSONReplies answers with JSON bodies in place of SSE streams.
+func WithJSONReplies() Option { return func(c *config) { c.jsonReplies = true } }
+
+// NewServer starts a server on loopback. Close it when done.
+func NewServer(opts ...Option) *Server {
+	s := &Server{Token: "sandbox_" + rand.Text()}
+	for _, opt := range opts {
+		opt(&s.config)
+	}
+	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "nossotest", Version: "1"}, nil)
+	s.addTools()
+	s.handler = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.mcp },
+		&mcp.StreamableHTTPOptions{Stateless: s.stateless, JSONResponse: s.jsonReplies})
+	s.local = localserver.Start(s, s.inMemory)
+	s.URL = s.local.URL + "/mcp"
+	return s
+}
+
+// Close stops the server, and closes the clients that [Server.Client] made.
+func (s *Server) Close() {
+	s.mu.Lock()
+	clients := s.clients
+	s.mu.Unlock()
+	for _, client := range clients {
+		_ = client.Close()
+	}
+	s.local.Close()
+	s.ExpireSessions()
+}
+
+// Client returns a client with [Server.Token]. It panics on a bad option.
+func (s *Server) Client(opts ...nosso.Option) *nosso.Client {
+	if s.inMemory {
+		opts = append([]nosso.Option{nosso.WithHTTPClient(s.HTTPClient())}, opts...)
+	}
+	client, err := nosso.NewClient(s.URL, s.Token, opts...)
+	if err != nil {
+		panic(err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.clients = append(s.clients, client)
+	return client
+}
+
+// HTTPClient returns a client that reaches the server, also in memory.
+func (s *Server) HTTPClient() *http.Client { return s.local.Client }
+
+// ExpireSessions forgets every MCP session, as a restart would.
+func (s *Server) ExpireSessions() {
+	for session := range s.mcp.Sessions() {
+		_ = session.Close()
+	}
+}
+
+// Always is the [Fault].Times of a fault that lasts until [Server.ClearFaults].
+const Always = -1
+
+// Fault is something that goes wrong with a tool call.
+type Fault struct {
+	Tool  string // empty for any
+	Times int    // how many requests it strikes; zero for one
+
+	Delay       time.Duration // before the call is carried out
+	Status      int           // answer with this, and do not carry out the call
+	RetryAfter  time.Duration // goes with Status, in whole seconds
+	LoseRequest bool          // drop the connection, and do not carry out the call
+	LoseReply   bool          // carry out the call, then drop the connection or answer with Status
+}
+
+// Inject has f strike the next tool calls that match it.
+func (s *Server) Inject(f Fault) {
+	s.faults.Add(f.Tool, "", f.Times, localserver.Fault{
+		Delay: f.Delay, Status: f.Status, RetryAfter: f.RetryAfter, LoseRequest: f.LoseRequest, LoseReply: f.LoseReply,
+	})
+}
+
+// ClearFaults removes the faults that have yet to strike.
+func (s *Server) ClearFaults() { s.faults.Clear() }
+
+// ServeHTTP serves the MCP endpoint, so that a test can put the server behind its own middleware.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 1<<20))
+	switch {
+	case r.Header.Get("Authorization") != "Bearer "+s.Token:
+		localserver.WriteJSON(w, http.StatusUnauthorized, 0, map[string]string{"error": "the token is missing or wrong"})
+		return
+	case err != nil:
+		localserver.WriteJSON(w, http.StatusBadRequest, 0, map[string]string{"error": err.Error()})
+		return
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+
+	var fault localserver.Fault
+	var rpc struct {
+		Method string
+		Params struct{ Name string }
+	}
+	if json.Unmarshal(body, &rpc) == nil && rpc.Method == "tools/call" {
+		fault = s.faults.Take(rpc.Params.Name, "")
+	}
+	s.local.Serve(w, fault, func(w http.ResponseWriter) { s.handler.ServeHTTP(w, r) })
+}

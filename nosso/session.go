@@ -1,0 +1,83 @@
+package nosso
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/casa-sdk/casa-go/internal/transport"
+)
+
+// session is one MCP session, or the attempt to make it. Its fields are set once ready is closed.
+type session struct {
+	ready chan struct{}
+	mcp   *mcp.ClientSession
+	err   error
+	// personal is whether err came of the connecting call's own context, and so binds no other call.
+	personal bool
+}
+
+// connect returns the current session. The first call to need one makes it, and the others wait.
+func (c *call) connect(ctx context.Context) (*session, error) {
+	for {
+		s, mine := c.client.current()
+		if s == nil {
+			return nil, ErrClosed
+		}
+		if mine {
+			c.handshake(ctx, s)
+		}
+		select {
+		case <-s.ready:
+			if mine || !s.personal {
+				return s, s.err
+			}
+		case <-ctx.Done():
+			return nil, transport.ContextError(ctx)
+		}
+	}
+}
+
+// current returns nil once the client is closed.
+func (c *Client) current() (s *session, isNew bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.life.Err() != nil {
+		return nil, false
+	}
+	if isNew = c.session == nil; isNew {
+		c.session = &session{ready: make(chan struct{})}
+	}
+	return c.session, isNew
+}
+
+func (c *call) handshake(ctx context.Context, s *session) {
+	defer close(s.ready)
+	client := mcp.NewClient(&mcp.Implementation{Name: "casa-go", Version: transport.Version()},
+		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+	f := c.newFlight(ctx)
+	var err error
+	s.mcp, err = client.Connect(f.ctx, &mcp.StreamableClientTransport{
+		Endpoint:             c.client.endpoint,
+		HTTPClient:           &http.Client{Transport: bridge{c.client}},
+		DisableStandaloneSSE: true,
+	}, nil)
+	if s.err = f.land(err); s.err != nil {
+		s.personal = ctx.Err() != nil || c.RetryAfter > 0
+		c.client.drop(s)
+	}
+}
+
+// drop retires s, so that the next call makes a new session. Calls that are on it finish first.
+func (c *Client) drop(s *session) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.session != s {
+		return
+	}
+	c.session = nil
+	if s.mcp != nil {
+		c.closing.Go(func() { _ = s.mcp.Close() })
+	}
+}

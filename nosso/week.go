@@ -1,0 +1,104 @@
+package nosso
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // for machines without a zone database
+
+	"github.com/casa-sdk/casa-go/internal/transport"
+)
+
+// WeekArgs holds the arguments of [Client.Week].
+type WeekArgs struct {
+	Week string `json:"week,omitzero"` // an ISO week such as 2026-W43; empty for this week in São Paulo
+}
+
+// WeekResult is the result of [Client.Week].
+type WeekResult struct {
+	Result
+	Household json.RawMessage
+	Week      Field[Week]
+	Items     Field[[]json.RawMessage] // what happens in the week
+	Bands     Field[[]json.RawMessage] // what spans days, such as a trip
+}
+
+// Week describes the week that a [WeekResult] covers.
+type Week struct {
+	ID        string          `json:"id"`
+	IsCurrent bool            `json:"isCurrent"`
+	Days      json.RawMessage `json:"days,omitzero"`
+	Previous  json.RawMessage `json:"previous,omitzero"`
+	Next      json.RawMessage `json:"next,omitzero"`
+}
+
+// UnmarshalJSON refuses a week without its id or isCurrent.
+func (w *Week) UnmarshalJSON(data []byte) error {
+	type plain Week
+	fields := struct {
+		*plain
+		IsCurrent *bool `json:"isCurrent"`
+	}{plain: (*plain)(w)}
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return err
+	}
+	if w.ID == "" || fields.IsCurrent == nil {
+		return errors.New("a week needs id and isCurrent")
+	}
+	w.IsCurrent = *fields.IsCurrent
+	return nil
+}
+
+// Week returns the household's plans for a week, with its trips and its forecast.
+func (c *Client) Week(ctx context.Context, args WeekArgs) (*WeekResult, error) {
+	invalid := checkWeek(&args.Week)
+	res, err := c.newCall("week").run(ctx, args, invalid)
+	if err != nil {
+		return nil, err
+	}
+	f := res.fields()
+	week := &WeekResult{Result: res, Household: f["household"]}
+	week.Week.Raw, week.Items.Raw, week.Bands.Raw = f["week"], f["items"], f["bands"]
+	return week, nil
+}
+
+var saoPaulo = sync.OnceValue(func() *time.Location {
+	zone, err := time.LoadLocation("America/Sao_Paulo")
+	if err != nil {
+		panic(err) // the database is linked in
+	}
+	return zone
+})
+
+// WeekOf returns the ISO week that t falls in, in São Paulo, such as 2026-W43.
+func WeekOf(t time.Time) string {
+	year, week := t.In(saoPaulo()).ISOWeek()
+	return fmt.Sprintf("%04d-W%02d", year, week)
+}
+
+var isoWeek = regexp.MustCompile(`^(\d{4})-W(\d\d)$`)
+
+// checkWeek refuses a week that does not exist, and tidies the case and spaces of one that does.
+func checkWeek(week *string) error {
+	if *week == "" {
+		return nil
+	}
+	*week = strings.ToUpper(strings.TrimSpace(*week))
+	parts := isoWeek.FindStringSubmatch(*week)
+	if parts == nil {
+		return transport.Invalid("week must be an ISO week, such as 2026-W43")
+	}
+	year, _ := strconv.Atoi(parts[1])
+	number, _ := strconv.Atoi(parts[2])
+	// December 28 is always in its year's last week.
+	if _, last := time.Date(year, time.December, 28, 0, 0, 0, 0, time.UTC).ISOWeek(); number < 1 || number > last {
+		return transport.Invalid("week %s does not exist: %d has weeks 01 to %d", *week, year, last)
+	}
+	return nil
+}
