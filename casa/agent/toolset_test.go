@@ -1,0 +1,116 @@
+package agent_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/casa/agent"
+)
+
+func TestWhatIsOffered(t *testing.T) {
+	srv := sandbox(t)
+	asks, files := new(person).option(), agent.WithFiles(receipts())
+	for name, tc := range map[string]struct {
+		opts           []agent.Option
+		tools, confirm int
+	}{
+		"default":      {nil, 28, 0},
+		"approver":     {[]agent.Option{asks}, 53, 25},
+		"everything":   {[]agent.Option{asks, files}, 55, 27},
+		"deferred":     {[]agent.Option{agent.WithDeferredApproval(), files}, 55, 27},
+		"no approval":  {[]agent.Option{agent.WithoutApproval(), files}, 55, 0},
+		"own choice":   {[]agent.Option{asks, agent.WithApprovalFor("create_task")}, 53, 1},
+		"read only":    {[]agent.Option{asks, files, agent.WithReadOnly()}, 20, 0},
+		"scopes":       {[]agent.Option{agent.WithScopes(casa.ScopeMindRead, casa.ScopeMindSuggest)}, 3, 0},
+		"no scopes":    {[]agent.Option{agent.WithScopes()}, 0, 0},
+		"no names":     {[]agent.Option{agent.WithTools()}, 0, 0},
+		"intersection": {[]agent.Option{agent.WithTools("list_tasks", "create_task"), agent.WithReadOnly()}, 1, 0},
+	} {
+		ts := toolset(t, srv.Client(), tc.opts...)
+		offered := names(ts.Tools(), nil)
+		assert.Len(t, offered, tc.tools, name)
+		assert.Len(t, names(ts.Tools(), func(tool agent.Tool) bool { return tool.Confirm }), tc.confirm, name)
+		if !slices.Contains(offered, "run_irrigation_zone") {
+			require.ErrorIs(t, call(t, ts, "run_irrigation_zone", `{"minutes":5}`).Err, agent.ErrNotOffered)
+		}
+	}
+	assert.Empty(t, srv.Calls())
+}
+
+func TestBadOptions(t *testing.T) {
+	file, err := casa.BytesAttachment("image.jpg", []byte("a"))
+	require.NoError(t, err)
+	for want, opts := range map[string][]agent.Option{
+		`no tool "list_task"`:    {agent.WithTools("list_task")},
+		`no tool "water"`:        {agent.WithApprovalFor("water")},
+		`no scope "read"`:        {agent.WithScopes("read")},
+		"contradict":             {new(person).option(), agent.WithoutApproval()},
+		"needs WithApprover":     {agent.WithTools("create_expense")},
+		"needs WithFiles":        {agent.WithTools("attach_file"), agent.WithoutApproval()},
+		`are called "image.jpg"`: {agent.WithAttachments(file, file)},
+	} {
+		_, err := agent.NewToolset(sandbox(t).Client(), opts...)
+		require.ErrorIs(t, err, casa.ErrInvalid)
+		require.ErrorContains(t, err, want)
+	}
+}
+
+// plainSchema is all that the providers have in common. Anything else fails to decode.
+type plainSchema struct {
+	Type, Description           string
+	Enum, Required              []string
+	Minimum, Maximum, MaxLength int
+	Items                       *plainSchema
+	Properties                  map[string]plainSchema
+}
+
+func TestSchemasAreFlatAndPlain(t *testing.T) {
+	withFiles := 0
+	for _, tool := range toolset(t, sandbox(t).Client(), agent.WithoutApproval(), agent.WithFiles(receipts())).Tools() {
+		var schema plainSchema
+		dec := json.NewDecoder(bytes.NewReader(tool.InputSchema))
+		dec.DisallowUnknownFields()
+		require.NoError(t, dec.Decode(&schema), tool.Name)
+		assert.Equal(t, "object", schema.Type)
+		assert.NotNil(t, schema.Properties, tool.Name)
+		assert.Less(t, len(tool.Description), 1024)
+		for name, p := range schema.Properties {
+			if name == "files" {
+				withFiles++
+			} else {
+				assert.Contains(t, []string{"string", "number", "integer", "boolean"}, p.Type)
+			}
+		}
+	}
+	assert.Equal(t, 17, withFiles, "the two file tools and the 15 that create a record")
+
+	for _, opts := range [][]agent.Option{nil, {agent.WithFiles(receipts()), agent.WithScopes(casa.ScopeRecordWrite)}} {
+		for _, tool := range toolset(t, sandbox(t).Client(), opts...).Tools() {
+			assert.NotContains(t, string(tool.InputSchema), `"files"`)
+		}
+	}
+}
+
+func TestDefinitionsAreSmall(t *testing.T) {
+	const guidesOwn = 49_000 // bytes, for the 53 tools
+	var definitions []map[string]any
+	for _, tool := range toolset(t, sandbox(t).Client(), agent.WithoutApproval(), agent.WithFiles(receipts())).Tools() {
+		definitions = append(definitions, map[string]any{"name": tool.Name, "description": tool.Description, "input_schema": tool.InputSchema})
+	}
+	encoded, err := json.Marshal(definitions)
+	require.NoError(t, err)
+	t.Log(len(encoded), "bytes for all 55, with files")
+	assert.LessOrEqual(t, len(encoded), guidesOwn*60/100)
+}
+
+func TestToolsAreTheCallersToChange(t *testing.T) {
+	ts := toolset(t, sandbox(t).Client())
+	clear(ts.Tools()[0].InputSchema)
+	assert.True(t, json.Valid(ts.Tools()[0].InputSchema))
+}
