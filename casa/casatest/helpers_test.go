@@ -1,0 +1,60 @@
+package casatest_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/casa/casatest"
+)
+
+// account drives a sandbox with arguments in JSON.
+type account struct {
+	*casatest.Server
+	t      *testing.T
+	client *casa.Client
+}
+
+func open(t *testing.T, opts ...casatest.Option) account {
+	srv := casatest.NewServer(append(opts, casatest.WithInMemory())...)
+	t.Cleanup(srv.Close)
+	return account{srv, t, srv.Client()}
+}
+
+func (a account) call(tool, args string, opts ...casa.CallOption) *casa.Result {
+	a.t.Helper()
+	res, err := a.client.Call(a.t.Context(), tool, json.RawMessage(args), opts...)
+	require.NoError(a.t, err, tool)
+	return res
+}
+
+// do returns the text of a call that must work.
+func (a account) do(tool, format string, args ...any) string {
+	a.t.Helper()
+	res := a.call(tool, fmt.Sprintf(format, args...))
+	require.NoError(a.t, res.Err())
+	return res.Text
+}
+
+func (a account) create(tool, format string, args ...any) string {
+	a.t.Helper()
+	id, err := a.call(tool, fmt.Sprintf(format, args...)).CreatedID()
+	require.NoError(a.t, err)
+	return id
+}
+
+func (a account) refuses(tool, format string, args ...any) string {
+	a.t.Helper()
+	res := a.call(tool, fmt.Sprintf(format, args...))
+	require.False(a.t, res.OK, res.Text)
+	return res.Text
+}
+
+func (a account) file(name, content string) casa.CallOption {
+	file, err := casa.BytesAttachment(name, []byte(content))
+	require.NoError(a.t, err)
+	return casa.WithAttachments(file)
+}

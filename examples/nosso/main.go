@@ -1,0 +1,75 @@
+// Nosso shows the week, the open questions and the shopping list of O nosso
+// app, and tells the house what its arguments say, if it has any.
+//
+//	go run ./examples/nosso [MESSAGE]
+//
+// It uses the real service if NOSSO_URL and NOSSO_TOKEN are set, and otherwise a stand-in.
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/casa-sdk/casa-go/examples/internal/connect"
+	"github.com/casa-sdk/casa-go/nosso"
+	"github.com/casa-sdk/casa-go/nosso/nossotest"
+)
+
+func main() { connect.Main(run) }
+
+func run(ctx context.Context, args []string, out io.Writer) error {
+	endpoint, token, message := os.Getenv("NOSSO_URL"), os.Getenv("NOSSO_TOKEN"), strings.Join(args, " ")
+	if endpoint == "" && token == "" {
+		fmt.Fprintln(out, "Using the built-in stand-in. Set NOSSO_URL and NOSSO_TOKEN to use the real service.")
+		srv := nossotest.NewServer()
+		defer srv.Close()
+		endpoint, token, message = srv.URL, srv.Token, cmp.Or(message, "acabou o sabão")
+	}
+	client, err := nosso.NewClient(endpoint, token)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+
+	week, err := client.Week(ctx, nosso.WeekArgs{})
+	if err != nil {
+		return err
+	}
+	items, err := week.Items.Get()
+	if err := cmp.Or(week.Err(), err); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "This week: %s\n", items)
+
+	open, err := client.Questions(ctx, nosso.QuestionsArgs{})
+	if err != nil {
+		return err
+	}
+	questions, err := open.Questions.Get()
+	if err := cmp.Or(open.Err(), err); err != nil {
+		return err
+	}
+	for _, q := range questions {
+		fmt.Fprintf(out, "To decide: %s %s\n", q.Title, q.Options)
+	}
+
+	list, err := client.List(ctx, nosso.ListArgs{})
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "Shopping: %s\n", list.Raw)
+	if message == "" || !list.OK {
+		return list.Err()
+	}
+
+	told, err := client.Tell(ctx, nosso.TellArgs{Text: message})
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "The house replies: %s\n", told.Reply)
+	return told.Err()
+}

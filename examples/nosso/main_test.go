@@ -1,0 +1,32 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/casa-sdk/casa-go/nosso/nossotest"
+)
+
+func TestStandIn(t *testing.T) {
+	t.Setenv("NOSSO_URL", "")
+	t.Setenv("NOSSO_TOKEN", "")
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), nil, &out))
+	for _, want := range []string{"stand-in", "Natação", "To decide: Quem", "feijão", "Anotado"} {
+		assert.Contains(t, out.String(), want)
+	}
+}
+
+func TestRealHouseIsToldOnlyWhatTheUserSays(t *testing.T) {
+	srv := nossotest.NewServer()
+	defer srv.Close()
+	t.Setenv("NOSSO_URL", srv.URL)
+	t.Setenv("NOSSO_TOKEN", srv.Token)
+	require.NoError(t, run(t.Context(), nil, t.Output()))
+	require.NoError(t, run(t.Context(), []string{"bom", "dia"}, t.Output()))
+	require.Len(t, srv.Messages(), 1)
+	assert.Equal(t, "bom dia", srv.Messages()[0].Text)
+}

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/casa-sdk/casa-go/examples/internal/exampletest"
+)
+
+func TestUsesItsOwnSandboxEvenWithARealKeySet(t *testing.T) {
+	home := exampletest.Sandbox(t)
+	t.Setenv("CASA_SANDBOX_KEY", "")
+	t.Setenv("CASA_KEY", home.Key)
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), nil, &out))
+	for _, want := range []string{"built-in sandbox", "53 tools", "create_task, done", "title: Reseal the deck", "receipt.txt", "update_task, refused"} {
+		assert.Contains(t, out.String(), want)
+	}
+	assert.Empty(t, home.Calls())
+}
+
+func TestUsesASpareAccount(t *testing.T) {
+	spare := exampletest.Sandbox(t)
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), nil, &out))
+	assert.Equal(t, spare.Records("expense")[0].ID, spare.Files()[0].RecordID)
+	assert.NotContains(t, out.String(), spare.Key)
+}
