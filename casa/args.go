@@ -1,13 +1,9 @@
 package casa
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
 	"reflect"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
@@ -72,75 +68,4 @@ func plain(field reflect.Value) any {
 		}
 	}
 	return nil
-}
-
-// openArgs encodes the args of [Client.Call], and fills in the default home.
-func (k *call) openArgs(args any) (map[string]json.RawMessage, error) {
-	if k.tool.Name == "" || !utf8.ValidString(k.tool.Name) {
-		return nil, errors.New("tool must be a tool's name")
-	}
-	encoded, err := json.Marshal(args)
-	if err != nil {
-		return nil, fmt.Errorf("args: %w", err)
-	}
-	if !utf8.Valid(encoded) {
-		return nil, errors.New("args is not valid UTF-8")
-	}
-	if err := survivesEncoding("args", reflect.ValueOf(args)); err != nil {
-		return nil, err
-	}
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(encoded, &fields) != nil {
-		return nil, errors.New("args must encode as a JSON object: pass JSON text as a json.RawMessage")
-	}
-	if fields == nil {
-		fields = map[string]json.RawMessage{}
-	}
-	if home := string(fields["home"]); k.client.home != "" && k.tool.TakesHome() && (home == "" || home == `""` || home == "null") {
-		fields["home"], err = json.Marshal(k.client.home)
-	}
-	return fields, err
-}
-
-// survivesEncoding finds the values that encoding/json would change without a word.
-func survivesEncoding(name string, v reflect.Value) error {
-	if !v.IsValid() {
-		return nil
-	}
-	if v.CanInterface() {
-		switch value := v.Interface().(type) {
-		case Date, When:
-			if strings.HasPrefix(value.(day).String(), "-") {
-				return fmt.Errorf("%s must be a real calendar date", name)
-			}
-			return nil
-		case *Date, *When:
-		case json.Marshaler:
-			return nil
-		}
-	}
-	var errs []error
-	switch v.Kind() {
-	case reflect.String:
-		if problem := spec.TextProblem(v.String(), 0); problem != "" {
-			return fmt.Errorf("%s %s", name, problem)
-		}
-	case reflect.Pointer, reflect.Interface:
-		return survivesEncoding(name, v.Elem())
-	case reflect.Slice, reflect.Array:
-		for _, item := range v.Seq2() {
-			errs = append(errs, survivesEncoding(name, item))
-		}
-	case reflect.Map:
-		for key, item := range v.Seq2() {
-			errs = append(errs, survivesEncoding(name, key), survivesEncoding(fmt.Sprintf("%q", key), item))
-		}
-	case reflect.Struct:
-		for field, item := range v.Fields() {
-			if (field.IsExported() || field.Anonymous) && field.Tag.Get("json") != "-" {
-				errs = append(errs, survivesEncoding(field.Name, item))
-			}
-		}
-	}
-	return errors.Join(errs...)
 }

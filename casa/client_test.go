@@ -43,7 +43,7 @@ func TestBaseURLsAsPeoplePasteThem(t *testing.T) {
 	assert.Equal(t, "https://dear.casa"+path, firstRequest(t, testKey).URL.String())
 	for pasted, want := range map[string]string{
 		"https://casa.test/":               "https://casa.test",
-		" Casa.Test\n":                     "https://casa.test",
+		"<Casa.Test>\r\n":                  "https://casa.test",
 		"https://casa.test" + path + "/#x": "https://casa.test",
 		"https://casa.test/proxy/":         "https://casa.test/proxy",
 		"HTTP://LOCALHOST:8080":            "http://localhost:8080",

@@ -58,7 +58,7 @@ func invoke(t *testing.T, c *casa.Client, tool *spec.Tool, args spec.Args) (*cas
 		in = append(in, reflect.ValueOf(attach(t, "a.txt", []byte("a"))))
 	}
 	out := m.Func.Call(in)
-	err, _ := out[1].Interface().(error)
+	err, _ := reflect.TypeAssert[error](out[1])
 	return out[0].Interface().(*casa.Result), err
 }
 

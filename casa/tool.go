@@ -26,11 +26,11 @@ func (c *Client) Call(ctx context.Context, tool string, args any, opts ...CallOp
 		t = &spec.Tool{Name: tool, Writes: true}
 	}
 	k := c.newCall(ctx, t, http.MethodPost, c.toolsURL, opts)
-	fields, err := k.openArgs(args)
+	encoded, err := k.openArgs(args)
 	if err != nil {
 		return nil, k.fail(ctx, transport.Invalid("%w", err))
 	}
-	return k.runTool(ctx, fields)
+	return k.runTool(ctx, encoded)
 }
 
 // typed is the body of every tool method. args points to the method's own copy of its struct.

@@ -178,15 +178,13 @@ func TestOneCallersCancellationIsItsOwn(t *testing.T) {
 		})
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		var calls sync.WaitGroup
-		calls.Go(func() {
-			err := tell(ctx, c)
-			assert.ErrorIs(t, err, context.DeadlineExceeded)
-			assert.NotErrorIs(t, err, nosso.ErrOutcomeUnknown, "it ended in the handshake")
-		})
+		impatient := make(chan error)
+		go func() { impatient <- tell(ctx, c) }()
 		synctest.Wait()
 		require.NoError(t, read(t.Context(), c))
-		calls.Wait()
+		err := <-impatient
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		require.NotErrorIs(t, err, nosso.ErrOutcomeUnknown, "it ended in the handshake")
 
 		ctx, cancel = context.WithTimeout(t.Context(), time.Second)
 		defer cancel()

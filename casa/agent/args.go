@@ -13,6 +13,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
@@ -64,25 +66,25 @@ func members(raw json.RawMessage) (map[string]any, error) {
 		return nil, errNotObject
 	}
 
-	// By tokens, because Unmarshal would drop the first of two values for a name.
-	dec := json.NewDecoder(bytes.NewReader(raw))
-	dec.UseNumber()
-	_, _ = dec.Token()
-	fields := map[string]any{}
-	for dec.More() {
-		token, _ := dec.Token()
-		name, _ := token.(string)
-		var value any
-		if dec.Decode(&value) != nil {
-			return nil, errNotObject
+	var fields map[string]any
+	if _, err := fastjson.Parse(raw, &fields, fastjson.UseNumber); err != nil {
+		return nil, errNotObject
+	}
+
+	// Decoding drops the first of two values for a name, and replaces half a character, without a word.
+	seen := make(map[string]bool, len(fields))
+	for tokens := fastjson.NewTokenizer(raw); tokens.Next(); {
+		if !tokens.IsKey || tokens.Depth != 1 {
+			continue
 		}
-		if _, twice := fields[name]; twice {
+		name := string(tokens.String())
+		if seen[name] {
 			return nil, fmt.Errorf("%q is given twice", name)
 		}
-		if text, _ := value.(string); strings.ContainsRune(text, utf8.RuneError) && !replacement.Match(raw) {
+		seen[name] = true
+		if text, _ := fields[name].(string); strings.ContainsRune(text, utf8.RuneError) && !replacement.Match(raw) {
 			return nil, fmt.Errorf("%q has half of a surrogate pair in it", name)
 		}
-		fields[name] = value
 	}
 	return fields, nil
 }
@@ -129,12 +131,9 @@ var decimal = regexp.MustCompile(`^[-+]?\d{1,30}(\.\d{1,30})?([eE][-+]?\d{1,2})?
 // exactNumber refuses a number that would be sent with another value.
 func exactNumber(text string) (float64, bool) {
 	n, err := strconv.ParseFloat(text, 64)
-	if err != nil || !decimal.MatchString(text) {
-		return 0, false
-	}
 	sent := strconv.FormatFloat(n, 'f', -1, 64)
-	if sent == text {
-		return n, true
+	if err != nil || sent == text || !decimal.MatchString(text) {
+		return n, sent == text
 	}
 	a, _ := new(big.Rat).SetString(text)
 	b, _ := new(big.Rat).SetString(sent)

@@ -13,8 +13,8 @@ import (
 	"github.com/casa-sdk/casa-go/casa/casatest"
 )
 
-func sandbox(t *testing.T, opts ...casatest.Option) *casatest.Server {
-	srv := casatest.NewServer(append(opts, casatest.WithInMemory())...)
+func sandbox(t *testing.T) *casatest.Server {
+	srv := casatest.NewServer(casatest.WithInMemory())
 	t.Cleanup(srv.Close)
 	return srv
 }

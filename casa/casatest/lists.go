@@ -148,12 +148,13 @@ func (c *toolCall) listExpenses() (string, error) {
 		total += r.number("amount")
 		byCategory[r.text("category")] += r.number("amount")
 	}
-	text := fmt.Sprintf("%s spent $%.2f in %d.", c.home.name, total, year)
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s spent $%.2f in %d.", c.home.name, total, year)
 	for _, category := range slices.Sorted(maps.Keys(byCategory)) {
-		text += fmt.Sprintf(" %s: $%.2f.", category, byCategory[category])
+		fmt.Fprintf(&text, " %s: $%.2f.", category, byCategory[category])
 	}
 	slices.SortStableFunc(expenses, func(a, b *record) int { return cmp.Compare(b.number("amount"), a.number("amount")) })
-	return text + c.lines("", "expense", expenses[:min(len(expenses), largestExpenses)]), nil
+	return text.String() + c.lines("", "expense", expenses[:min(len(expenses), largestExpenses)]), nil
 }
 
 func (c *toolCall) listFloors() (string, error) {
@@ -162,9 +163,10 @@ func (c *toolCall) listFloors() (string, error) {
 	on := func(floorID string) []*record {
 		return where(rooms, func(r *record) bool { return r.text("floor_id") == floorID })
 	}
-	text := fmt.Sprintf("Floors in %s: %d. Rooms: %d.", c.home.name, len(floors), len(rooms))
+	var text strings.Builder
+	fmt.Fprintf(&text, "Floors in %s: %d. Rooms: %d.", c.home.name, len(floors), len(rooms))
 	for _, floor := range floors {
-		text += c.lines("", "floor", []*record{floor}) + c.lines("  ", "room", on(floor.ID))
+		text.WriteString(c.lines("", "floor", []*record{floor}) + c.lines("  ", "room", on(floor.ID)))
 	}
-	return text + c.lines("", "room", on("")), nil
+	return text.String() + c.lines("", "room", on("")), nil
 }

@@ -101,7 +101,7 @@ func (b *answerBody) Read(p []byte) (int, error) {
 	switch {
 	case b.read > MaxAnswerBytes:
 		return 0, fmt.Errorf("the answer is larger than the limit of %d MiB", MaxAnswerBytes>>20)
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 	case err != nil:
 		err = b.x.explain(err)
 	case time.Since(b.began)/answerTimeouts > b.x.timeout:

@@ -1,0 +1,38 @@
+package peers
+
+import (
+	"net/http"
+	"testing"
+	"testing/synctest"
+
+	"github.com/hashicorp/go-retryablehttp"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/casa-sdk/casa-go/internal/quotasim"
+)
+
+func viaRetryableHTTP(tb testing.TB, j job) func() error {
+	retrier := retryablehttp.NewClient()
+	retrier.HTTPClient, retrier.Logger = j.http, nil
+	j.http = retrier.StandardClient()
+	return viaNetHTTP(tb, j)
+}
+
+// The figures are counts and virtual time, so they do not depend on the machine. See them with -v.
+func TestQuota(t *testing.T) {
+	ours := peer{"casa", func(tb testing.TB, j job) func() error { return viaCasa(tb, j) }}
+	for _, count := range []int{1, 3} {
+		for _, window := range quotasim.Windows {
+			for _, p := range append([]peer{ours, {"retryablehttp", viaRetryableHTTP}}, clients[2:]...) {
+				synctest.Test(t, func(t *testing.T) {
+					r := quotasim.Run(window, 1, count, func(hc *http.Client) func() error {
+						return p.make(t, job{url: "http://127.0.0.1:0", http: hc})
+					})
+					t.Logf("%d clients, %-10s %-13s %3d failed, %4d 429s, %5.2f minutes", count, window, p.name, r.Failed, r.Rejected, r.Took.Minutes())
+					assert.Equal(t, quotasim.Calls, r.Stored+r.Failed)
+					assert.Equal(t, p.name == ours.name, r.Failed == 0, p.name)
+				})
+			}
+		}
+	}
+}
