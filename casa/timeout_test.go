@@ -53,6 +53,18 @@ func TestSlowUploadThatMovesIsNotCutOff(t *testing.T) {
 	})
 }
 
+func TestAskingFirstDelaysNoUpload(t *testing.T) {
+	for _, patience := range []time.Duration{0, time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			srv := sandbox(t, casatest.WithInMemory())
+			srv.HTTPClient().Transport.(*http.Transport).ExpectContinueTimeout = patience
+			began := time.Now()
+			require.NoError(t, write(t.Context(), srv.Client(), attach(t, "scan.pdf", make([]byte, 1<<20))))
+			assert.Zero(t, time.Since(began))
+		})
+	}
+}
+
 func TestStalledUploadIsNotUnknown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client := inMemory(t, func(_ http.ResponseWriter, r *http.Request) {

@@ -162,7 +162,8 @@ func TestChangedFileIsNeverStored(t *testing.T) {
 func TestStatusInTheMiddleOfAnUploadIsReported(t *testing.T) {
 	big := attach(t, "scan.pdf", make([]byte, casa.MaxAttachmentBytes))
 	overBothProtocols(t, func(t *testing.T, start protocol) {
-		for _, status := range []int{401, 403, 413, 429, 500} {
+		const announced = "Connection: close\r\n"
+		for status, closing := range map[int]string{401: announced, 403: "", 413: announced, 429: "", 500: announced} {
 			_, client := start(t, testKey, func(w http.ResponseWriter, r *http.Request) {
 				if r.ProtoMajor == 2 {
 					w.Header().Set("Retry-After", "3600")
@@ -171,7 +172,7 @@ func TestStatusInTheMiddleOfAnUploadIsReported(t *testing.T) {
 				}
 				// net/http's own server would linger. This one closes at once.
 				if conn, _, err := http.NewResponseController(w).Hijack(); assert.NoError(t, err) {
-					_, _ = fmt.Fprintf(conn, "HTTP/1.1 %d No\r\nRetry-After: 3600\r\nConnection: close\r\nContent-Length: 0\r\n\r\n", status)
+					_, _ = fmt.Fprintf(conn, "HTTP/1.1 %d No\r\nRetry-After: 3600\r\n%sContent-Length: 0\r\n\r\n", status, closing)
 					_ = conn.Close()
 				}
 			})

@@ -13,10 +13,6 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 )
 
-// An HTTP/1.1 server that rejects a larger body unread resets the connection,
-// and its status is often lost. Asking first costs one round trip.
-const expectContinueAbove = 256 << 10
-
 // exchange is the state of one call. Its methods are retryablehttp's hooks.
 type exchange struct {
 	client  *Client
@@ -67,15 +63,10 @@ func (c *Client) Do(ctx context.Context, req *Request) (*http.Response, error) {
 }
 
 func (x *exchange) run() (*http.Response, error) {
-	ctx := x.ctx
-	if x.client.own != nil && x.req.Length > 0 && x.req.Length <= expectContinueAbove {
-		// A copy, because httptrace folds the caller's own hooks into it.
-		ctx = httptrace.WithClientTrace(ctx, new(joinHeader))
-	}
 	first := (&http.Request{
 		Method: x.req.Method, URL: new(*x.req.URL), Host: x.req.URL.Host,
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, // without these net/http does not wait for a 100 Continue
-	}).WithContext(ctx)
+	}).WithContext(x.ctx)
 	if err := x.prepare(first); err != nil {
 		return nil, err
 	}
@@ -108,15 +99,28 @@ func (x *exchange) prepare(r *http.Request) error {
 			return err
 		}
 		x.body = &requestBody{req: x.req, watch: &x.watch, src: src}
-		r.Body, r.ContentLength = x.body, x.req.Length
-		if r.ContentLength > expectContinueAbove && !x.client.http2.Load() {
-			r.Header["Expect"] = []string{"100-continue"}
-		}
+		x.attach(r)
 	}
 	x.req.Attempts++
 	x.req.StatusCode, x.req.RetryAfter = 0, 0
 	x.watch.start(x.timeout, x.cancel)
 	return nil
+}
+
+// attach gives r its body, in the way that suits HTTP/1.1 for that size.
+func (x *exchange) attach(r *http.Request) {
+	r.Body, r.ContentLength = x.body, x.req.Length
+	ctx := x.ctx
+	switch {
+	case x.client.http2.Load():
+	case r.ContentLength > expectContinueAbove:
+		r.Header["Expect"] = []string{"100-continue"}
+		r.Body, ctx = askFirst(ctx, x.body)
+	case x.client.own != nil:
+		// A copy, because httptrace folds the caller's own hooks into it.
+		ctx = httptrace.WithClientTrace(ctx, new(joinHeader))
+	}
+	*r = *r.WithContext(ctx)
 }
 
 func (x *exchange) wait() error {
