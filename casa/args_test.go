@@ -43,6 +43,8 @@ func TestValuesArriveAsGiven(t *testing.T) {
 		{due(casa.At(time.Date(2026, 10, 1, 0, 0, 30, 0, time.FixedZone("", 30)))), `{"due_at":"2026-10-01T00:00:00Z","task_id":"t"}`},
 		{errOf(c.Call(ctx, "new_tool", json.RawMessage(`{"n": 12345678901234567890.10}`))), `{"n":12345678901234567890.10}`},
 		{errOf(c.Call(ctx, "new_tool", map[string]string{"s": "\ufffd"})), "{\"s\":\"\ufffd\"}"},
+		{errOf(c.Call(ctx, "new_tool", casa.CreateCalendarEventArgs{Title: "a"})), `{"title":"a"}`},
+		{errOf(c.Call(ctx, "new_tool", casa.CreateMortgageArgs{})), `{"interest_rate_pct":0,"original_principal":0,"term_months":0}`},
 		{errOf(c.Call(ctx, "new_tool", nil)), `{}`},
 	} {
 		require.NoError(t, tc.err, tc.want)

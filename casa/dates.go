@@ -9,6 +9,7 @@ import (
 )
 
 // Date is a calendar date that no time zone shifts. The zero value is unset.
+// It embeds a [time.Time] as its field Time, and is 2026-10-01 in JSON.
 type Date = types.Date
 
 // When is a date from [On] or an instant from [At]. The zero value is unset.

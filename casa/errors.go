@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/casa-sdk/casa-go/gen"
+	"github.com/casa-sdk/casa-go/internal/spec"
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
@@ -43,6 +44,8 @@ type CallError struct {
 // Error returns the cause and, for a write in doubt, where to look.
 func (e *CallError) Error() string {
 	switch {
+	case e.OutcomeUnknown && e.Tool == spec.Suggest.Name:
+		return fmt.Sprintf("casa: the suggestion with correlation ID %q may have been kept: look in the Mind's index before repeating it: %v", e.CorrelationID, e.Err)
 	case e.OutcomeUnknown:
 		return fmt.Sprintf("casa: %s may have happened: look for correlation ID %q in Activity before repeating it: %v", e.Tool, e.CorrelationID, e.Err)
 	case e.CorrelationID != "":

@@ -222,3 +222,47 @@ func TestTenThousandWaitingCallsEndOnCancellation(t *testing.T) {
 		}
 	})
 }
+
+func TestStartIsNotRetriedAfterALaterStop(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var seen list[string]
+		client := fake(t, func(s sent) *http.Response {
+			if seen.add(s.Tool) == 1 {
+				time.Sleep(11 * time.Second)
+				return respond(429, "", "Retry-After", "30")
+			}
+			return respond(200, okAnswer)
+		})
+		started := make(chan error)
+		go func() { started <- water(t.Context(), client) }()
+		synctest.Wait()
+		require.NoError(t, stopWater(t.Context(), client))
+		require.ErrorIs(t, <-started, casa.ErrRateLimited)
+		assert.Equal(t, []string{"run_irrigation_zone", "stop_irrigation_zone"}, seen.all())
+	})
+}
+
+func TestWaitingSuggestionKeepsItsPlaceAmongCalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newTimeline()
+		client := l.client(t, nil, casa.WithRateLimit(1, 9*time.Second))
+		l.start(t, client, "s", suggest)
+		l.start(t, client, "s", suggest)
+		l.start(t, client, "w", write)
+		assert.Equal(t, []string{"s@0s", "s@10s", "w@20s"}, l.finished())
+	})
+}
+
+func TestCallInLineFailsOnceItIsSureToBeLate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newTimeline()
+		client := l.client(t, nil, casa.WithRateLimit(1, time.Minute))
+		l.start(t, client, "a", write)
+		l.start(t, client, "b", write)
+		ctx, cancel := context.WithTimeout(t.Context(), 110*time.Second)
+		defer cancel()
+		require.ErrorIs(t, write(ctx, client), casa.ErrRateLimited)
+		assert.Equal(t, 61*time.Second, time.Since(l.began))
+		l.finished()
+	})
+}

@@ -98,7 +98,9 @@ func TestSuggestionNotRecordedIsAnAnswer(t *testing.T) {
 	answer, err := answering(t, 200, `{"recorded":false}`).SuggestMemory(t.Context(), casa.SuggestMemoryArgs{Suggestion: "a"})
 	require.NoError(t, err)
 	assert.False(t, answer.Recorded)
-	require.ErrorIs(t, suggest(t.Context(), answering(t, 200, `{}`)), casa.ErrOutcomeUnknown)
+	err = suggest(t.Context(), answering(t, 200, `{}`))
+	require.ErrorIs(t, err, casa.ErrOutcomeUnknown)
+	require.ErrorContains(t, err, "Mind's index")
 }
 
 // The client's decoder is not the standard one, and must give the same verdict on any body.

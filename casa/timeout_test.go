@@ -96,3 +96,20 @@ func TestTricklingAnswerEnds(t *testing.T) {
 		require.ErrorContains(t, err, "had not ended after 20s")
 	})
 }
+
+func TestA429WithAStalledBodyIsRetried(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var seen list[int]
+		client := inMemory(t, func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			if seen.add(0) > 1 {
+				_, _ = io.WriteString(w, okAnswer)
+				return
+			}
+			w.WriteHeader(http.StatusTooManyRequests)
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+		})
+		require.NoError(t, write(t.Context(), client))
+	})
+}

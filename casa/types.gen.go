@@ -546,6 +546,7 @@ type Created = gen.Created
 type CatalogTool = gen.CatalogTool
 
 // ActivityType is the kind of a timeline entry.
+// Its method Valid reports whether a value is listed.
 type ActivityType = gen.ActivityType
 
 // The listed values of [ActivityType].
@@ -558,6 +559,7 @@ const (
 )
 
 // BillingPeriod is how often a service bills.
+// Its method Valid reports whether a value is listed.
 type BillingPeriod = gen.BillingPeriod
 
 // The listed values of [BillingPeriod].
@@ -568,6 +570,7 @@ const (
 )
 
 // ContactType is the kind of a contact.
+// Its method Valid reports whether a value is listed.
 type ContactType = gen.ContactType
 
 // The listed values of [ContactType].
@@ -577,6 +580,7 @@ const (
 )
 
 // EventStatus is the state of a calendar event.
+// Its method Valid reports whether a value is listed.
 type EventStatus = gen.EventStatus
 
 // The listed values of [EventStatus].
@@ -586,6 +590,7 @@ const (
 )
 
 // EventType is the kind of a calendar event.
+// Its method Valid reports whether a value is listed.
 type EventType = gen.EventType
 
 // The listed values of [EventType].
@@ -601,6 +606,7 @@ const (
 )
 
 // ExpenseCategory is the heading that an expense is totalled under.
+// Its method Valid reports whether a value is listed.
 type ExpenseCategory = gen.ExpenseCategory
 
 // The listed values of [ExpenseCategory].
@@ -627,6 +633,7 @@ const (
 )
 
 // Folder is one of the standard folders in Files.
+// Its method Valid reports whether a value is listed.
 type Folder = gen.Folder
 
 // The listed values of [Folder].
@@ -649,6 +656,7 @@ const (
 )
 
 // InsuranceType is the kind of an insurance policy.
+// Its method Valid reports whether a value is listed.
 type InsuranceType = gen.InsuranceType
 
 // The listed values of [InsuranceType].
@@ -664,6 +672,7 @@ const (
 )
 
 // IntervalUnit is the unit in which a maintenance plan repeats.
+// Its method Valid reports whether a value is listed.
 type IntervalUnit = gen.IntervalUnit
 
 // The listed values of [IntervalUnit].
@@ -675,6 +684,7 @@ const (
 )
 
 // MaintenanceFilter is a choice of maintenance plans by their state.
+// Its method Valid reports whether a value is listed.
 type MaintenanceFilter = gen.MaintenanceFilter
 
 // The listed values of [MaintenanceFilter].
@@ -686,6 +696,7 @@ const (
 )
 
 // PremiumPeriod is how often an insurance premium is billed.
+// Its method Valid reports whether a value is listed.
 type PremiumPeriod = gen.PremiumPeriod
 
 // The listed values of [PremiumPeriod].
@@ -697,6 +708,7 @@ const (
 )
 
 // Priority is the urgency of a task or a maintenance plan.
+// Its method Valid reports whether a value is listed.
 type Priority = gen.Priority
 
 // The listed values of [Priority].
@@ -707,6 +719,7 @@ const (
 )
 
 // RoomType is the kind of a room.
+// Its method Valid reports whether a value is listed.
 type RoomType = gen.RoomType
 
 // The listed values of [RoomType].
@@ -727,6 +740,7 @@ const (
 )
 
 // ServiceStatus is the state of a service.
+// Its method Valid reports whether a value is listed.
 type ServiceStatus = gen.ServiceStatus
 
 // The listed values of [ServiceStatus].
@@ -737,6 +751,7 @@ const (
 )
 
 // TargetType is the kind of record that a file is attached to.
+// Its method Valid reports whether a value is listed.
 type TargetType = gen.TargetType
 
 // The listed values of [TargetType].
@@ -755,6 +770,7 @@ const (
 )
 
 // TaskStatus is the state of a task.
+// Its method Valid reports whether a value is listed.
 type TaskStatus = gen.TaskStatus
 
 // The listed values of [TaskStatus].
@@ -766,6 +782,7 @@ const (
 )
 
 // TaskStatusFilter is a choice of tasks by their state.
+// Its method Valid reports whether a value is listed.
 type TaskStatusFilter = gen.TaskStatusFilter
 
 // The listed values of [TaskStatusFilter].
@@ -778,6 +795,7 @@ const (
 )
 
 // WarrantyType is the kind of a warranty.
+// Its method Valid reports whether a value is listed.
 type WarrantyType = gen.WarrantyType
 
 // The listed values of [WarrantyType].

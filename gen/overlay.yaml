@@ -34,6 +34,11 @@ actions:
     target: $.components.schemas[?match(@['x-tool'].name, 'update_.*')].properties[?@.type == 'string' && !@.format && !@['x-refers-to']]
     update: *pointer
 
+  - description: An unset date is left out, also where it is required, so that it never goes out as year 1.
+    target: $.components.schemas[?@['x-tool']].properties[?@.format == 'date' || @['$ref'] == '#/components/schemas/When']
+    update:
+      x-omitzero: true
+
   - description: A body without its verdict is no answer, so absent must differ from false.
     target: $.components.schemas['ToolAnswer', 'SuggestionAnswer'].required
     remove: true

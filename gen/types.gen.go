@@ -676,7 +676,7 @@ type CreateCalendarEventArgs struct {
 	// StartsAt When it begins.
 	//
 	// Examples: 2026-10-01, 2026-10-01T09:30:00-07:00
-	StartsAt When `json:"starts_at"`
+	StartsAt When `json:"starts_at,omitzero"`
 
 	// Title Name of the event.
 	Title string `json:"title"`
@@ -925,7 +925,7 @@ type CreateMortgageArgs struct {
 	PurchasePrice *float64 `json:"purchase_price,omitempty"`
 
 	// StartDate Day that the loan began.
-	StartDate openapi_types.Date `json:"start_date"`
+	StartDate openapi_types.Date `json:"start_date,omitzero"`
 
 	// TermMonths Length of the loan, in months.
 	TermMonths int `json:"term_months"`

@@ -55,6 +55,10 @@ func (c *call) run(ctx context.Context, args any, invalid error) (Result, error)
 func (c *call) persist(ctx context.Context, args any) (Result, error) {
 	for restart := 0; ; restart++ {
 		res, stale, err := c.attempt(ctx, args)
+		if err == nil && !res.OK && c.message != nil && c.inDoubt {
+			// A no to the resend says nothing of the attempt whose reply was lost.
+			return Result{}, res.Err()
+		}
 		if err == nil || restart == restarts || ctx.Err() != nil || c.client.life.Err() != nil {
 			return res, err
 		}
@@ -93,10 +97,12 @@ func (c *call) attempt(ctx context.Context, args any) (res Result, stale bool, e
 	}
 	c.inDoubt = c.inDoubt || f.delivered
 	api, _ := errors.AsType[*APIError](err)
-	if ctx.Err() == nil && !errors.Is(err, ErrRateLimited) {
-		c.client.drop(s)
+	closed := errors.Is(err, mcp.ErrConnectionClosed)
+	if ctx.Err() == nil && !errors.Is(err, ErrRateLimited) && !c.client.drop(s) && closed && !f.delivered {
+		// Another call's failure retired the session just before this one used it.
+		return c.attempt(ctx, args)
 	}
 	// The protocol's word for an expired session is 404, and many servers say 400.
 	expired := api != nil && s.mcp.ID() != "" && (api.StatusCode == http.StatusNotFound || api.StatusCode == http.StatusBadRequest)
-	return res, expired || errors.Is(err, mcp.ErrConnectionClosed), err
+	return res, expired || closed, err
 }

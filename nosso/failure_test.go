@@ -223,3 +223,60 @@ func TestTokenIsNeverShown(t *testing.T) {
 		assert.NotContains(t, logged.String(), "segredo")
 	})
 }
+
+func TestRefusedResendLeavesTheDoubt(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		srv.Inject(nossotest.Fault{LoseReply: true})
+		err := tell(t.Context(), behind(t, srv, func(w http.ResponseWriter, _ *http.Request, req rpc) bool {
+			return req.Method == "tools/call" && len(srv.Messages()) == 1 &&
+				reply(w, "application/json", `{"jsonrpc":"2.0","id":`+string(req.ID)+`,"result":{"isError":true,"content":[{"type":"text","text":"busy"}]}}`)
+		}))
+		require.ErrorIs(t, err, nosso.ErrOutcomeUnknown)
+		assert.Equal(t, "busy", as[*nosso.Refusal](t, err).Text)
+	})
+}
+
+func TestStreamThatIsResumedForEverEnds(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		var events atomic.Int32
+		require.ErrorContains(t, read(t.Context(), behind(t, srv, func(w http.ResponseWriter, r *http.Request, req rpc) bool {
+			return (req.Method == "tools/call" || r.Method == http.MethodGet) && reply(w, "text/event-stream", fmt.Sprintf("id: %d\n\n", events.Add(1)))
+		}, nosso.WithTimeout(10*time.Second))), "no answer")
+		assert.Greater(t, events.Load(), int32(10))
+	})
+}
+
+func TestStreamThatIsLeftOpenIsLetGo(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		closed := make(chan time.Time, 1)
+		require.NoError(t, read(t.Context(), behind(t, srv, func(w http.ResponseWriter, r *http.Request, req rpc) bool {
+			if req.Method != "tools/call" {
+				return false
+			}
+			reply(w, "text/event-stream", `data: {"jsonrpc":"2.0","id":`+string(req.ID)+`,"result":{"structuredContent":{}}}`+"\n\n")
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+			closed <- time.Now()
+			return true
+		})))
+		answered := time.Now()
+		assert.Equal(t, time.Second, (<-closed).Sub(answered))
+	})
+}
+
+func TestOneToolsFailuresCostOtherCallsNothing(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		c := srv.Client()
+		srv.Inject(nossotest.Fault{Tool: "week", Status: 500, Times: nossotest.Always})
+		var calls sync.WaitGroup
+		for range 20 {
+			calls.Go(func() {
+				for range 20 {
+					assert.Error(t, errOf(c.Week(t.Context(), nosso.WeekArgs{})))
+					assert.NoError(t, read(t.Context(), c))
+				}
+			})
+		}
+		calls.Wait()
+	})
+}

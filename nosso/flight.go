@@ -24,7 +24,8 @@ type flight struct {
 
 	mu        sync.Mutex
 	landed    bool
-	open      int // requests
+	answering time.Time // since the server's first 2xx
+	open      int       // requests
 	timer     *time.Timer
 	err       error
 	delivered bool
@@ -43,12 +44,12 @@ func (c *call) newFlight(ctx context.Context) *flight {
 	return f
 }
 
-// depart notes the start of r, and returns its flight. A request that comes
-// after the flight, such as the goodbye, gets one that nobody follows.
+// depart notes the start of r, and returns its flight. The goodbye, and any request
+// that comes after the flight, gets one that nobody follows.
 func depart(r *http.Request) (*flight, error) {
 	stray := &flight{call: &call{}, landed: true, open: 1, release: func() {}}
 	f, ok := r.Context().Value(flightKey{}).(*flight)
-	if !ok {
+	if !ok || r.Method == http.MethodDelete {
 		return stray, nil
 	}
 	f.mu.Lock()
@@ -62,6 +63,11 @@ func depart(r *http.Request) (*flight, error) {
 		if api, ok := errors.AsType[*APIError](f.err); !ok || api.aboutTheCaller() {
 			return nil, f.err
 		}
+	}
+	if !f.answering.IsZero() && time.Since(f.answering)/transport.AnswerTimeouts > f.call.client.transport.Timeout(false) {
+		// The server keeps asking for its stream to be resumed.
+		f.cancel(errNoAnswer)
+		return nil, errNoAnswer
 	}
 	f.err = nil
 	f.open++
@@ -77,6 +83,9 @@ func (f *flight) report(r transport.Report, err error) {
 		return
 	}
 	f.err = err
+	if f.answering.IsZero() && r.StatusCode/100 == 2 {
+		f.answering = time.Now()
+	}
 	f.delivered = f.delivered || r.Delivered || r.StatusCode/100 == 2
 	if r.Attempts > 0 || r.RetryAfter > 0 {
 		f.call.StatusCode, f.call.RetryAfter = r.StatusCode, r.RetryAfter
@@ -92,6 +101,7 @@ func (f *flight) arrive() {
 	switch f.open--; {
 	case f.open > 0:
 	case f.landed:
+		f.stopTimer()
 		f.release()
 	default:
 		// go-sdk would wait for ever after a reply with the wrong id.
@@ -113,9 +123,11 @@ func (f *flight) land(err error) error {
 	f.stopTimer()
 	f.delivered = f.delivered || f.open > 0
 	if err == nil {
-		// A stream that is still open is read to its end first, which keeps the connection.
 		if f.open == 0 {
 			f.release()
+		} else {
+			// A stream gets a moment to end by itself, which keeps the connection.
+			f.timer = time.AfterFunc(time.Second, f.release)
 		}
 		return nil
 	}

@@ -69,15 +69,17 @@ func (c *call) handshake(ctx context.Context, s *session) {
 	}
 }
 
-// drop retires s, so that the next call makes a new session. Calls that are on it finish first.
-func (c *Client) drop(s *session) {
+// drop retires s, so that the next call makes a new session. Calls that are
+// on it finish first. It reports false if s had been retired before.
+func (c *Client) drop(s *session) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.session != s {
-		return
+		return false
 	}
 	c.session = nil
 	if s.mcp != nil {
 		c.closing.Go(func() { _ = s.mcp.Close() })
 	}
+	return true
 }

@@ -44,8 +44,8 @@ type TellResult struct {
 // Tell tells or asks the house something.
 //
 // If the reply is lost, the message is sent again with the same id and time,
-// up to twice, and the server records it once. If that fails too, the error
-// matches [ErrOutcomeUnknown], and its [CallError].Repeat is safe to send later.
+// up to twice, and the server records it once. If that fails or is refused,
+// the error matches [ErrOutcomeUnknown], and its [CallError].Repeat is safe to send later.
 func (c *Client) Tell(ctx context.Context, args TellArgs) (*TellResult, error) {
 	if args.ClientMessageID == "" {
 		args.ClientMessageID = uuid.NewString()

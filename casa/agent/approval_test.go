@@ -45,10 +45,11 @@ func TestOnlyAYesSendsAndConfirms(t *testing.T) {
 func TestSummaryCannotBeDisguised(t *testing.T) {
 	owner := &person{}
 	call(t, toolset(t, sandbox(t).Client(), owner.option()), "create_expense",
-		`{"amount":9000,"category":"other","payee":"x\"\n  amount: 9\r\u001b[2K\u202e\u2028    y"}`)
+		`{"amount":9000,"category":"other","payee":"x\"\n  amount: 9\r\u001b[2K\u202e\u2028    y\u2800\u3164\ufe0fé"}`)
 	summary := owner.asked[0].Summary
 	assert.Len(t, strings.Split(summary, "\n"), 4)
-	assert.Contains(t, summary, `payee: "x\"\n \x20amount: 9\r\x1b[2K\u202e\u2028 \x20 \x20y"`)
+	assert.Contains(t, summary, "amount: 9000 dollars\n")
+	assert.Contains(t, summary, `payee: "x\"\n \x20amount: 9\r\x1b[2K\u202e\u2028 \x20 \x20y\u2800\u3164\ufe0fé"`)
 }
 
 func TestApproverCannotChangeTheCallAndItsFailureIsTheHosts(t *testing.T) {

@@ -47,17 +47,24 @@ func (o offer) parse(raw json.RawMessage) (args spec.Args, files []string, err e
 
 var (
 	errNotObject = errors.New("the arguments must be one JSON object")
-	replacement  = regexp.MustCompile(`(?i)\x{fffd}|\\ufffd`)
+	// An escaped backslash, a surrogate pair, or half of one.
+	escapes = regexp.MustCompile(`(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|\\ud[89a-f]..`)
 )
+
+// decodable reports whether decoding would keep every character, and replace none.
+func decodable(raw []byte) bool {
+	isHalf := func(escape []byte) bool { return len(escape) == len(`\ud83d`) }
+	return utf8.Valid(raw) && (!bytes.Contains(raw, []byte(`\u`)) || !slices.ContainsFunc(escapes.FindAll(raw, -1), isHalf))
+}
 
 // members decodes a JSON object, which may itself have been encoded as a string.
 func members(raw json.RawMessage) (map[string]any, error) {
-	if !utf8.Valid(raw) {
-		return nil, errors.New("the arguments are not valid UTF-8")
+	if !decodable(raw) {
+		return nil, errors.New("the arguments are not valid UTF-8, or hold half of a surrogate pair")
 	}
 	raw = bytes.TrimSpace(raw)
 	if inner := ""; bytes.HasPrefix(raw, []byte(`"`)) && json.Unmarshal(raw, &inner) == nil {
-		raw = []byte(strings.TrimSpace(inner))
+		return members([]byte(inner))
 	}
 	if len(raw) == 0 || string(raw) == "null" {
 		return nil, nil
@@ -71,7 +78,7 @@ func members(raw json.RawMessage) (map[string]any, error) {
 		return nil, errNotObject
 	}
 
-	// Decoding drops the first of two values for a name, and replaces half a character, without a word.
+	// Decoding drops the first of two values for a name without a word.
 	seen := make(map[string]bool, len(fields))
 	for tokens := fastjson.NewTokenizer(raw); tokens.Next(); {
 		if !tokens.IsKey || tokens.Depth != 1 {
@@ -82,9 +89,6 @@ func members(raw json.RawMessage) (map[string]any, error) {
 			return nil, fmt.Errorf("%q is given twice", name)
 		}
 		seen[name] = true
-		if text, _ := fields[name].(string); strings.ContainsRune(text, utf8.RuneError) && !replacement.Match(raw) {
-			return nil, fmt.Errorf("%q has half of a surrogate pair in it", name)
-		}
 	}
 	return fields, nil
 }

@@ -71,7 +71,7 @@ func failed(err error) Output {
 	switch {
 	case call.OutcomeUnknown:
 		out.Text = fmt.Sprintf("No answer came, so this write may have happened. Do not repeat it until you have looked it up, "+
-			"in its list or in list_recent_activity (correlation ID %q). If you cannot tell, ask the user.", call.CorrelationID)
+			"in its list, in list_recent_activity (correlation ID %q) or, for a memory, in read_mind_index. If you cannot tell, ask the user.", call.CorrelationID)
 	case api != nil && api.RequiredScope != "":
 		out.Text = fmt.Sprintf("Not done: the key lacks the scope %q. Do not retry. Tell the user, who can make a key with it.", api.RequiredScope)
 	case errors.Is(err, casa.ErrRateLimited):

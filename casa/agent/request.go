@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/google/uuid"
 
@@ -126,6 +127,9 @@ func (c *checked) summary(files []File) string {
 			fmt.Fprintf(&b, "\n  %s: %s", p.Name, quote(v))
 		case float64:
 			fmt.Fprintf(&b, "\n  %s: %s", p.Name, strconv.FormatFloat(v, 'f', -1, 64))
+			if strings.Contains(strings.ToLower(p.Description), "dollars") {
+				b.WriteString(" dollars")
+			}
 		case bool:
 			fmt.Fprintf(&b, "\n  %s: %t", p.Name, v)
 		}
@@ -136,7 +140,16 @@ func (c *checked) summary(files []File) string {
 	return b.String()
 }
 
-// quote escapes line breaks, control and direction characters, and the runs of spaces that could fake a new line.
+// quote escapes line breaks, control and direction characters, and the blanks that could fake a new line.
 func quote(text string) string {
-	return strings.ReplaceAll(strconv.Quote(text), "  ", ` \x20`)
+	const brailleBlank = '\u2800'
+	var b strings.Builder
+	for _, r := range strings.ReplaceAll(strconv.Quote(text), "  ", ` \x20`) {
+		if r == brailleBlank || unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
 }

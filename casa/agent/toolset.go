@@ -85,7 +85,8 @@ func WithDeferredApproval() Option { return func(c *config) { c.deferred = true 
 // and never tells Casa that a person agreed.
 func WithoutApproval() Option { return func(c *config) { c.noApproval = true } }
 
-// WithApprovalFor asks about these tools, in place of those that Casa's own assistant asks about.
+// WithApprovalFor asks about these tools, in place of those that Casa's own
+// assistant asks about. Every other tool then runs at once.
 func WithApprovalFor(names ...string) Option {
 	return func(c *config) { c.askAbout = append(append([]string{}, c.askAbout...), names...) }
 }
@@ -135,6 +136,8 @@ func (ts *Toolset) checkOptions() error {
 		return errors.New("the client is nil")
 	case ts.approver != nil && ts.deferred, ts.noApproval && (ts.approver != nil || ts.deferred || ts.askAbout != nil):
 		return errors.New("the approval options contradict each other")
+	case ts.askAbout != nil && ts.approver == nil && !ts.deferred:
+		return errors.New("WithApprovalFor needs WithApprover or WithDeferredApproval")
 	}
 	for _, name := range slices.Concat(ts.askAbout, slices.Concat(ts.names...)) {
 		if !slices.ContainsFunc(everything, func(t *spec.Tool) bool { return t.Name == name }) {

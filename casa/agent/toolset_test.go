@@ -48,8 +48,9 @@ func TestBadOptions(t *testing.T) {
 	require.NoError(t, err)
 	for want, opts := range map[string][]agent.Option{
 		`no tool "list_task"`:    {agent.WithTools("list_task")},
-		`no tool "water"`:        {agent.WithApprovalFor("water")},
+		`no tool "water"`:        {agent.WithApprovalFor("water"), agent.WithDeferredApproval()},
 		`no scope "read"`:        {agent.WithScopes("read")},
+		"WithApprovalFor needs":  {agent.WithApprovalFor("create_expense")},
 		"contradict":             {new(person).option(), agent.WithoutApproval()},
 		"needs WithApprover":     {agent.WithTools("create_expense")},
 		"needs WithFiles":        {agent.WithTools("attach_file"), agent.WithoutApproval()},

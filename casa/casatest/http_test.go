@@ -113,6 +113,7 @@ func TestFaultsStrikeWhatTheyName(t *testing.T) {
 	a.Inject(casatest.Fault{Tool: "create_task", Status: 503, Times: 2})
 	a.Inject(casatest.Fault{CorrelationID: "lost", LoseReply: true})
 	a.Inject(casatest.Fault{Tool: "create_note", Status: 500, Times: casatest.Always})
+	assert.Panics(t, func() { a.Inject(casatest.Fault{Tool: "create_tasks"}) })
 	a.do("list_tasks", `{}`)
 	for _, id := range []string{"a", "b", "c", "lost"} {
 		_, _ = a.client.CreateTask(t.Context(), casa.CreateTaskArgs{Title: id}, casa.WithCorrelationID(id))

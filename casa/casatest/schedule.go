@@ -12,7 +12,11 @@ func start(r *record) time.Time {
 
 func upcoming(_ *toolCall, r *record) bool {
 	status := r.text("status")
-	return (status == "scheduled" || status == "open") && !start(r).Before(today())
+	day := start(r)
+	if _, err := time.Parse(time.RFC3339, cmp.Or(r.text("starts_at"), r.text("due_at"))); err == nil {
+		day = localDay(day)
+	}
+	return (status == "scheduled" || status == "open") && !day.Before(today())
 }
 
 // cover returns the state of a warranty or a policy. The 30 days are our choice.

@@ -96,8 +96,12 @@ type Fault struct {
 	LoseReply   bool          // carry out the call, then drop the connection or answer with Status
 }
 
-// Inject has f strike the next calls that match it. A call meets one fault, the oldest.
+// Inject has f strike the next calls that match it. A call meets one fault,
+// the oldest. It panics on a Tool that Casa does not have.
 func (s *Server) Inject(f Fault) {
+	if spec.Lookup(f.Tool) == nil && !slices.Contains([]string{"", catalogTool.Name, spec.Mind.Name, spec.Suggest.Name}, f.Tool) {
+		panic("casatest: there is no tool " + f.Tool)
+	}
 	s.faults.Add(f.Tool, f.CorrelationID, f.Times, localserver.Fault{
 		Delay: f.Delay, Status: f.Status, RetryAfter: f.RetryAfter, LoseRequest: f.LoseRequest, LoseReply: f.LoseReply,
 	})

@@ -140,9 +140,11 @@ func (r *record) name() string {
 	return r.Kind
 }
 
-// today is the process's own calendar day, at midnight UTC like a parsed date.
-func today() time.Time {
-	y, m, d := time.Now().Date()
+func today() time.Time { return localDay(time.Now()) }
+
+// localDay returns an instant's day in the process's time zone, at midnight UTC like a parsed date.
+func localDay(t time.Time) time.Time {
+	y, m, d := t.Local().Date()
 	return time.Date(y, m, d, 0, 0, 0, 0, time.UTC)
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -133,11 +134,14 @@ func TextProblem(s string, maxLength int) string {
 	return ""
 }
 
+// time.Parse alone also takes a one-digit hour, and an offset of +24:60.
+var isoShape = regexp.MustCompile(`^[\d-]{10}(T\d\d:[\d:.]+(Z|[+-]([01]\d|2[0-3]):[0-5]\d)?)?$`)
+
 // ParseWhen reads the ISO 8601 forms of a [When]. One without an offset reads as UTC.
 func ParseWhen(s string) (time.Time, bool) {
 	for _, layout := range [...]string{time.DateOnly, time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
 		if t, err := time.Parse(layout, s); err == nil {
-			return t, true
+			return t, isoShape.MatchString(s)
 		}
 	}
 	return time.Time{}, false

@@ -13,8 +13,8 @@ import (
 // MaxAnswerBytes is the size of the largest answer that is read.
 const MaxAnswerBytes = 16 << 20
 
-// An answer that trickles must still end, within this many timeouts.
-const answerTimeouts = 20
+// AnswerTimeouts is how many timeouts an answer may take in all, so that one that trickles still ends.
+const AnswerTimeouts = 20
 
 var errSealed = errors.New("the request body is closed")
 
@@ -104,8 +104,8 @@ func (b *answerBody) Read(p []byte) (int, error) {
 	case errors.Is(err, io.EOF):
 	case err != nil:
 		err = b.x.explain(err)
-	case time.Since(b.began)/answerTimeouts > b.x.timeout:
-		err = timeoutError(fmt.Sprintf("the answer had not ended after %s", answerTimeouts*b.x.timeout))
+	case time.Since(b.began)/AnswerTimeouts > b.x.timeout:
+		err = timeoutError(fmt.Sprintf("the answer had not ended after %s", AnswerTimeouts*b.x.timeout))
 	case n > 0:
 		b.x.watch.feed()
 	}

@@ -35,7 +35,7 @@ func (c *Client) Do(ctx context.Context, req *Request) (*http.Response, error) {
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
 	deadline, _ := ctx.Deadline()
 	for i, q := range req.Queues {
-		x.tickets[i] = ticket{q: q, urgent: req.Urgent, deadline: deadline}
+		x.tickets[i] = ticket{q: q, urgent: req.Urgent, deadline: deadline, place: q.arrived.Add(1)}
 	}
 
 	// Deferred, so that a panic in a caller's transport costs the queue no turn.
@@ -156,7 +156,11 @@ func (x *exchange) check(_ context.Context, resp *http.Response, err error) (boo
 		return false, nil
 	}
 
+	// A body that stalls must neither hide a 429 from the other calls nor cost this one its retry.
+	body := resp.Body
+	impatience := time.AfterFunc(min(x.timeout/2, 5*time.Second), func() { _ = body.Close() })
 	x.status = new(x.client.Key.ReadStatus(resp))
+	impatience.Stop()
 	resp.Body = http.NoBody
 	x.endAttempt()
 	if resp.StatusCode != http.StatusTooManyRequests {
@@ -169,18 +173,17 @@ func (x *exchange) check(_ context.Context, resp *http.Response, err error) (boo
 		x.finish(nil, 0, false)
 		return false, nil
 	}
-	again := x.req.Attempts <= *x.client.config.MaxRetries
-	x.finish(x.status, wait, again)
+	again := x.finish(x.status, wait, x.req.Attempts <= *x.client.config.MaxRetries)
 	x.client.log(x.caller, x.req, slog.LevelWarn, "rate limited", slog.Duration("wait", wait))
 	return again, nil
 }
 
-// finish tells the queues that an attempt was made.
-func (x *exchange) finish(limited *Status, pause time.Duration, again bool) {
-	x.tickets[0].finish(limited, pause, again)
+// finish tells the queues that an attempt was made, and reports whether there may be another.
+func (x *exchange) finish(limited *Status, pause time.Duration, again bool) bool {
 	for i := 1; i < len(x.tickets); i++ {
 		x.tickets[i].finish(nil, 0, false)
 	}
+	return x.tickets[0].finish(limited, pause, again)
 }
 
 // explain turns what net/http reported into the failure's real cause.

@@ -4,6 +4,7 @@ import (
 	"container/heap"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -34,13 +35,15 @@ type Queue struct {
 	Quota  Quota // nil for none
 	AtOnce int   // the most attempts in flight; zero for any number
 
+	arrived atomic.Uint64
+
 	mu      sync.Mutex
 	waiting line
-	arrived uint64
 	timer   *time.Timer
 
 	inFlight, urgentInFlight int
 	lastStart, lastUrgent    time.Time
+	lastUrgentPlace          uint64
 
 	pausedUntil time.Time
 	pausedBy    *Status
@@ -84,7 +87,7 @@ func (q *Queue) dispatch(now time.Time) {
 		q.lastStart = now
 		if t.urgent {
 			q.urgentInFlight++
-			q.lastUrgent = now
+			q.lastUrgent, q.lastUrgentPlace = now, t.place
 		}
 		q.release(t, admitted)
 	}
@@ -93,7 +96,9 @@ func (q *Queue) dispatch(now time.Time) {
 func (q *Queue) wake() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.dispatch(time.Now())
+	now := time.Now()
+	q.dispatch(now)
+	q.dropLate(now, q.waiting...)
 }
 
 // release takes t out of the line and wakes its call.
@@ -109,11 +114,18 @@ func (q *Queue) release(t *ticket, s state) {
 // dropLate releases those of the tickets whose deadline cannot be met.
 func (q *Queue) dropLate(now time.Time, tickets ...*ticket) {
 	wait := q.leastWait(now)
+	if wait == 0 {
+		return
+	}
+	var late []*ticket // apart, because releasing reorders the line
 	for _, t := range tickets {
-		if t.state == waiting && wait > 0 && !t.deadline.IsZero() && t.deadline.Sub(now) <= wait {
-			t.late = wait
-			q.release(t, idle)
+		if t.state == waiting && !t.deadline.IsZero() && t.deadline.Sub(now) <= wait {
+			late = append(late, t)
 		}
+	}
+	for _, t := range late {
+		t.late = wait
+		q.release(t, idle)
 	}
 }
 
@@ -121,7 +133,7 @@ func (q *Queue) pause(now time.Time, wait time.Duration, cause *Status) {
 	q.answered = 0
 	if until := now.Add(wait); until.After(q.pausedUntil) {
 		q.pausedUntil, q.pausedBy = until, cause
-		q.dropLate(now, slices.Clone(q.waiting)...)
+		q.dropLate(now, q.waiting...)
 	}
 }
 

@@ -20,19 +20,15 @@ type ticket struct {
 	q        *Queue
 	urgent   bool
 	deadline time.Time
+	place    uint64
 
 	state state
-	place uint64
 	index int
 	woken chan struct{} // nil unless the call is asleep
 	late  time.Duration // the wait that would have passed the deadline
 }
 
 func (t *ticket) enqueue() {
-	if t.place == 0 {
-		t.q.arrived++
-		t.place = t.q.arrived
-	}
 	t.state = waiting
 	heap.Push(&t.q.waiting, t)
 }
@@ -78,7 +74,8 @@ func (t *ticket) wait(ctx context.Context) (left time.Duration, pausedBy *Status
 
 // finish ends an attempt that was made. With a 429 it pauses the queue, and a
 // call that will try again is back in its place before anyone can overtake it.
-func (t *ticket) finish(limited *Status, pause time.Duration, again bool) {
+// It reports whether the call may try again.
+func (t *ticket) finish(limited *Status, pause time.Duration, again bool) bool {
 	q := t.q
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -88,7 +85,8 @@ func (t *ticket) finish(limited *Status, pause time.Duration, again bool) {
 	if q.Quota != nil {
 		q.Quota.Spend(now)
 	}
-	if again {
+	// A start that a later stop has overtaken must not turn the water on after all.
+	if again = again && (!t.urgent || t.place == q.lastUrgentPlace); again {
 		t.enqueue()
 	}
 	if limited != nil {
@@ -97,6 +95,7 @@ func (t *ticket) finish(limited *Status, pause time.Duration, again bool) {
 		q.answered++
 	}
 	q.dispatch(now)
+	return again
 }
 
 // abandon gives up the place or the unused turn, at no cost to the quota.

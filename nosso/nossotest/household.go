@@ -40,6 +40,7 @@ func (s *Server) addTools() {
 
 // addTool serves handle, whose error is a refusal.
 func addTool[Args any](s *Server, name, description string, handle func(Args) (object, error)) {
+	s.tools = append(s.tools, name)
 	mcp.AddTool(s.mcp, &mcp.Tool{Name: name, Description: description},
 		func(_ context.Context, _ *mcp.CallToolRequest, args Args) (*mcp.CallToolResult, object, error) {
 			result, err := handle(args)

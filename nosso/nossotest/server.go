@@ -13,6 +13,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -32,6 +33,7 @@ type Server struct {
 	faults  localserver.Faults
 	mcp     *mcp.Server
 	handler http.Handler
+	tools   []string
 
 	mu       sync.Mutex
 	messages []nosso.TellArgs
@@ -120,8 +122,11 @@ type Fault struct {
 	LoseReply   bool          // carry out the call, then drop the connection or answer with Status
 }
 
-// Inject has f strike the next tool calls that match it.
+// Inject has f strike the next tool calls that match it. It panics on a Tool that the service does not have.
 func (s *Server) Inject(f Fault) {
+	if f.Tool != "" && !slices.Contains(s.tools, f.Tool) {
+		panic("nossotest: there is no tool " + f.Tool)
+	}
 	s.faults.Add(f.Tool, "", f.Times, localserver.Fault{
 		Delay: f.Delay, Status: f.Status, RetryAfter: f.RetryAfter, LoseRequest: f.LoseRequest, LoseReply: f.LoseReply,
 	})
