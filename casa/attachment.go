@@ -118,9 +118,7 @@ func statAttachment(name string, stat func() (fs.FileInfo, error), open func() (
 }
 
 func memoryAttachment(name string, b []byte) (Attachment, error) {
-	return newAttachment(name, int64(len(b)),
-		func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(b)), nil },
-		func() error { return nil })
+	return newAttachment(name, int64(len(b)), opener(b), func() error { return nil })
 }
 
 func newAttachment(name string, size int64, open func() (io.ReadCloser, error), unchanged func() error) (Attachment, error) {
@@ -137,11 +135,18 @@ func newAttachment(name string, size int64, open func() (io.ReadCloser, error), 
 		return Attachment{}, badFile(name, err)
 	}
 	defer r.Close()
-	mimeType, err := detectType(name, r)
-	if err != nil {
+	head := make([]byte, min(size, headSize))
+	if _, err := io.ReadFull(r, head); err != nil {
 		return Attachment{}, badFile(name, err)
 	}
-	return Attachment{Filename: baseName(name), MIMEType: mimeType, size: size, open: open, unchanged: unchanged}, nil
+	if size <= headSize {
+		open = opener(head) // all of it, so no call has to open the file again
+	}
+	return Attachment{Filename: baseName(name), MIMEType: detectType(name, head), size: size, open: open, unchanged: unchanged}, nil
+}
+
+func opener(b []byte) func() (io.ReadCloser, error) {
+	return func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(b)), nil }
 }
 
 func badFile(name string, why error) error {

@@ -1,13 +1,15 @@
 package casa
 
 import (
-	"io"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/gabriel-vasile/mimetype"
 )
+
+// headSize is how much of a file mimetype looks at.
+const headSize = 4096
 
 // vague are the types that say only how the content is packed.
 var vague = []string{"application/octet-stream", "text/plain", "application/zip", "application/x-ole-storage"}
@@ -26,21 +28,18 @@ var household = []string{
 }
 
 // detectType trusts the content over the name, except among kinds of text, where detection is a guess.
-func detectType(name string, r io.Reader) (string, error) {
-	found, err := mimetype.DetectReader(r)
-	if err != nil {
-		return "", err
-	}
+func detectType(name string, head []byte) string {
+	found := mimetype.Detect(head)
 	detected, _, _ := strings.Cut(found.String(), ";")
 	if isVague := slices.Contains(vague, detected); isVague || isText(found) {
 		for _, candidate := range household {
 			named := mimetype.Lookup(candidate)
 			if strings.EqualFold(named.Extension(), path.Ext(name)) && (isVague || isText(named)) {
-				return candidate, nil
+				return candidate
 			}
 		}
 	}
-	return detected, nil
+	return detected
 }
 
 func isText(m *mimetype.MIME) bool {
