@@ -232,13 +232,14 @@ func TestMind(t *testing.T) {
 	assert.Len(t, a.Records("memory"), 4)
 }
 
-func TestAnEventLaterTodayIsUpcomingInAnyZone(t *testing.T) {
-	defer func(zone *time.Location) { time.Local = zone }(time.Local)
-	time.Local = time.FixedZone("", 13*3600)
+// .ci/run also runs this far east and west of UTC.
+func TestAnEventLaterTodayIsUpcoming(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a := open(t)
-		time.Sleep(19 * time.Hour) // 08:00 there
-		id := a.create("create_calendar_event", `{"title":"a","starts_at":%q}`, casa.At(time.Now().Add(2*time.Hour)))
-		assert.Contains(t, a.do("list_calendar_events", `{}`), id)
+		for range 24 {
+			time.Sleep(time.Hour)
+			id := a.create("create_calendar_event", `{"title":"a","starts_at":%q}`, casa.At(time.Now().Add(time.Minute)))
+			assert.Contains(t, a.do("list_calendar_events", `{}`), id)
+		}
 	})
 }
