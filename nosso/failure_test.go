@@ -272,7 +272,8 @@ func TestOneToolsFailuresCostOtherCallsNothing(t *testing.T) {
 		for range 20 {
 			calls.Go(func() {
 				for range 20 {
-					assert.Error(t, errOf(c.Week(t.Context(), nosso.WeekArgs{})))
+					failed := errOf(c.Week(t.Context(), nosso.WeekArgs{})) != nil
+					assert.True(t, failed)
 					assert.NoError(t, read(t.Context(), c))
 				}
 			})
