@@ -2,6 +2,7 @@ package casa
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -70,6 +71,14 @@ func (k *call) send(ctx context.Context) (http.Header, error) {
 		return nil, fmt.Errorf("reading the answer: %w", err)
 	}
 	return resp.Header, nil
+}
+
+var errTooSoon = errors.New("the server claimed success before it had the whole request, so it cannot have carried it out")
+
+// cutShort reports whether a write is known not to have left whole. A caller's
+// transport may be a test's stub that reads no body, so there only files count.
+func (k *call) cutShort() bool {
+	return !k.Delivered && (len(k.files) > 0 || k.tool.Writes && k.client.transport.OwnsTransport())
 }
 
 // noAnswer is the error for a 200 that lacks what the endpoint promises.

@@ -93,5 +93,8 @@ func (k *call) suggest(ctx context.Context, args SuggestMemoryArgs) (recorded bo
 	if json.Unmarshal(k.answer, &answer) != nil || answer.Recorded == nil {
 		return false, k.noAnswer(`a JSON "recorded"`)
 	}
+	if *answer.Recorded && k.cutShort() {
+		return false, errTooSoon
+	}
 	return *answer.Recorded, nil
 }

@@ -180,3 +180,13 @@ func TestCallersConnectionsStayOpen(t *testing.T) {
 	client.CloseIdleConnections()
 	assert.Zero(t, shared.closed)
 }
+
+func TestOKOnTheHeaderAloneIsNotBelieved(t *testing.T) {
+	srv := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, okAnswer) }))
+	defer srv.Close()
+	client, err := casa.NewClient(testKey, casa.WithBaseURL(srv.URL))
+	require.NoError(t, err)
+	_, err = client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: strings.Repeat("a", 300<<10)})
+	require.ErrorContains(t, err, "before it had the whole request")
+	require.NotErrorIs(t, err, casa.ErrOutcomeUnknown)
+}

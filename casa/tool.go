@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 
 	fastjson "github.com/segmentio/encoding/json"
@@ -73,8 +72,8 @@ func (k *call) askTool(ctx context.Context, args any) (*Result, error) {
 	if answer.OK == nil {
 		return nil, k.noAnswer(`a JSON "ok"`)
 	}
-	if *answer.OK && len(k.files) > 0 && !k.Delivered {
-		return nil, errors.New("the server said ok before it had the files, so it cannot have stored them")
+	if *answer.OK && k.cutShort() {
+		return nil, errTooSoon
 	}
 	return &Result{
 		OK: *answer.OK, Tool: k.tool.Name, Text: k.client.transport.Key.Text(answer.Result),

@@ -187,7 +187,7 @@ func TestStatusInTheMiddleOfAnUploadIsReported(t *testing.T) {
 
 func TestOKBeforeTheFilesIsNotBelieved(t *testing.T) {
 	client := through(t, func(*http.Request) (*http.Response, error) { return respond(200, okAnswer), nil })
-	require.ErrorContains(t, write(t.Context(), client, attach(t, "a", []byte("a"))), "cannot have stored them")
+	require.ErrorContains(t, write(t.Context(), client, attach(t, "a", []byte("a"))), "before it had the whole request")
 }
 
 func TestLargestCallTakesConstantMemory(t *testing.T) {

@@ -57,6 +57,9 @@ func New(key Secret, config Config) (*Client, error) {
 	return c, nil
 }
 
+// OwnsTransport reports whether requests go through our transport, and not a caller's.
+func (c *Client) OwnsTransport() bool { return c.own != nil }
+
 // CloseIdleConnections leaves a caller's HTTP client alone.
 func (c *Client) CloseIdleConnections() {
 	if c.own != nil {
