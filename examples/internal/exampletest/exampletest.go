@@ -14,6 +14,7 @@ func Point(t *testing.T, baseURL, key string) {
 	t.Setenv("CASA_SANDBOX_KEY", key)
 	t.Setenv("CASA_KEY", "")
 	t.Setenv("CASA_HOME", "")
+	t.Setenv("CASA_ACCOUNT", "")
 }
 
 // Sandbox starts a sandbox that the test can look into, and points the example at it.
