@@ -25,6 +25,9 @@ func (t *Tool) Check(args Args, files int) error {
 			problems = append(problems, p.Name+" "+problem)
 		}
 	}
+	if t.OneOf != nil && !slices.ContainsFunc(t.OneOf, func(name string) bool { return !blank(args[name]) }) {
+		problems = append(problems, strings.Join(t.OneOf, " or ")+" is required")
+	}
 	if t.NeedsFiles && files == 0 {
 		problems = append(problems, "files: at least one attachment is required")
 	}
@@ -58,11 +61,16 @@ func joined(problems []string) error {
 	return errors.New(strings.Join(problems, "; "))
 }
 
+func blank(value any) bool {
+	text, isText := value.(string)
+	return value == nil || isText && strings.TrimSpace(text) == ""
+}
+
 func (p *Param) problem(args Args) string {
 	value := args[p.Name]
 	text, isText := value.(string)
 	required := p.Required || p.Unless != nil && args[p.Unless.Param] != p.Unless.Is
-	if required && (value == nil || isText && strings.TrimSpace(text) == "") {
+	if required && blank(value) {
 		if p.Unless != nil {
 			return fmt.Sprintf("is required unless %s is %s", p.Unless.Param, p.Unless.Is)
 		}

@@ -32,32 +32,44 @@ func (k Kind) JSONType() string {
 // Tool describes one operation that takes named arguments.
 type Tool struct {
 	Name        string
+	Title       string // for a person: "Add a task"
 	Description string
 	Scope       string
-	Module      string // empty if the guide names none
-	Capability  string // view, create or edit
-	Record      string // the kind of record that it reads or writes
+	Module      string   // empty if the guide names none
+	Capability  string   // view, create or edit
+	Record      string   // the kind of record that it reads or writes
+	IDParam     string   // of an update: the parameter that names the record to change
+	ShowsIDs    []string // the kinds of record whose ids its answer holds
+	OneOf       []string // parameters of which a call needs at least one
 	Writes      bool
 	SpendsAI    bool
 	Confirm     bool // the assistant inside Casa asks a person first
+	TakesFiles  bool // Casa stores the files that come with it
 	NeedsFiles  bool
 	Physical    bool // it moves a valve
+	StopsWater  bool
 	Params      []Param
 }
 
 // Param describes one argument.
 type Param struct {
-	Name        string
-	Kind        Kind
-	Description string
-	SelfEvident bool // the description adds nothing to the name and type
-	Required    bool
-	Unless      *Condition // if set, the argument is required except under it
-	Enum        []string
-	Min, Max    float64 // zero is no bound
-	Positive    bool
-	MaxLength   int
-	RefersTo    string // the kind of record whose id it holds
+	Name            string
+	Label           string // for a person: "Due date"
+	Kind            Kind
+	Description     string
+	SelfEvident     bool // the description adds nothing to the name and type
+	Required        bool
+	Unless          *Condition // if set, the argument is required except under it
+	Enum            []string
+	Min, Max        float64 // zero is no bound
+	Positive        bool
+	MaxLength       int
+	RefersTo        string // the kind of record whose id it holds
+	RefersToBy      string // the parameter that gives that kind, where it varies
+	Money           bool   // it is in dollars
+	DefaultsToToday bool   // Casa takes today's date if it is unset
+	Clearable       bool   // free text of an update that the record can do without
+	Widest          string // of a list's filter: the value that leaves nothing out
 }
 
 // Condition holds when the argument Param has the value Is.
@@ -89,3 +101,9 @@ func (t *Tool) TakesHome() bool { return t.Param("home") != nil }
 
 // Creates reports whether the tool makes a record from its arguments.
 func (t *Tool) Creates() bool { return t.Capability == "create" && !t.NeedsFiles }
+
+// Updates reports whether the tool changes the fields of the record that IDParam names.
+func (t *Tool) Updates() bool { return t.IDParam != "" }
+
+// Adds reports whether running the tool twice would leave two of something.
+func (t *Tool) Adds() bool { return t.Writes && !t.Updates() && !t.Physical }

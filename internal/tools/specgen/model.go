@@ -24,13 +24,14 @@ type tool struct {
 	toolFlags
 	Type, Description string
 	Params            []param
+	OneOf             []string
 }
 
 type param struct {
 	schema
 	goField
-	Name, Kind string
-	IsRequired bool
+	Name, Kind            string
+	IsRequired, Clearable bool
 }
 
 type enum struct {
@@ -74,10 +75,10 @@ func (a *api) addOperations() {
 			a.Path[op.OperationID] = url
 			switch op.OperationID {
 			case "getMind":
-				a.Mind.toolFlags = toolFlags{Name: "read_mind_index", Scope: op.Security[0].BearerKey[0]}
+				a.Mind.toolFlags = op.Tool
 				a.Mind.Description = op.Summary
 			case "suggestMemory":
-				a.Suggest = a.tool("MemorySuggestion", toolFlags{Name: "suggest_memory", Scope: op.Security[0].BearerKey[0], Writes: true, SpendsAI: true})
+				a.Suggest = a.tool("MemorySuggestion", op.Tool)
 				a.Suggest.Description = op.Summary
 				a.Suggest.Params = slices.DeleteFunc(a.Suggest.Params, func(p param) bool { return p.Name == "correlationId" })
 			}
@@ -87,7 +88,7 @@ func (a *api) addOperations() {
 
 func (a *api) tool(typ string, flags toolFlags) tool {
 	s := a.Components.Schemas.Get(typ)
-	t := tool{toolFlags: flags, Type: typ, Description: s.Description}
+	t := tool{toolFlags: flags, Type: typ, Description: s.Description, OneOf: s.OneOf}
 	for _, m := range s.Properties {
 		p := param{schema: m.Value, goField: a.fields[[2]string{typ, m.Key}], Name: m.Key, IsRequired: slices.Contains(s.Required, m.Key)}
 		switch ref := path.Base(p.Ref); {
@@ -102,9 +103,21 @@ func (a *api) tool(typ string, flags toolFlags) tool {
 		default:
 			p.Kind = upperFirst(p.Type)
 		}
+		if p.Label == "" {
+			p.Label = upperFirst(strings.ReplaceAll(strings.TrimSuffix(p.Name, "_id"), "_", " "))
+		}
+		freeText := p.Kind == "Text" && p.Enum == nil && p.RefersTo == ""
+		p.Clearable = flags.IDParam != "" && freeText && !a.recordNeeds(flags.Record, p.Name)
 		t.Params = append(t.Params, p)
 	}
 	return t
+}
+
+// recordNeeds reports whether any tool for that kind of record requires the parameter.
+func (a *api) recordNeeds(record, name string) bool {
+	return slices.ContainsFunc(a.Components.Schemas, func(m member[schema]) bool {
+		return m.Value.Tool != nil && m.Value.Tool.Record == record && slices.Contains(m.Value.Required, name)
+	})
 }
 
 // Property returns a property of a named schema.

@@ -25,7 +25,7 @@ type document struct {
 
 type operation struct {
 	OperationID, Summary string
-	Security             []struct{ BearerKey []string }
+	Tool                 toolFlags `json:"x-tool"`
 }
 
 type schema struct {
@@ -37,16 +37,23 @@ type schema struct {
 	MaxLength, MaxItems       int
 	Properties                ordered[schema]
 
-	Tool        *toolFlags                  `json:"x-tool"`
-	SelfEvident bool                        `json:"x-self-evident"`
-	RefersTo    string                      `json:"x-refers-to"`
-	Unless      *struct{ Param, Is string } `json:"x-required-unless"`
-	MaxBytes    int                         `json:"x-max-decoded-bytes"`
+	Tool            *toolFlags                  `json:"x-tool"`
+	SelfEvident     bool                        `json:"x-self-evident"`
+	OneOf           []string                    `json:"x-required-one-of"`
+	Label           string                      `json:"x-label"`
+	Money           bool                        `json:"x-money"`
+	DefaultsToToday bool                        `json:"x-defaults-to-today"`
+	Widest          string                      `json:"x-widest"`
+	RefersToBy      string                      `json:"x-refers-to-by"`
+	RefersTo        string                      `json:"x-refers-to"`
+	Unless          *struct{ Param, Is string } `json:"x-required-unless"`
+	MaxBytes        int                         `json:"x-max-decoded-bytes"`
 }
 
 type toolFlags struct {
-	Name, Scope, Module, Capability, Record         string
-	Writes, SpendsAI, Confirm, NeedsFiles, Physical bool
+	Name, Title, Scope, Module, Capability, Record, IDParam                 string
+	Writes, SpendsAI, Confirm, TakesFiles, NeedsFiles, Physical, StopsWater bool
+	ShowsIDs                                                                []string
 }
 
 func readDocument(path string) (doc document, err error) {
