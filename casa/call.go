@@ -20,6 +20,7 @@ var postHeader = http.Header{"Content-Type": {"application/json"}}
 // call is one request to any endpoint, from its options to its outcome.
 type call struct {
 	transport.Request
+	keyed
 	client *Client
 	tool   *spec.Tool
 	began  time.Time
@@ -35,6 +36,7 @@ func (c *Client) newCall(ctx context.Context, tool *spec.Tool, method string, to
 	k.Request = transport.Request{
 		Tool: tool.Name, Method: method, URL: to, Queues: c.calls,
 		Urgent: tool.Physical, Slow: tool.SpendsAI, StatusError: k.statusError,
+		Graceful: tool.Writes && ctx.Value(gracefulKey{}) != nil,
 	}
 	for _, opt := range opts {
 		opt(k)
@@ -78,8 +80,11 @@ var errTooSoon = errors.New("the server claimed success before it had the whole 
 // cutShort reports whether a write is known not to have left whole. A caller's
 // transport may be a test's stub that reads no body, so there only files count.
 func (k *call) cutShort() bool {
-	return !k.Delivered && (len(k.files) > 0 || k.tool.Writes && k.client.transport.OwnsTransport())
+	return !k.replayed && !k.Delivered && (len(k.files) > 0 || k.tool.Writes && k.client.transport.OwnsTransport())
 }
+
+// mayHaveHappened reports whether a call that failed is in doubt.
+func (k *call) mayHaveHappened() bool { return k.earlierDoubt || k.tool.Writes && k.Delivered }
 
 // noAnswer is the error for a 200 that lacks what the endpoint promises.
 func (k *call) noAnswer(lacks string) error {
@@ -96,7 +101,7 @@ func (k *call) fail(ctx context.Context, err error) error {
 	key := k.client.transport.Key
 	failure := &CallError{
 		Tool: key.Text(k.tool.Name), CorrelationID: key.Text(k.CorrelationID),
-		OutcomeUnknown: k.tool.Writes && k.Delivered, RetryAfter: k.RetryAfter, Body: k.answer, Err: key.Error(err),
+		OutcomeUnknown: k.mayHaveHappened(), RetryAfter: k.RetryAfter, Body: k.answer, Err: key.Error(err),
 	}
 	outcome := "failed"
 	if failure.OutcomeUnknown {

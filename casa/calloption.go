@@ -34,3 +34,13 @@ type correlationKey struct{}
 func ContextWithCorrelationID(ctx context.Context, id string) context.Context {
 	return context.WithValue(ctx, correlationKey{}, id)
 }
+
+type gracefulKey struct{}
+
+// ContextWithGracefulCancel changes what the end of ctx means for a write. One
+// that is still waiting is not sent, as always. One that has left is seen
+// through to its answer, so that an interrupt or a deadline leaves nothing in
+// doubt. The client's timeout still bounds it.
+func ContextWithGracefulCancel(ctx context.Context) context.Context {
+	return context.WithValue(ctx, gracefulKey{}, true)
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/casa-sdk/casa-go/casa/internal/ledger"
 	"github.com/casa-sdk/casa-go/internal/spec"
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
@@ -20,6 +21,8 @@ const keysURL = spec.BaseURL + "/settings/external-agent"
 type Client struct {
 	transport *transport.Client
 	home      string
+	ledger    *ledger.Ledger
+	hasStore  bool
 
 	toolsURL, mindURL, suggestURL *url.URL
 	calls, suggestions            []*transport.Queue
@@ -31,6 +34,7 @@ type Option func(*config)
 type config struct {
 	transport.Config
 	baseURL, home string
+	store         *storeConfig
 	paced         bool
 	calls         int
 	per           time.Duration
@@ -102,6 +106,10 @@ func newClient(key string, cfg config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	writes, err := newLedger(cfg.store, secret)
+	if err != nil {
+		return nil, err
+	}
 
 	calls, suggestions := &transport.Queue{}, &transport.Queue{AtOnce: spec.SuggestionsAtOnce}
 	if cfg.paced {
@@ -111,6 +119,8 @@ func newClient(key string, cfg config) (*Client, error) {
 	return &Client{
 		transport:  sender,
 		home:       cfg.home,
+		ledger:     writes,
+		hasStore:   cfg.store != nil,
 		toolsURL:   base.JoinPath(spec.ToolsPath),
 		mindURL:    base.JoinPath(spec.MindPath),
 		suggestURL: base.JoinPath(spec.SuggestPath),

@@ -55,6 +55,7 @@ type SuggestMemoryArgs struct {
 type Suggestion struct {
 	Recorded      bool // false is an ordinary answer: Casa chose not to keep it
 	CorrelationID string
+	Replayed      bool            // an earlier call with the same idempotency key did it, and nothing was sent
 	Raw           json.RawMessage // the whole body
 }
 
@@ -71,7 +72,7 @@ func (c *Client) SuggestMemory(ctx context.Context, args SuggestMemoryArgs, opts
 		return nil, k.fail(ctx, err)
 	}
 	k.succeed(ctx, "ok")
-	return &Suggestion{Recorded: recorded, CorrelationID: k.CorrelationID, Raw: k.answer}, nil
+	return &Suggestion{Recorded: recorded, CorrelationID: k.CorrelationID, Replayed: k.replayed, Raw: k.answer}, nil
 }
 
 func (k *call) suggest(ctx context.Context, args SuggestMemoryArgs) (recorded bool, err error) {
@@ -86,15 +87,15 @@ func (k *call) suggest(ctx context.Context, args SuggestMemoryArgs) (recorded bo
 		return false, transport.Invalid("%w", err)
 	}
 	k.SetBody(body)
-	if _, err := k.send(ctx); err != nil {
-		return false, err
-	}
-	var answer gen.SuggestionAnswer
-	if json.Unmarshal(k.answer, &answer) != nil || answer.Recorded == nil {
-		return false, k.noAnswer(`a JSON "recorded"`)
-	}
-	if *answer.Recorded && k.cutShort() {
-		return false, errTooSoon
-	}
-	return *answer.Recorded, nil
+	err = k.sendOnce(ctx, args, func() (bool, error) {
+		var answer gen.SuggestionAnswer
+		if json.Unmarshal(k.answer, &answer) != nil || answer.Recorded == nil {
+			return false, k.noAnswer(`a JSON "recorded"`)
+		}
+		if recorded = *answer.Recorded; recorded && k.cutShort() {
+			return false, errTooSoon
+		}
+		return true, nil // Casa has judged it, whether or not it kept it
+	})
+	return recorded, err
 }

@@ -12,6 +12,7 @@ type Result struct {
 	Text          string   // prose for a person; its wording may change, so do not parse it
 	Created       *Created // nil unless the tool made a record
 	CorrelationID string
+	Replayed      bool            // an earlier call with the same idempotency key did it, and nothing was sent
 	Raw           json.RawMessage // the whole body, with any fields newer than this package
 }
 

@@ -64,20 +64,22 @@ func (k *call) askTool(ctx context.Context, args any) (*Result, error) {
 	} else if err := k.setUpload(body); err != nil {
 		return nil, err
 	}
-	if _, err := k.send(ctx); err != nil {
+	var answer gen.ToolAnswer
+	err = k.sendOnce(ctx, args, func() (bool, error) {
+		if answer = decodeAnswer(k.answer); answer.OK == nil {
+			return false, k.noAnswer(`a JSON "ok"`)
+		}
+		if *answer.OK && k.cutShort() {
+			return false, errTooSoon
+		}
+		return *answer.OK, nil
+	})
+	if err != nil {
 		return nil, err
-	}
-
-	answer := decodeAnswer(k.answer)
-	if answer.OK == nil {
-		return nil, k.noAnswer(`a JSON "ok"`)
-	}
-	if *answer.OK && k.cutShort() {
-		return nil, errTooSoon
 	}
 	return &Result{
 		OK: *answer.OK, Tool: k.tool.Name, Text: k.client.transport.Key.Text(answer.Result),
-		Created: answer.Created, CorrelationID: k.CorrelationID, Raw: k.answer,
+		Created: answer.Created, CorrelationID: k.CorrelationID, Replayed: k.replayed, Raw: k.answer,
 	}, nil
 }
 

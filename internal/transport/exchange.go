@@ -32,8 +32,11 @@ type exchange struct {
 // the caller must close, or an error.
 func (c *Client) Do(ctx context.Context, req *Request) (*http.Response, error) {
 	x := &exchange{client: c, req: req, caller: ctx, timeout: c.Timeout(req.Slow), tickets: make([]ticket, len(req.Queues))}
-	x.ctx, x.cancel = context.WithCancelCause(ctx)
 	deadline, _ := ctx.Deadline()
+	if req.Graceful {
+		ctx = context.WithoutCancel(ctx)
+	}
+	x.ctx, x.cancel = context.WithCancelCause(ctx)
 	for i, q := range req.Queues {
 		x.tickets[i] = ticket{q: q, urgent: req.Urgent, deadline: deadline, place: q.arrived.Add(1)}
 	}
@@ -89,6 +92,11 @@ func (x *exchange) prepare(r *http.Request) error {
 		return err
 	}
 	x.status, x.body = nil, nil
+	if x.req.BeforeSend != nil {
+		if err := x.req.BeforeSend(); err != nil {
+			return err
+		}
+	}
 	r.Header = make(http.Header, len(x.req.Header)+3)
 	maps.Copy(r.Header, x.req.Header)
 	r.Header["Authorization"] = []string{"Bearer " + x.client.Key.reveal()}
@@ -127,7 +135,7 @@ func (x *exchange) wait() error {
 	began := time.Now()
 	defer func() { x.req.Waited += time.Since(began) }()
 	for i := range x.tickets {
-		left, pausedBy, err := x.tickets[i].wait(x.ctx)
+		left, pausedBy, err := x.tickets[i].wait(x.caller)
 		if err == nil {
 			continue
 		}
@@ -174,6 +182,9 @@ func (x *exchange) check(_ context.Context, resp *http.Response, err error) (boo
 		return false, nil
 	}
 	again := x.finish(x.status, wait, x.req.Attempts <= *x.client.config.MaxRetries)
+	if x.req.NotSent != nil {
+		x.req.NotSent()
+	}
 	x.client.log(x.caller, x.req, slog.LevelWarn, "rate limited", slog.Duration("wait", wait))
 	return again, nil
 }
@@ -191,7 +202,7 @@ func (x *exchange) explain(err error) error {
 	if _, failure := x.body.seal(); failure != nil {
 		return failure
 	}
-	if x.caller.Err() != nil {
+	if x.caller.Err() != nil && !x.req.Graceful {
 		return ContextError(x.caller)
 	}
 	if stalled, ok := errors.AsType[timeoutError](context.Cause(x.ctx)); ok {

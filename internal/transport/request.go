@@ -27,6 +27,13 @@ type Request struct {
 	Urgent bool
 	Slow   bool // the server has to think
 
+	// Graceful lets the end of the context stop only the waits, and not an attempt that has begun.
+	Graceful bool
+	// BeforeSend runs when an attempt has its turn. Its error ends the call, at no cost to the quota.
+	BeforeSend func() error
+	// NotSent runs when an attempt is known not to have happened, before the call waits again.
+	NotSent func()
+
 	// StatusError makes the public error for a status.
 	StatusError func(Status) error
 

@@ -2,6 +2,9 @@ package transport
 
 import (
 	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -48,6 +51,13 @@ func unpaste(s string) string {
 }
 
 func (s Secret) reveal() string { return s.spellings()[0] }
+
+// Mark returns a value that only this key gives for salt, and from which the key cannot be read.
+func (s Secret) Mark(salt string) string {
+	mac := hmac.New(sha256.New, []byte(s.reveal()))
+	mac.Write([]byte(salt))
+	return hex.EncodeToString(mac.Sum(nil))
+}
 
 // guarded returns what to redact. Under 8 characters a key is a test's
 // placeholder, and replacing it would corrupt ordinary words.

@@ -1,0 +1,51 @@
+// Package casastore defines the storage behind idempotency keys and approvals,
+// for programs that bring their own.
+//
+// Most programs need only casa.NewMemoryStore or package casasql. A store
+// holds opaque entries and knows nothing of Casa.
+package casastore
+
+import (
+	"context"
+	"time"
+)
+
+// Store keeps entries by account and key. Each method is atomic, is safe for
+// many goroutines, and sees what any process has completed before it. A
+// change must be durable when its method returns.
+//
+// Accounts, keys, groups and versions are UTF-8 without NUL, of at most 1,024
+// bytes, and compare byte for byte. A value is any bytes, up to 64 MiB.
+type Store interface {
+	// Get returns the entry with that key, or the zero Entry if there is none.
+	Get(ctx context.Context, account, key string) (Entry, error)
+
+	// Put stores entry if the present entry with its key has the version
+	// ifVersion, or if there is none and ifVersion is "". It reports whether it did.
+	Put(ctx context.Context, account string, entry Entry, ifVersion string) (bool, error)
+
+	// Delete removes the entry with that key if it has the version ifVersion.
+	// It reports whether it did.
+	Delete(ctx context.Context, account, key, ifVersion string) (bool, error)
+
+	// List returns the entries of a group, which is never "", in any order. Its
+	// cost must not depend on the number of entries outside the group.
+	List(ctx context.Context, account, group string) ([]Entry, error)
+
+	// DeleteExpired removes, in every account, the entries whose Expires is set
+	// and is not after now. Until then the other methods treat them like any entry.
+	DeleteExpired(ctx context.Context, now time.Time) error
+
+	// DeleteAccount removes every entry of the account.
+	DeleteAccount(ctx context.Context, account string) error
+}
+
+// Entry is one stored value. Neither a store nor its caller changes the bytes
+// of a Value that has passed between them.
+type Entry struct {
+	Key     string
+	Version string // chosen by the caller, new for every Put, and never ""
+	Group   string // what [Store.List] finds the entry by, or ""
+	Value   []byte
+	Expires time.Time // zero for never; a store keeps it to the millisecond or better
+}
