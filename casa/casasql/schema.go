@@ -1,0 +1,59 @@
+package casasql
+
+import (
+	"context"
+	"fmt"
+)
+
+// schemaVersion is the layout of the tables. Every later release must open it.
+const schemaVersion = 1
+
+// schema takes an engine's types for text that compares byte for byte, and for
+// bytes. The version comes last, so tables that have one are complete.
+func schema(text, bytes string) []string {
+	return []string{
+		fmt.Sprintf(`CREATE TABLE IF NOT EXISTS casa_entries (
+	account %[1]s NOT NULL,
+	entry_key %[1]s NOT NULL,
+	version %[1]s NOT NULL,
+	entry_group %[1]s,
+	expires_ms BIGINT,
+	value %[2]s,
+	PRIMARY KEY (account, entry_key)
+)`, text, bytes),
+		`CREATE INDEX IF NOT EXISTS casa_entries_by_group ON casa_entries (account, entry_group) WHERE entry_group IS NOT NULL`,
+		`CREATE INDEX IF NOT EXISTS casa_entries_by_expiry ON casa_entries (expires_ms) WHERE expires_ms IS NOT NULL`,
+		`CREATE TABLE IF NOT EXISTS casa_schema (version INTEGER PRIMARY KEY)`,
+		fmt.Sprintf(`INSERT INTO casa_schema (version) VALUES (%d) ON CONFLICT DO NOTHING`, schemaVersion),
+	}
+}
+
+// prepareTables changes nothing if the tables are there, so a role that may not create any can use them.
+func prepareTables(ctx context.Context, e engine) error {
+	version, err := storedVersion(ctx, e)
+	if err != nil {
+		for _, statement := range e.createTables() {
+			err := e.write(ctx, func(ctx context.Context, db querier) error {
+				_, err := db.ExecContext(ctx, statement)
+				return err
+			})
+			if err != nil {
+				return fmt.Errorf("creating the tables: %w", err)
+			}
+		}
+		if version, err = storedVersion(ctx, e); err != nil {
+			return fmt.Errorf("reading the tables' version: %w", err)
+		}
+	}
+	if version != schemaVersion {
+		return fmt.Errorf("the tables have version %d, and this release reads version %d: use a newer release", version, schemaVersion)
+	}
+	return nil
+}
+
+func storedVersion(ctx context.Context, e engine) (version int, err error) {
+	err = e.read(ctx, func(ctx context.Context, db querier) error {
+		return db.QueryRowContext(ctx, `SELECT version FROM casa_schema ORDER BY version DESC LIMIT 1`).Scan(&version)
+	})
+	return version, err
+}

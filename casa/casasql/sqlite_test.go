@@ -1,0 +1,122 @@
+package casasql_test
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	_ "modernc.org/sqlite"
+
+	"github.com/casa-sdk/casa-go/casa/casasql"
+	"github.com/casa-sdk/casa-go/casa/casastore"
+	"github.com/casa-sdk/casa-go/casa/casastore/storetest"
+)
+
+func newPath(t *testing.T) string { return filepath.Join(t.TempDir(), "casa.db") }
+
+func openDB(t *testing.T, dsn string) *sql.DB {
+	db, err := sql.Open("sqlite", dsn)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, db.Close()) })
+	return db
+}
+
+func newStore(t *testing.T, db *sql.DB) *casasql.Store {
+	store, err := casasql.New(t.Context(), db)
+	require.NoError(t, err)
+	return store
+}
+
+func TestConformsWithNoPragmas(t *testing.T) {
+	require.NoError(t, storetest.TestStore(t.Context(), newStore(t, openDB(t, newPath(t)))))
+}
+
+func TestManyStoresStartAndWriteAtOnce(t *testing.T) {
+	for _, pragmas := range []string{"", "?_pragma=journal_mode(WAL)", "?_pragma=busy_timeout(50)"} {
+		dsn := newPath(t) + pragmas
+		var wg sync.WaitGroup
+		for i := range 6 {
+			db := openDB(t, dsn)
+			wg.Go(func() {
+				store, err := casasql.New(t.Context(), db)
+				for j := 0; err == nil && j < 5; j++ {
+					_, err = store.Put(t.Context(), "a", casastore.Entry{Key: fmt.Sprint(i, j), Version: "1", Group: "g"}, "")
+				}
+				assert.NoError(t, err, pragmas)
+			})
+		}
+		wg.Wait()
+		entries, err := newStore(t, openDB(t, dsn)).List(t.Context(), "a", "g")
+		require.NoError(t, err)
+		assert.Len(t, entries, 30)
+	}
+}
+
+func TestInMemoryNeedsOneConnection(t *testing.T) {
+	db := openDB(t, ":memory:")
+	_, err := casasql.New(t.Context(), db)
+	require.ErrorContains(t, err, "SetMaxOpenConns(1)")
+
+	db.SetMaxOpenConns(1)
+	ok, err := newStore(t, db).Put(t.Context(), "a", casastore.Entry{Key: "k", Version: "1"}, "")
+	require.NoError(t, err)
+	assert.True(t, ok)
+}
+
+func TestTheCallersSettingsAreLeftAsTheyWere(t *testing.T) {
+	db := openDB(t, newPath(t)+"?_pragma=synchronous(OFF)")
+	db.SetMaxOpenConns(1)
+	store := newStore(t, db)
+	_, err := db.Exec(`CREATE TABLE seen (level);
+		CREATE TRIGGER note AFTER INSERT ON casa_entries BEGIN INSERT INTO seen SELECT * FROM pragma_synchronous; END`)
+	require.NoError(t, err)
+	_, err = store.Put(t.Context(), "a", casastore.Entry{Key: "k", Version: "1"}, "")
+	require.NoError(t, err)
+
+	var during, after int
+	require.NoError(t, db.QueryRow(`SELECT level, synchronous FROM seen, pragma_synchronous`).Scan(&during, &after))
+	assert.Equal(t, 3, during, "EXTRA")
+	assert.Equal(t, 0, after, "OFF")
+}
+
+func TestALockedDatabaseIsAwaited(t *testing.T) {
+	path := newPath(t)
+	store := newStore(t, openDB(t, path))
+	holder, err := openDB(t, path+"?_txlock=exclusive").Begin()
+	require.NoError(t, err)
+
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	_, err = store.Get(ctx, "a", "k")
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+
+	time.AfterFunc(20*time.Millisecond, func() { _ = holder.Rollback() })
+	ok, err := store.Put(t.Context(), "a", casastore.Entry{Key: "k", Version: "1"}, "")
+	require.NoError(t, err)
+	assert.True(t, ok)
+}
+
+func TestNewNamesWhatIsWrong(t *testing.T) {
+	newer, text := openDB(t, newPath(t)), newPath(t)
+	newStore(t, newer)
+	_, err := newer.Exec(`INSERT INTO casa_schema VALUES (2)`)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(text, []byte("This is a letter, and no database."), 0o600))
+
+	for want, db := range map[string]*sql.DB{
+		"is nil":          nil,
+		"have version 2":  newer,
+		"not a database":  openDB(t, text),
+		"unable to open ": openDB(t, filepath.Join(newPath(t), "missing", "casa.db")),
+	} {
+		_, err := casasql.New(t.Context(), db)
+		assert.ErrorContains(t, err, want)
+	}
+}

@@ -1,0 +1,135 @@
+// Package casasql is a casa.Store in a SQLite or PostgreSQL database.
+//
+// It imports no driver. It is tested with modernc.org/sqlite and with
+// github.com/jackc/pgx/v5/stdlib.
+package casasql
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/casa-sdk/casa-go/casa/casastore"
+)
+
+// Store keeps entries in the table casa_entries. It is safe for many
+// goroutines, and for many processes on one database.
+type Store struct{ engine engine }
+
+var _ casastore.Store = (*Store)(nil)
+
+// New returns the store in db, and creates its tables if they are missing.
+// Several processes may call it at once. SQLite needs no pragmas. The caller
+// closes db when it is done with the store.
+func New(ctx context.Context, db *sql.DB) (*Store, error) {
+	if db == nil {
+		return nil, errors.New("casasql: the database is nil")
+	}
+	e, err := engineOf(ctx, db)
+	if err == nil {
+		err = prepareTables(ctx, e)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("casasql: %w", err)
+	}
+	return &Store{e}, nil
+}
+
+// Get implements [casastore.Store].
+func (s *Store) Get(ctx context.Context, account, key string) (casastore.Entry, error) {
+	entries, err := s.entries(ctx, `entry_key = $2`, account, key)
+	if err != nil || len(entries) == 0 {
+		return casastore.Entry{}, err
+	}
+	return entries[0], nil
+}
+
+// List implements [casastore.Store].
+func (s *Store) List(ctx context.Context, account, group string) ([]casastore.Entry, error) {
+	return s.entries(ctx, `entry_group = $2`, account, group)
+}
+
+// Put implements [casastore.Store].
+func (s *Store) Put(ctx context.Context, account string, e casastore.Entry, ifVersion string) (bool, error) {
+	group := sql.NullString{String: e.Group, Valid: e.Group != ""}
+	expires := sql.NullInt64{Int64: e.Expires.UnixMilli(), Valid: !e.Expires.IsZero()}
+	value := e.Value
+	if len(value) == 0 {
+		value = nil // drivers differ on whether an empty slice is NULL
+	}
+	if ifVersion == "" {
+		return s.change(ctx, `INSERT INTO casa_entries (version, entry_group, value, expires_ms, account, entry_key)
+			VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+			e.Version, group, value, expires, account, e.Key)
+	}
+	return s.change(ctx, `UPDATE casa_entries SET version = $1, entry_group = $2, value = $3, expires_ms = $4
+		WHERE account = $5 AND entry_key = $6 AND version = $7`,
+		e.Version, group, value, expires, account, e.Key, ifVersion)
+}
+
+// Delete implements [casastore.Store].
+func (s *Store) Delete(ctx context.Context, account, key, ifVersion string) (bool, error) {
+	return s.change(ctx, `DELETE FROM casa_entries WHERE account = $1 AND entry_key = $2 AND version = $3`, account, key, ifVersion)
+}
+
+// DeleteExpired implements [casastore.Store].
+func (s *Store) DeleteExpired(ctx context.Context, now time.Time) error {
+	_, err := s.change(ctx, `DELETE FROM casa_entries WHERE expires_ms <= $1`, now.UnixMilli())
+	return err
+}
+
+// DeleteAccount removes all that is stored for the account. Its idempotency keys are then as new.
+func (s *Store) DeleteAccount(ctx context.Context, account string) error {
+	_, err := s.change(ctx, `DELETE FROM casa_entries WHERE account = $1`, account)
+	return err
+}
+
+// change runs one statement, and reports whether it touched a row.
+func (s *Store) change(ctx context.Context, statement string, args ...any) (bool, error) {
+	var rows int64
+	err := s.engine.write(ctx, func(ctx context.Context, db querier) error {
+		result, err := db.ExecContext(ctx, statement, args...)
+		if err == nil {
+			rows, err = result.RowsAffected()
+		}
+		return err
+	})
+	if err != nil {
+		return false, fmt.Errorf("casasql: %w", err)
+	}
+	return rows > 0, nil
+}
+
+func (s *Store) entries(ctx context.Context, condition, account, name string) (entries []casastore.Entry, err error) {
+	query := `SELECT entry_key, version, entry_group, value, expires_ms FROM casa_entries WHERE account = $1 AND ` + condition
+	err = s.engine.read(ctx, func(ctx context.Context, db querier) error {
+		rows, err := db.QueryContext(ctx, query, account, name)
+		if err == nil {
+			entries, err = scanEntries(rows)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("casasql: %w", err)
+	}
+	return entries, nil
+}
+
+func scanEntries(rows *sql.Rows) (entries []casastore.Entry, err error) {
+	defer rows.Close()
+	for rows.Next() {
+		var e casastore.Entry
+		var group sql.NullString
+		var expires sql.NullInt64
+		if err := rows.Scan(&e.Key, &e.Version, &group, &e.Value, &expires); err != nil {
+			return nil, err
+		}
+		if e.Group = group.String; expires.Valid {
+			e.Expires = time.UnixMilli(expires.Int64)
+		}
+		entries = append(entries, e)
+	}
+	return entries, rows.Err()
+}
