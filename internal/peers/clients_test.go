@@ -5,10 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/go-resty/resty/v2"
@@ -24,58 +26,67 @@ import (
 
 const key = "peers_0123456789abcdef"
 
-var expense = casa.CreateExpenseArgs{Amount: 240.5, Category: casa.ExpenseCategoryRepairs, Description: "Boiler service", Payee: "Harbor Heating"}
+// sender makes a call, and returns nil if the answer was ok.
+type sender func(context.Context, call) error
 
-// job is one expense with these files, read from disk on every call.
-type job struct {
-	url   string
-	http  *http.Client // nil for each client's default
-	paths []string
-}
-
-// peer makes a function that does the job once.
+// peer makes one kind of client. With a nil hc, the client is on its default transport.
 type peer struct {
-	name string
-	make func(testing.TB, job) func() error
+	name    string
+	connect func(tb testing.TB, url string, hc *http.Client) sender
 }
 
-var clients = []peer{
-	{"casa", func(tb testing.TB, j job) func() error { return viaCasa(tb, j, casa.WithoutRateLimit()) }},
-	{"floor", viaFloor}, {"nethttp", viaNetHTTP}, {"stock", viaStock}, {"resty", viaResty}, {"openai", viaOpenAI},
-}
+var (
+	unpaced  = sdkWith(casa.WithoutRateLimit())
+	netHTTP  = peer{"nethttp", viaNetHTTP}
+	openAI   = peer{"openai", viaOpenAI}
+	floor    = peer{"floor", viaFloor}
+	allPeers = []peer{netHTTP, {"stock", viaStock}, {"resty", viaResty}, openAI}
+)
 
-func viaCasa(tb testing.TB, j job, opts ...casa.Option) func() error {
-	client, err := casa.NewClient(key, append(opts, casa.WithBaseURL(j.url), casa.WithHTTPClient(j.http))...)
-	require.NoError(tb, err)
-	return func() error {
-		files := make([]casa.Attachment, len(j.paths))
-		for i, path := range j.paths {
-			var err error
-			if files[i], err = casa.FileAttachment(path); err != nil {
-				return err
+const sdkName = "casa"
+
+func sdkWith(opts ...casa.Option) peer {
+	return peer{sdkName, func(tb testing.TB, url string, hc *http.Client) sender {
+		client, err := casa.NewClient(key, append([]casa.Option{casa.WithBaseURL(url), casa.WithHTTPClient(hc)}, opts...)...)
+		require.NoError(tb, err)
+		return func(ctx context.Context, c call) error {
+			files := make([]casa.Attachment, len(c.paths))
+			for i, path := range c.paths {
+				var err error
+				if files[i], err = casa.FileAttachment(path); err != nil {
+					return err
+				}
 			}
-		}
-		res, err := client.CreateExpense(tb.Context(), expense, casa.WithAttachments(files...), casa.WithCorrelationID("run-42"))
-		if err != nil {
-			return err
-		}
-		return res.Err()
-	}
-}
-
-// buffered is how every other client does the job: read the files, send the call, check ok.
-func (j job) buffered(send func(call gen.ToolCall, answer *gen.ToolAnswer) error) func() error {
-	return func() error {
-		call := gen.ToolCall{Tool: "create_expense", Args: expense, CorrelationID: "run-42"}
-		for _, path := range j.paths {
-			data, err := os.ReadFile(path)
+			res, err := c.tool.typed(client, ctx, casa.WithAttachments(files...), casa.WithCorrelationID(c.id))
 			if err != nil {
 				return err
 			}
-			call.Attachments = append(call.Attachments, gen.Attachment{Filename: filepath.Base(path), MIMEType: "application/pdf", Data: data})
+			return res.Err()
+		}
+	}}
+}
+
+func (c call) load() (gen.ToolCall, error) {
+	loaded := gen.ToolCall{Tool: c.tool.name, Args: c.tool.args, CorrelationID: c.id}
+	for _, path := range c.paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return loaded, err
+		}
+		loaded.Attachments = append(loaded.Attachments, gen.Attachment{Filename: filepath.Base(path), MIMEType: "application/pdf", Data: data})
+	}
+	return loaded, nil
+}
+
+// buffered is how every other client works: read the files, send the call, check ok.
+func buffered(send func(context.Context, gen.ToolCall, *gen.ToolAnswer) error) sender {
+	return func(ctx context.Context, c call) error {
+		loaded, err := c.load()
+		if err != nil {
+			return err
 		}
 		var answer gen.ToolAnswer
-		if err := send(call, &answer); err != nil {
+		if err := send(ctx, loaded, &answer); err != nil {
 			return err
 		}
 		if answer.OK == nil || !*answer.OK {
@@ -85,17 +96,16 @@ func (j job) buffered(send func(call gen.ToolCall, answer *gen.ToolAnswer) error
 	}
 }
 
-func (j job) client() *http.Client {
-	if j.http == nil {
-		transport := http.DefaultTransport.(*http.Transport).Clone()
-		transport.MaxIdleConnsPerHost = 64
-		return &http.Client{Transport: transport}
+// orDefault gives each peer a pool of its own, with net/http's default settings.
+func orDefault(hc *http.Client) *http.Client {
+	if hc != nil {
+		return hc
 	}
-	return j.http
+	return &http.Client{Transport: http.DefaultTransport.(*http.Transport).Clone()}
 }
 
 func post(ctx context.Context, hc *http.Client, url string, body []byte, answer *gen.ToolAnswer) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url+spec.ToolsPath, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -110,41 +120,48 @@ func post(ctx context.Context, hc *http.Client, url string, body []byte, answer 
 	if err != nil {
 		return err
 	}
+	if resp.StatusCode != http.StatusOK {
+		return fmt.Errorf("status %d", resp.StatusCode)
+	}
 	return json.Unmarshal(data, answer)
 }
 
-// viaFloor sends bytes that are already encoded and in memory.
-func viaFloor(tb testing.TB, j job) func() error {
+// viaFloor encodes its first call, and sends those bytes from memory ever after.
+func viaFloor(tb testing.TB, url string, hc *http.Client) sender {
+	hc = orDefault(hc)
+	var encode sync.Once
 	var body []byte
-	require.NoError(tb, j.buffered(func(call gen.ToolCall, answer *gen.ToolAnswer) (err error) {
-		answer.OK = new(true)
-		body, err = json.Marshal(call)
-		return err
-	})())
-	hc := j.client()
-	return func() error { return post(tb.Context(), hc, j.url+spec.ToolsPath, body, &gen.ToolAnswer{}) }
+	return func(ctx context.Context, c call) error {
+		encode.Do(func() {
+			loaded, err := c.load()
+			require.NoError(tb, err)
+			body, err = json.Marshal(loaded)
+			require.NoError(tb, err)
+		})
+		return post(ctx, hc, url, body, &gen.ToolAnswer{})
+	}
 }
 
-func viaNetHTTP(tb testing.TB, j job) func() error {
-	hc := j.client()
-	return j.buffered(func(call gen.ToolCall, answer *gen.ToolAnswer) error {
+func viaNetHTTP(_ testing.TB, url string, hc *http.Client) sender {
+	hc = orDefault(hc)
+	return buffered(func(ctx context.Context, call gen.ToolCall, answer *gen.ToolAnswer) error {
 		body, err := json.Marshal(call)
 		if err != nil {
 			return err
 		}
-		return post(tb.Context(), hc, j.url+spec.ToolsPath, body, answer)
+		return post(ctx, hc, url, body, answer)
 	})
 }
 
-func viaStock(tb testing.TB, j job) func() error {
-	client, err := stock.NewClientWithResponses(j.url, stock.WithHTTPClient(j.client()),
+func viaStock(tb testing.TB, url string, hc *http.Client) sender {
+	client, err := stock.NewClientWithResponses(url, stock.WithHTTPClient(orDefault(hc)),
 		stock.WithRequestEditorFn(func(_ context.Context, r *http.Request) error {
 			r.Header.Set("Authorization", "Bearer "+key)
 			return nil
 		}))
 	require.NoError(tb, err)
-	return j.buffered(func(call gen.ToolCall, answer *gen.ToolAnswer) error {
-		resp, err := client.CallToolWithResponse(tb.Context(), call)
+	return buffered(func(ctx context.Context, call gen.ToolCall, answer *gen.ToolAnswer) error {
+		resp, err := client.CallToolWithResponse(ctx, call)
 		if err == nil && resp.JSON200 != nil {
 			*answer = *resp.JSON200
 		}
@@ -152,18 +169,18 @@ func viaStock(tb testing.TB, j job) func() error {
 	})
 }
 
-func viaResty(tb testing.TB, j job) func() error {
-	client := resty.NewWithClient(j.client()).SetBaseURL(j.url).SetAuthToken(key).SetDisableWarn(true)
-	return j.buffered(func(call gen.ToolCall, answer *gen.ToolAnswer) error {
-		_, err := client.R().SetContext(tb.Context()).SetBody(call).SetResult(answer).Post(spec.ToolsPath)
+func viaResty(_ testing.TB, url string, hc *http.Client) sender {
+	client := resty.NewWithClient(orDefault(hc)).SetBaseURL(url).SetAuthToken(key).SetDisableWarn(true)
+	return buffered(func(ctx context.Context, call gen.ToolCall, answer *gen.ToolAnswer) error {
+		_, err := client.R().SetContext(ctx).SetBody(call).SetResult(answer).Post(spec.ToolsPath)
 		return err
 	})
 }
 
 // viaOpenAI uses openai-go as a general JSON client, aimed at the test's own server.
-func viaOpenAI(tb testing.TB, j job) func() error {
-	client := openai.NewClient(option.WithBaseURL(j.url), option.WithAPIKey(key), option.WithHTTPClient(j.client()))
-	return j.buffered(func(call gen.ToolCall, answer *gen.ToolAnswer) error {
-		return client.Post(tb.Context(), spec.ToolsPath, call, answer)
+func viaOpenAI(_ testing.TB, url string, hc *http.Client) sender {
+	client := openai.NewClient(option.WithBaseURL(url), option.WithAPIKey(key), option.WithHTTPClient(orDefault(hc)))
+	return buffered(func(ctx context.Context, call gen.ToolCall, answer *gen.ToolAnswer) error {
+		return client.Post(ctx, spec.ToolsPath, call, answer)
 	})
 }

@@ -11,26 +11,24 @@ import (
 	"github.com/casa-sdk/casa-go/internal/quotasim"
 )
 
-func viaRetryableHTTP(tb testing.TB, j job) func() error {
+func viaRetryableHTTP(tb testing.TB, url string, hc *http.Client) sender {
 	retrier := retryablehttp.NewClient()
-	retrier.HTTPClient, retrier.Logger = j.http, nil
-	j.http = retrier.StandardClient()
-	return viaNetHTTP(tb, j)
+	retrier.HTTPClient, retrier.Logger = hc, nil
+	return viaNetHTTP(tb, url, retrier.StandardClient())
 }
 
 // The figures are counts and virtual time, so they do not depend on the machine. See them with -v.
 func TestQuota(t *testing.T) {
-	ours := peer{"casa", func(tb testing.TB, j job) func() error { return viaCasa(tb, j) }}
 	for _, count := range []int{1, 3} {
 		for _, window := range quotasim.Windows {
-			for _, p := range append([]peer{ours, {"retryablehttp", viaRetryableHTTP}}, clients[2:]...) {
+			for _, p := range append([]peer{sdkWith(), {"retryablehttp", viaRetryableHTTP}}, allPeers...) {
 				synctest.Test(t, func(t *testing.T) {
 					r := quotasim.Run(window, 1, count, func(hc *http.Client) func() error {
-						return p.make(t, job{url: "http://127.0.0.1:0", http: hc})
+						return job{url: "http://127.0.0.1:0", http: hc}.by(t, p)
 					})
 					t.Logf("%d clients, %-10s %-13s %3d failed, %4d 429s, %5.2f minutes", count, window, p.name, r.Failed, r.Rejected, r.Took.Minutes())
 					assert.Equal(t, quotasim.Calls, r.Stored+r.Failed)
-					assert.Equal(t, p.name == ours.name, r.Failed == 0, p.name)
+					assert.Equal(t, p.name == sdkName, r.Failed == 0, p.name)
 				})
 			}
 		}
