@@ -142,7 +142,7 @@ func newAttachment(name string, size int64, open func() (io.ReadCloser, error), 
 	if size <= headSize {
 		open = opener(head) // all of it, so no call has to open the file again
 	}
-	return Attachment{Filename: baseName(name), MIMEType: detectType(name, head), size: size, open: open, unchanged: unchanged}, nil
+	return Attachment{Filename: baseName(name), MIMEType: detectType(baseName(name), head), size: size, open: open, unchanged: unchanged}, nil
 }
 
 func opener(b []byte) func() (io.ReadCloser, error) {

@@ -27,13 +27,18 @@ func tempFile(t *testing.T, name string, data []byte) string {
 	return path
 }
 
-func zipOf(t *testing.T, names ...string) string {
+// zipOf returns an archive whose second entry lies past the bytes that detection sees.
+func zipOf(t *testing.T, names ...string) string { return archive(t, 5000, names) }
+
+func smallZipOf(t *testing.T, names ...string) string { return archive(t, 10, names) }
+
+func archive(t *testing.T, entrySize int64, names []string) string {
 	var buf bytes.Buffer
 	w := zip.NewWriter(&buf)
 	for _, name := range names {
 		entry, err := w.Create(name)
 		require.NoError(t, err)
-		require.NoError(t, errOf(io.CopyN(entry, rand.Reader, 5000)))
+		require.NoError(t, errOf(io.CopyN(entry, rand.Reader, entrySize)))
 	}
 	require.NoError(t, w.Close())
 	return buf.String()
@@ -56,6 +61,26 @@ func TestMIMETypes(t *testing.T) {
 		{"notes.txt", "eggs, milk\nrice, beans\n", "text/plain"},
 		{"sign-in.pdf", "<!DOCTYPE html><html></html>", "text/html"},
 		{"visit.ics", "BEGIN:VCALENDAR\r\n", "text/calendar"},
+		{"lease.pages", zipOf(t, "Index/Document.iwa"), "application/vnd.apple.pages"},
+		{"budget.numbers", zipOf(t, "Index/Document.iwa"), "application/vnd.apple.numbers"},
+		{"tour.key", zipOf(t, "Index/Document.iwa"), "application/vnd.apple.keynote"},
+		{"router.key", "a line of text\n", "text/plain"},
+		{"budget.xlsm", zipOf(t, "[Content_Types].xml", "xl/workbook.xml"), "application/vnd.ms-excel.sheet.macroEnabled.12"},
+		{"small.xlsm", smallZipOf(t, "[Content_Types].xml", "xl/workbook.xml"), "application/vnd.ms-excel.sheet.macroEnabled.12"},
+		{"letter.dotx", smallZipOf(t, "[Content_Types].xml", "word/document.xml"), office + "wordprocessingml.template"},
+		{"renamed.xlsm", smallZipOf(t, "[Content_Types].xml", "word/document.xml"), office + "wordprocessingml.document"},
+		{"locked.xlsx", "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + strings.Repeat("\x00", 600), office + "spreadsheetml.sheet"},
+		{"archive.txt", zipOf(t, "a.jpg"), "application/zip"},
+		{"IMG_0003.DNG", "II*\x00\x08\x00\x00\x00", "image/x-adobe-dng"},
+		{"quote.txt", "MZ Plumbing\r\n240.00\r\n", "text/plain"},
+		{"quote", "MZ Plumbing\n", "text/plain"},
+		{"cars.csv", "BMW,2019\nSubaru,2021\n", "text/csv"},
+		{"tags.md", "ID3 tags of the doorbell's tunes\n", "text/markdown"},
+		{"help.txt", "A PDF starts with %PDF-1.7\n", "text/plain"},
+		{"scan.txt", "%PDF-1.7\n", "application/pdf"},
+		{"setup.txt", "MZ\x90\x00\x03\x00\x00\x00", "application/vnd.microsoft.portable-executable"},
+		{"bank.qfx", "OFXHEADER:100\r\nDATA:OFXSGML\r\n", "application/vnd.intu.qfx"},
+		{"plan.svg", `<svg xmlns="http://www.w3.org/2000/svg"></svg>`, "image/svg+xml"},
 		{"blob", "\x00\x01\x02\x03\x04\xfe", "application/octet-stream"},
 	} {
 		file, err := casa.BytesAttachment(tc.name, []byte(tc.content))

@@ -1,6 +1,8 @@
 package casa
 
 import (
+	"bytes"
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -11,37 +13,120 @@ import (
 // headSize is how much of a file mimetype looks at.
 const headSize = 4096
 
-// vague are the types that say only how the content is packed.
-var vague = []string{"application/octet-stream", "text/plain", "application/zip", "application/x-ole-storage"}
+const (
+	unknownType = "application/octet-stream"
+	plainText   = "text/plain"
+	pdfType     = "application/pdf"
+	tiffType    = "image/tiff"
+	zipType     = "application/zip"
+	oleType     = "application/x-ole-storage" // the container of older Office files, and of any with a password
 
-// household are the types for which a file's extension settles what its first
-// bytes leave open, as with a CSV of one column or a large Word file.
-var household = []string{
-	"application/pdf", "image/jpeg", "image/png", "image/heic", "image/tiff", "image/webp",
-	"text/plain", "text/csv", "text/tab-separated-values", "text/html", "text/xml", "application/json",
-	"text/calendar", "text/vcard", "message/rfc822",
-	"application/msword", "application/vnd.ms-excel", "application/vnd.ms-powerpoint", "application/vnd.ms-outlook",
-	"application/vnd.openxmlformats-officedocument.wordprocessingml.document",
-	"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-	"application/vnd.openxmlformats-officedocument.presentationml.presentation",
-	"application/vnd.oasis.opendocument.text", "application/vnd.oasis.opendocument.spreadsheet",
+	openXML  = "application/vnd.openxmlformats-officedocument."
+	docxType = openXML + "wordprocessingml.document"
+	xlsxType = openXML + "spreadsheetml.sheet"
+	pptxType = openXML + "presentationml.presentation"
+	openDoc  = "application/vnd.oasis.opendocument."
+)
+
+// textFormats are the types of text files, by extension. The system's own
+// table is not used, because it differs from one machine to the next.
+var textFormats = map[string]string{
+	".txt": plainText, ".text": plainText, ".log": plainText, ".md": "text/markdown", ".markdown": "text/markdown",
+	".csv": "text/csv", ".tsv": "text/tab-separated-values", ".rtf": "text/rtf",
+	".html": "text/html", ".htm": "text/html", ".xml": "text/xml", ".json": "application/json",
+	".yaml": "application/yaml", ".yml": "application/yaml",
+	".ics": "text/calendar", ".vcf": "text/vcard", ".eml": "message/rfc822", ".mbox": "application/mbox",
+	".ofx": "application/x-ofx", ".qfx": "application/vnd.intu.qfx", ".qbo": "application/vnd.intu.qbo", ".qif": "application/x-qif",
+	".dxf": "image/vnd.dxf",
 }
 
-// detectType trusts the content over the name, except among kinds of text, where detection is a guess.
+// binaryFormats gives, by the type that a file's first bytes show, the formats
+// that look the same there and that only an extension tells apart.
+var binaryFormats = map[string]map[string]string{
+	zipType: {
+		".pages": "application/vnd.apple.pages", ".numbers": "application/vnd.apple.numbers", ".key": "application/vnd.apple.keynote",
+		".pkpass": "application/vnd.apple.pkpass", ".usdz": "model/vnd.usdz+zip", ".3mf": "model/3mf",
+		".odt": openDoc + "text", ".ods": openDoc + "spreadsheet", ".odp": openDoc + "presentation", ".odg": openDoc + "graphics",
+		".xps": "application/vnd.ms-xpsdocument", ".oxps": "application/oxps", ".vsdx": "application/vnd.ms-visio.drawing.main+xml",
+		".epub": "application/epub+zip", ".kmz": "application/vnd.google-earth.kmz",
+	},
+	docxType: {
+		".docx": docxType, ".dotx": openXML + "wordprocessingml.template",
+		".docm": "application/vnd.ms-word.document.macroEnabled.12", ".dotm": "application/vnd.ms-word.template.macroEnabled.12",
+	},
+	xlsxType: {
+		".xlsx": xlsxType, ".xltx": openXML + "spreadsheetml.template",
+		".xlsm": "application/vnd.ms-excel.sheet.macroEnabled.12", ".xltm": "application/vnd.ms-excel.template.macroEnabled.12",
+		".xlsb": "application/vnd.ms-excel.sheet.binary.macroEnabled.12",
+	},
+	pptxType: {
+		".pptx": pptxType, ".potx": openXML + "presentationml.template", ".ppsx": openXML + "presentationml.slideshow",
+		".pptm": "application/vnd.ms-powerpoint.presentation.macroEnabled.12",
+		".potm": "application/vnd.ms-powerpoint.template.macroEnabled.12",
+		".ppsm": "application/vnd.ms-powerpoint.slideshow.macroEnabled.12",
+	},
+	oleType: {
+		".doc": "application/msword", ".xls": "application/vnd.ms-excel", ".ppt": "application/vnd.ms-powerpoint",
+		".pps": "application/vnd.ms-powerpoint", ".msg": "application/vnd.ms-outlook", ".pub": "application/vnd.ms-publisher",
+		".vsd": "application/vnd.visio", ".wps": "application/vnd.ms-works",
+	},
+	tiffType: { // cameras' raw photos
+		".dng": "image/x-adobe-dng", ".cr2": "image/x-canon-cr2", ".nef": "image/x-nikon-nef",
+		".arw": "image/x-sony-arw", ".pef": "image/x-pentax-pef",
+	},
+	"video/mp4": {".m4a": "audio/x-m4a", ".cr3": "image/x-canon-cr3"},
+}
+
+// signedFormats have a signature of their own, so their extension counts only where the content shows nothing.
+var signedFormats = map[string]string{
+	".pdf": pdfType, ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".png": "image/png", ".webp": "image/webp",
+	".heic": "image/heic", ".heif": "image/heif", ".tif": tiffType, ".tiff": tiffType,
+	".orf": "image/x-olympus-orf", ".raf": "image/x-fuji-raf", ".rw2": "image/x-panasonic-rw2",
+}
+
+// detectType trusts the content over the name, which settles only what the content leaves open.
 func detectType(name string, head []byte) string {
+	ext := strings.ToLower(path.Ext(name))
 	found := mimetype.Detect(head)
 	detected, _, _ := strings.Cut(found.String(), ";")
-	if isVague := slices.Contains(vague, detected); isVague || isText(found) {
-		for _, candidate := range household {
-			named := mimetype.Lookup(candidate)
-			if strings.EqualFold(named.Extension(), path.Ext(name)) && (isVague || isText(named)) {
-				return candidate
-			}
+	switch {
+	case isText(found):
+	case isProse(head) && found.Extension() != ext:
+		detected = plainText // its first letters only happen to be a signature, as in "MZ Plumbing" or "BMW service"
+	case detected == unknownType:
+		return cmp.Or(typeByName(ext), detected)
+	case detected == zipType || detected == oleType:
+		return cmp.Or(anyBinaryFormat(ext), detected)
+	default:
+		return cmp.Or(binaryFormats[detected][ext], detected)
+	}
+	if detected == plainText && ext != ".key" { // which as text is no Keynote file
+		return cmp.Or(typeByName(ext), plainText)
+	}
+	return cmp.Or(textFormats[ext], detected) // among kinds of text, detection is a guess
+}
+
+func typeByName(ext string) string {
+	return cmp.Or(textFormats[ext], signedFormats[ext], anyBinaryFormat(ext))
+}
+
+func anyBinaryFormat(ext string) string {
+	for _, formats := range binaryFormats {
+		if mimeType, ok := formats[ext]; ok {
+			return mimeType
 		}
 	}
-	return detected
+	return ""
 }
 
 func isText(m *mimetype.MIME) bool {
-	return m != nil && (m.Is("text/plain") || isText(m.Parent()))
+	return m != nil && (m.Is(plainText) || isText(m.Parent()))
+}
+
+// isProse reports whether head has no control characters but those of text,
+// and is not PDF or PostScript, which can be written without any.
+func isProse(head []byte) bool {
+	isControl := func(b byte) bool { return b < ' ' && !strings.ContainsRune("\t\n\f\r", rune(b)) }
+	start := bytes.TrimLeft(head, "\ufeff \t\r\n")
+	return !slices.ContainsFunc(head, isControl) && !bytes.HasPrefix(start, []byte("%PDF-")) && !bytes.HasPrefix(start, []byte("%!PS"))
 }
