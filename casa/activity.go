@@ -3,15 +3,17 @@ package casa
 import "context"
 
 // ListRecentActivity runs list_recent_activity: the latest entries of the timeline, with
-// their ids. Writes made with a key show there, so it is the place to look after
-// [ErrOutcomeUnknown].
+// their ids. Writes made with a key show there, but one that is not listed may still have
+// been made, so the list cannot settle an [ErrOutcomeUnknown].
 //
 // Scope record:read. Casa's own assistant does not ask first.
 func (c *Client) ListRecentActivity(ctx context.Context, args ListRecentActivityArgs, opts ...CallOption) (*Result, error) {
 	return c.typed(ctx, "list_recent_activity", &args, opts)
 }
 
-// LogActivity runs log_activity: it adds something that happened to the timeline.
+// LogActivity runs log_activity: it adds something that happened to the timeline. For the
+// job of a maintenance plan use [Client.CompleteMaintenance], and for a payment
+// [Client.CreateExpense].
 //
 // Scope record:write. Casa's own assistant does not ask first.
 func (c *Client) LogActivity(ctx context.Context, args LogActivityArgs, opts ...CallOption) (*Result, error) {

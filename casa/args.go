@@ -1,6 +1,7 @@
 package casa
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"sync"
@@ -22,7 +23,16 @@ func (k *call) checkTyped(ptr any) error {
 			values[tags[i].name] = plain(field)
 		}
 	}
-	return k.tool.Check(values, len(k.files))
+	if err := k.tool.Check(values, len(k.files)); err != nil {
+		return err
+	}
+	// A struct cannot tell a number that was forgotten from a zero that is meant.
+	for i := range k.tool.Params {
+		if p := &k.tool.Params[i]; p.Required && values[p.Name] == 0.0 {
+			return fmt.Errorf("%s is required and was left at zero; Client.Call sends a true zero", p.Name)
+		}
+	}
+	return nil
 }
 
 type jsonTag struct {

@@ -28,7 +28,7 @@ func TestValuesArriveAsGiven(t *testing.T) {
 		want string
 	}{
 		{errOf(c.CreateExpense(ctx, casa.CreateExpenseArgs{Amount: 1234567.89, Category: "newer"})), `{"amount":1234567.89,"category":"newer"}`},
-		{errOf(c.CreateExpense(ctx, casa.CreateExpenseArgs{Category: casa.ExpenseCategoryHVAC})), `{"amount":0,"category":"hvac"}`},
+		{errOf(c.Call(ctx, "create_expense", casa.CreateExpenseArgs{Category: casa.ExpenseCategoryHVAC})), `{"amount":0,"category":"hvac"}`},
 		{
 			errOf(c.UpdateExpense(ctx, casa.UpdateExpenseArgs{ExpenseID: "e", Amount: new(0.0), IsInvestment: new(false), Payee: new("")})),
 			`{"amount":0,"expense_id":"e","is_investment":false,"payee":""}`,
@@ -52,9 +52,15 @@ func TestValuesArriveAsGiven(t *testing.T) {
 	}
 }
 
+type latin1Text struct{}
+
+func (latin1Text) MarshalText() ([]byte, error) { return []byte("caf\xe9"), nil }
+
 func TestLocalRefusalsNameTheField(t *testing.T) {
 	c, seen := recording(t)
 	ctx := t.Context()
+	loop := map[string]any{}
+	loop["a"], loop["b"] = loop, loop
 	for _, tc := range []struct {
 		want string
 		err  error
@@ -66,6 +72,11 @@ func TestLocalRefusalsNameTheField(t *testing.T) {
 		{"amount must be a finite number", errOf(c.CreateExpense(ctx, casa.CreateExpenseArgs{Amount: math.NaN(), Category: "other"}))},
 		{"cost must be a finite number", errOf(c.CreateService(ctx, casa.CreateServiceArgs{Name: "a", Cost: new(math.Inf(1))}))},
 		{"minutes must be from 1 to 180", errOf(c.RunIrrigationZone(ctx, casa.RunIrrigationZoneArgs{Minutes: 181}))},
+		{"zone or zone_id is required", errOf(c.RunIrrigationZone(ctx, casa.RunIrrigationZoneArgs{Zone: " ", Minutes: 10}))},
+		{"amount is required and was left at zero; Client.Call sends a true zero", errOf(c.CreateExpense(ctx, casa.CreateExpenseArgs{Category: "other"}))},
+		{"spent_at must be in a year from 1500 to 2200", errOf(c.UpdateExpense(ctx, casa.UpdateExpenseArgs{ExpenseID: "e", SpentAt: casa.NewDate(202, 5, 10)}))},
+		{"due_at must be in a year from", errOf(c.CreateTask(ctx, casa.CreateTaskArgs{Title: "a", DueAt: casa.At(time.Date(3026, 1, 1, 9, 0, 0, 0, time.UTC))}))},
+		{"year must be from 1500 to 2200", errOf(c.ListExpenses(ctx, casa.ListExpensesArgs{Year: 26}))},
 		{"at least one attachment", errOf(c.UploadToFiles(ctx, casa.UploadToFilesArgs{}))},
 		{"target_id is required unless target_type is home", errOf(c.AttachFile(ctx, casa.AttachFileArgs{TargetType: casa.TargetTypeItem}, attach(t, "a", []byte("a"))))},
 		{"correlationId is longer than the limit of 200", write(ctx, c, casa.WithCorrelationID(strings.Repeat("é", 201)))},
@@ -76,6 +87,10 @@ func TestLocalRefusalsNameTheField(t *testing.T) {
 		{"JSON object", errOf(c.Call(ctx, "x", `{"a":1}`))},
 		{"JSON object", errOf(c.Call(ctx, "x", []byte(`{"a":1}`)))},
 		{`"tags" is not valid UTF-8`, errOf(c.Call(ctx, "x", map[string]any{"tags": []string{"\xff"}}))},
+		{"args is not valid UTF-8", errOf(c.Call(ctx, "x", map[string]int{"\xff": 1}))},
+		{`"note" is not valid UTF-8`, errOf(c.Call(ctx, "x", map[string]any{"note": latin1Text{}}))},
+		{`"on" must be in a year from`, errOf(c.Call(ctx, "x", map[string]any{"on": new(casa.NewDate(26, 5, 10))}))},
+		{"refers to itself", errOf(c.Call(ctx, "x", loop))},
 		{"args is not valid UTF-8", errOf(c.Call(ctx, "x", json.RawMessage("{\"a\":\"\xff\"}")))},
 		{"DueAt must be a real calendar date", errOf(c.Call(ctx, "x", &casa.CreateTaskArgs{DueAt: casa.On(2026, 4, 31)}))},
 	} {
@@ -92,7 +107,8 @@ func TestLimitsAreInclusiveAndCountCodePoints(t *testing.T) {
 	ctx := t.Context()
 	require.NoError(t, write(ctx, c, casa.WithCorrelationID(strings.Repeat("🏠", 200))))
 	require.NoError(t, errOf(c.SuggestMemory(ctx, casa.SuggestMemoryArgs{Suggestion: strings.Repeat("🏠", 2000), Source: strings.Repeat("é", 60)})))
-	require.NoError(t, errOf(c.RunIrrigationZone(ctx, casa.RunIrrigationZoneArgs{Minutes: 180})))
+	require.NoError(t, errOf(c.RunIrrigationZone(ctx, casa.RunIrrigationZoneArgs{Zone: "Roses", Minutes: 180})))
+	require.NoError(t, errOf(c.StopIrrigationZone(ctx, casa.StopIrrigationZoneArgs{})), "the guide requires no zone of a stop")
 	require.NoError(t, errOf(c.AttachFile(ctx, casa.AttachFileArgs{TargetType: casa.TargetTypeHome}, attach(t, "a", []byte("a")))))
 }
 
@@ -114,17 +130,4 @@ func TestDefaultHomeThroughCall(t *testing.T) {
 		assert.JSONEq(t, tc.want, string(seen.all()[i].Args))
 	}
 	assert.Empty(t, mine["home"], "the caller's map is left alone")
-}
-
-func TestWhenRoundTrips(t *testing.T) {
-	var w casa.When
-	require.NoError(t, json.Unmarshal([]byte(`"2026-10-01"`), &w))
-	assert.Equal(t, casa.On(2026, 10, 1), w)
-	assert.True(t, w.IsDate())
-
-	require.NoError(t, json.Unmarshal([]byte(`"2026-10-01T09:30:00-07:00"`), &w))
-	assert.False(t, w.IsDate())
-	assert.True(t, w.Time().Equal(time.Date(2026, 10, 1, 16, 30, 0, 0, time.UTC)))
-
-	require.ErrorContains(t, json.Unmarshal([]byte(`"2026-10-01T09:30:00"`), &w), "offset")
 }

@@ -3,14 +3,14 @@ package casa
 import (
 	"time"
 
-	"github.com/oapi-codegen/runtime/types"
-
 	"github.com/casa-sdk/casa-go/gen"
 )
 
 // Date is a calendar date that no time zone shifts. The zero value is unset.
-// It embeds a [time.Time] as its field Time, and is 2026-10-01 in JSON.
-type Date = types.Date
+// It embeds a [time.Time] as its field Time, and is 2026-10-01 in JSON, or
+// null when unset. A day that does not exist, or a year outside 1500 to 2200,
+// is refused in a call and fails to marshal.
+type Date = gen.Date
 
 // When is a date from [On] or an instant from [At]. The zero value is unset.
 // Its methods are IsZero, IsDate, Time and String.
@@ -23,7 +23,7 @@ type When = gen.When
 func NewDate(year int, month time.Month, day int) Date {
 	t := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
 	if y, m, d := t.Date(); y != year || m != month || d != day {
-		// No check passes a negative year.
+		// A Date has only its Time to say so, and takes a negative year for no real day.
 		t = time.Date(-1, time.January, 1, 0, 0, 0, 0, time.UTC)
 	}
 	return Date{Time: t}

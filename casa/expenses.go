@@ -3,7 +3,8 @@ package casa
 import "context"
 
 // ListExpenses runs list_expenses: a year's total, its split by category, and only the
-// largest expenses, with their ids.
+// largest expenses, with their ids. Keep the id of a smaller one when you create it, as no
+// list gives it later.
 //
 // Scope record:read. Casa's own assistant does not ask first.
 func (c *Client) ListExpenses(ctx context.Context, args ListExpensesArgs, opts ...CallOption) (*Result, error) {
@@ -11,7 +12,8 @@ func (c *Client) ListExpenses(ctx context.Context, args ListExpensesArgs, opts .
 }
 
 // CreateExpense runs create_expense: it records a payment, which also shows on the
-// timeline. Pass a receipt through [WithAttachments].
+// timeline. Pass a receipt through [WithAttachments]. An Amount of zero is refused as
+// forgotten; [Client.Call] sends a true zero.
 //
 // Scope record:write. Casa's own assistant asks a person first.
 func (c *Client) CreateExpense(ctx context.Context, args CreateExpenseArgs, opts ...CallOption) (*Result, error) {

@@ -2,8 +2,8 @@ package casa
 
 import "context"
 
-// FindFiles runs find_files: the stored files that match, with their ids. An empty list
-// only means nothing that the account can see.
+// FindFiles runs find_files: the stored files whose names match, with their ids. An empty
+// list only means that the account can see no match.
 //
 // Scope record:read. Casa's own assistant does not ask first.
 func (c *Client) FindFiles(ctx context.Context, args FindFilesArgs, opts ...CallOption) (*Result, error) {
@@ -19,7 +19,8 @@ func (c *Client) ReadDocument(ctx context.Context, args ReadDocumentArgs, opts .
 }
 
 // AttachFile runs attach_file: it stores the files given to [WithAttachments] on an
-// existing record.
+// existing record. Files that went with the call that created the record are stored
+// already.
 //
 // Scope files:write. Casa's own assistant asks a person first.
 func (c *Client) AttachFile(ctx context.Context, args AttachFileArgs, opts ...CallOption) (*Result, error) {
@@ -27,7 +28,7 @@ func (c *Client) AttachFile(ctx context.Context, args AttachFileArgs, opts ...Ca
 }
 
 // UploadToFiles runs upload_to_files: it stores the files given to [WithAttachments] in a
-// folder, tied to no record.
+// folder, tied to no record. Set Folder for a standard folder, or FolderID for any other.
 //
 // Scope files:write. Casa's own assistant asks a person first.
 func (c *Client) UploadToFiles(ctx context.Context, args UploadToFilesArgs, opts ...CallOption) (*Result, error) {
@@ -35,14 +36,15 @@ func (c *Client) UploadToFiles(ctx context.Context, args UploadToFilesArgs, opts
 }
 
 // ListFolders runs list_folders: the folders that the account can see, with their ids and
-// paths.
+// paths. It names no files, which [Client.FindFiles] does.
 //
 // Scope record:read. Casa's own assistant does not ask first.
 func (c *Client) ListFolders(ctx context.Context, args ListFoldersArgs, opts ...CallOption) (*Result, error) {
 	return c.typed(ctx, "list_folders", &args, opts)
 }
 
-// CreateFolder runs create_folder: it adds an empty folder.
+// CreateFolder runs create_folder: it adds an empty folder and stores no files. Use
+// [Client.UploadToFiles] for those.
 //
 // Scope files:write. Casa's own assistant does not ask first.
 func (c *Client) CreateFolder(ctx context.Context, args CreateFolderArgs, opts ...CallOption) (*Result, error) {

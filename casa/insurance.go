@@ -10,7 +10,8 @@ func (c *Client) ListInsurance(ctx context.Context, args ListInsuranceArgs, opts
 	return c.typed(ctx, "list_insurance", &args, opts)
 }
 
-// CreateInsurancePolicy runs create_insurance_policy: it adds a policy.
+// CreateInsurancePolicy runs create_insurance_policy: it adds a policy. Record a renewal
+// with [Client.UpdateInsurancePolicy].
 //
 // Scope record:write. Casa's own assistant asks a person first.
 func (c *Client) CreateInsurancePolicy(ctx context.Context, args CreateInsurancePolicyArgs, opts ...CallOption) (*Result, error) {

@@ -3,14 +3,15 @@ package casa
 import "context"
 
 // ListMaintenance runs list_maintenance: the recurring plans, with their ids and when each
-// is due. It gives no costs.
+// is due. Paused plans are listed only with [MaintenanceFilterAll]. It gives no costs.
 //
 // Scope record:read. Casa's own assistant does not ask first.
 func (c *Client) ListMaintenance(ctx context.Context, args ListMaintenanceArgs, opts ...CallOption) (*Result, error) {
 	return c.typed(ctx, "list_maintenance", &args, opts)
 }
 
-// CreateMaintenancePlan runs create_maintenance_plan: it adds a job that repeats.
+// CreateMaintenancePlan runs create_maintenance_plan: it adds a job that repeats. It does
+// not mark the job done, which [Client.CompleteMaintenance] does.
 //
 // Scope record:write. Casa's own assistant asks a person first.
 func (c *Client) CreateMaintenancePlan(ctx context.Context, args CreateMaintenancePlanArgs, opts ...CallOption) (*Result, error) {
@@ -25,8 +26,8 @@ func (c *Client) UpdateMaintenancePlan(ctx context.Context, args UpdateMaintenan
 	return c.typed(ctx, "update_maintenance_plan", &args, opts)
 }
 
-// CompleteMaintenance runs complete_maintenance: it marks a plan's job done. A Cost is
-// recorded as an expense, so add no other.
+// CompleteMaintenance runs complete_maintenance: it records that a plan's job was done. A
+// Cost is recorded with it, so do not call [Client.CreateExpense] as well.
 //
 // Scope record:write. Casa's own assistant asks a person first.
 func (c *Client) CompleteMaintenance(ctx context.Context, args CompleteMaintenanceArgs, opts ...CallOption) (*Result, error) {

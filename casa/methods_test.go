@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,7 +41,7 @@ func sample(tool *spec.Tool) spec.Args {
 	args := spec.Args{}
 	for _, p := range tool.Params {
 		args[p.Name] = map[spec.Kind]any{
-			spec.Text: "<é " + p.Name + ">", spec.Number: 1234567.89, spec.Integer: 7.0, spec.Boolean: false,
+			spec.Text: "<é " + p.Name + ">", spec.Number: 1234567.89, spec.Integer: max(7, p.Min), spec.Boolean: false,
 			spec.Date: "2026-02-28", spec.When: "2026-10-01T09:30:00-07:00",
 		}[p.Kind]
 	}
@@ -95,7 +96,7 @@ func TestEveryMethod(t *testing.T) {
 			assert.JSONEq(t, toJSON(t, args), string(seen.all()[0].Args), "every field arrives as given")
 
 			for _, p := range tool.Params {
-				if !p.Required && p.Unless == nil {
+				if !p.Required && p.Unless == nil && !slices.Contains(tool.OneOf, p.Name) {
 					delete(args, p.Name)
 				}
 			}
@@ -122,7 +123,7 @@ func TestEveryRequiredArgumentIsChecked(t *testing.T) {
 	client, seen := recording(t)
 	for _, tool := range spec.Tools {
 		for _, p := range tool.Params {
-			if !p.Required || p.Name == "amount" || p.Name == "interest_rate_pct" {
+			if !p.Required {
 				continue
 			}
 			args := sample(tool)

@@ -2,7 +2,8 @@ package casa
 
 import "context"
 
-// ListNotes runs list_notes: the newest notes, each with its id and an excerpt.
+// ListNotes runs list_notes: the newest notes, each with its id and only an excerpt of its
+// text.
 //
 // Scope record:read. Casa's own assistant does not ask first.
 func (c *Client) ListNotes(ctx context.Context, args ListNotesArgs, opts ...CallOption) (*Result, error) {
@@ -16,7 +17,9 @@ func (c *Client) CreateNote(ctx context.Context, args CreateNoteArgs, opts ...Ca
 	return c.typed(ctx, "create_note", &args, opts)
 }
 
-// UpdateNote runs update_note: it replaces the text, and the title if that is set.
+// UpdateNote runs update_note: it replaces the whole text, and the title if that is set.
+// Body is needed even to change only the title, and [Client.ListNotes] shows only an
+// excerpt of it.
 //
 // Scope record:write. Casa's own assistant asks a person first.
 func (c *Client) UpdateNote(ctx context.Context, args UpdateNoteArgs, opts ...CallOption) (*Result, error) {

@@ -3,7 +3,7 @@ package casa
 import "context"
 
 // ListServices runs list_services: the active services and utilities, with their ids and
-// costs.
+// costs. Paused and cancelled ones are left out.
 //
 // Scope record:read. Casa's own assistant does not ask first.
 func (c *Client) ListServices(ctx context.Context, args ListServicesArgs, opts ...CallOption) (*Result, error) {

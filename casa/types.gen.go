@@ -15,516 +15,552 @@ const (
 
 // SearchInventoryArgs holds the arguments of [Client.SearchInventory]:
 //
-//	Home     string // Its name; omit if only one.
-//	Query    string // Part of a name, make or model.
-//	Category string // Exact match.
+//	Home     string // The home's name, if the account has several.
+//	Query    string // Text to look for in an item's name, make or model.
+//	Category string // Only items in exactly this category are listed.
 type SearchInventoryArgs = gen.SearchInventoryArgs
 
 // ListContactsArgs holds the arguments of [Client.ListContacts]:
 //
-//	Home  string // Its name; omit if only one.
-//	Query string // Part of a name or company.
+//	Home  string // The home's name, if the account has several.
+//	Query string // Text to look for in a name or company. It does not match the category.
 type ListContactsArgs = gen.ListContactsArgs
 
 // ListNotesArgs holds the arguments of [Client.ListNotes]:
 //
-//	Home  string // Its name; omit if only one.
-//	Limit int    // The most entries to list. From 1 to 30.
+//	Home  string // The home's name, if the account has several.
+//	Limit int    // The most notes to list. It ranges from 1 to 30.
 type ListNotesArgs = gen.ListNotesArgs
 
 // ListRecentActivityArgs holds the arguments of [Client.ListRecentActivity]:
 //
-//	Home  string // Its name; omit if only one.
-//	Limit int    // Default 15. From 1 to 40.
+//	Home  string // The home's name, if the account has several.
+//	Limit int    // The most entries to list. The default is 15. It ranges from 1 to 40.
 type ListRecentActivityArgs = gen.ListRecentActivityArgs
 
 // ListExpensesArgs holds the arguments of [Client.ListExpenses]:
 //
-//	Home string // Its name; omit if only one.
-//	Year int    // Default this year.
+//	Home string // The home's name, if the account has several.
+//	Year int    // The calendar year, in four digits. The default is this year. It ranges from 1500
+//	            // to 2200.
 type ListExpensesArgs = gen.ListExpensesArgs
 
 // ListServicesArgs holds the arguments of [Client.ListServices]:
 //
-//	Home string // Its name; omit if only one.
+//	Home string // The home's name, if the account has several.
 type ListServicesArgs = gen.ListServicesArgs
 
 // GetMortgageArgs holds the arguments of [Client.GetMortgage]:
 //
-//	Home string // Its name; omit if only one.
+//	Home string // The home's name, if the account has several.
 type GetMortgageArgs = gen.GetMortgageArgs
 
 // ListTasksArgs holds the arguments of [Client.ListTasks]:
 //
-//	Home   string           // Its name; omit if only one.
-//	Status TaskStatusFilter // Default open.
+//	Home   string           // The home's name, if the account has several.
+//	Status TaskStatusFilter // Which tasks to list. The default is open.
 type ListTasksArgs = gen.ListTasksArgs
 
 // ListCalendarEventsArgs holds the arguments of [Client.ListCalendarEvents]:
 //
-//	Home  string // Its name; omit if only one.
-//	Limit int    // The most entries to list. From 1 to 40.
+//	Home  string // The home's name, if the account has several.
+//	Limit int    // The most events to list. It ranges from 1 to 40.
 type ListCalendarEventsArgs = gen.ListCalendarEventsArgs
 
 // ListFloorsArgs holds the arguments of [Client.ListFloors]:
 //
-//	Home string // Its name; omit if only one.
+//	Home string // The home's name, if the account has several.
 type ListFloorsArgs = gen.ListFloorsArgs
 
 // ListFoldersArgs holds the arguments of [Client.ListFolders]:
 //
-//	Home string // Its name; omit if only one.
+//	Home string // The home's name, if the account has several.
 type ListFoldersArgs = gen.ListFoldersArgs
 
 // ListWarrantiesArgs holds the arguments of [Client.ListWarranties]:
 //
-//	Home string // Its name; omit if only one.
+//	Home string // The home's name, if the account has several.
 type ListWarrantiesArgs = gen.ListWarrantiesArgs
 
 // ListInsuranceArgs holds the arguments of [Client.ListInsurance]:
 //
-//	Home string // Its name; omit if only one.
+//	Home string // The home's name, if the account has several.
 type ListInsuranceArgs = gen.ListInsuranceArgs
 
 // ListMaintenanceArgs holds the arguments of [Client.ListMaintenance]:
 //
-//	Home   string            // Its name; omit if only one.
-//	Filter MaintenanceFilter // Default active. due includes overdue; all adds paused.
+//	Home   string            // The home's name, if the account has several.
+//	Filter MaintenanceFilter // Which plans to list. The default, active, is all that are not paused; due
+//	                         // includes overdue; all includes paused.
 type ListMaintenanceArgs = gen.ListMaintenanceArgs
 
 // ListIrrigationZonesArgs holds the arguments of [Client.ListIrrigationZones]:
 //
-//	Home string // Its name; omit if only one.
+//	Home string // The home's name, if the account has several.
 type ListIrrigationZonesArgs = gen.ListIrrigationZonesArgs
 
 // ListIrrigationRunsArgs holds the arguments of [Client.ListIrrigationRuns]:
 //
-//	Home   string // Its name; omit if only one.
-//	ZoneID string // From list_irrigation_zones.
-//	Limit  int    // The most entries to list. From 1 to 40.
+//	Home   string // The home's name, if the account has several.
+//	ZoneID string // Only runs of the zone with this id, from list_irrigation_zones, are listed.
+//	Limit  int    // The most runs to list. It ranges from 1 to 40.
 type ListIrrigationRunsArgs = gen.ListIrrigationRunsArgs
 
 // FindFilesArgs holds the arguments of [Client.FindFiles]:
 //
-//	Home   string // Its name; omit if only one.
-//	Query  string // Part of a file name.
-//	Folder string // Name, path ('Finance / Mortgage') or id; includes subfolders.
-//	Limit  int    // The most entries to list. From 1 to 30.
+//	Home   string // The home's name, if the account has several.
+//	Query  string // Text to look for in file names. The contents are not searched.
+//	Folder string // The folder to search, with all its subfolders. Give its name (Mortgage), its
+//	              // path as list_folders shows it (Finance / Mortgage), or its id.
+//	Limit  int    // The most files to list. It ranges from 1 to 30.
 type FindFilesArgs = gen.FindFilesArgs
 
 // ReadDocumentArgs holds the arguments of [Client.ReadDocument]:
 //
-//	FileID   string // Required. From find_files.
-//	Question string // Required. One question about the document.
+//	FileID   string // Required. The id of the file, from find_files.
+//	Question string // Required. One clear question. Make another call for each further question.
 type ReadDocumentArgs = gen.ReadDocumentArgs
 
 // LogActivityArgs holds the arguments of [Client.LogActivity]:
 //
-//	Home        string       // Its name; omit if only one.
-//	Type        ActivityType // Required. Its kind.
-//	Description string       // Required. An account of the event.
-//	OccurredAt  Date         // Default today.
-//	ItemID      string       // From search_inventory.
+//	Home        string       // The home's name, if the account has several.
+//	Type        ActivityType // Required. The kind of event.
+//	Description string       // Required. What happened, as the user put it.
+//	OccurredAt  Date         // The day that it happened. The default is today.
+//	ItemID      string       // The id of the item concerned, from search_inventory.
 type LogActivityArgs = gen.LogActivityArgs
 
 // CreateInventoryItemArgs holds the arguments of [Client.CreateInventoryItem]:
 //
-//	Home          string   // Its name; omit if only one.
-//	Name          string   // Required. What the household calls it.
-//	Category      string   // E.g. Appliance, Electronic, Fixture, Tool.
-//	Make          string   // Brand.
-//	Model         string   // Model designation.
-//	SerialNumber  string   // Serial number.
-//	IsSmart       *bool    // Whether it is a connected device.
-//	IsSafety      *bool    // Life-safety device, e.g. smoke alarm.
-//	PurchaseDate  Date     // Day of purchase.
-//	PurchasePrice *float64 // Dollars.
-//	Store         string   // The seller.
-//	InstallDate   Date     // Day of installation.
-//	Notes         string   // Free-form notes.
+//	Home          string   // The home's name, if the account has several.
+//	Name          string   // Required. What the household calls the item, such as Kitchen fridge.
+//	Category      string   // The kind of item, such as Appliance, Electronic, Fixture or Tool.
+//	Make          string   // The brand or maker.
+//	Model         string   // The model's name or number.
+//	SerialNumber  string   // The item's serial number.
+//	IsSmart       *bool    // Whether it is connected or controlled by an app.
+//	IsSafety      *bool    // Whether it protects life, as a smoke or CO alarm or an extinguisher does.
+//	PurchaseDate  Date     // The day that it was bought.
+//	PurchasePrice *float64 // The price paid, in dollars.
+//	Store         string   // The shop that sold it.
+//	InstallDate   Date     // The day that it was installed.
+//	Notes         string   // Any other details of the item.
 type CreateInventoryItemArgs = gen.CreateInventoryItemArgs
 
 // UpdateInventoryItemArgs holds the arguments of [Client.UpdateInventoryItem]:
 //
-//	ItemID        string   // Required. From search_inventory.
-//	Name          *string  // What the household calls it.
-//	Category      *string  // E.g. Appliance, Electronic, Fixture, Tool.
-//	Make          *string  // Brand.
-//	Model         *string  // Model designation.
-//	SerialNumber  *string  // Serial number.
-//	IsSmart       *bool    // Whether it is a connected device.
-//	IsSafety      *bool    // Life-safety device, e.g. smoke alarm.
-//	PurchaseDate  Date     // Day of purchase.
-//	PurchasePrice *float64 // Dollars.
-//	Store         *string  // The seller.
-//	InstallDate   Date     // Day of installation.
-//	Notes         *string  // Free-form notes.
+//	ItemID        string   // Required. The id of the item, from search_inventory.
+//	Name          *string  // The item's new name.
+//	Category      *string  // The kind of item, such as Appliance, Electronic, Fixture or Tool.
+//	Make          *string  // The brand or maker.
+//	Model         *string  // The model's name or number.
+//	SerialNumber  *string  // The item's serial number.
+//	IsSmart       *bool    // Whether it is connected or controlled by an app.
+//	IsSafety      *bool    // Whether it protects life, as a smoke or CO alarm or an extinguisher does.
+//	PurchaseDate  Date     // The day that it was bought.
+//	PurchasePrice *float64 // The price paid, in dollars.
+//	Store         *string  // The shop that sold it.
+//	InstallDate   Date     // The day that it was installed.
+//	Notes         *string  // Notes that replace the present ones.
 type UpdateInventoryItemArgs = gen.UpdateInventoryItemArgs
 
 // CreateServiceArgs holds the arguments of [Client.CreateService]:
 //
-//	Home          string        // Its name; omit if only one.
-//	Name          string        // Required. What the household calls it.
-//	Category      string        // E.g. Utilities, Internet, Lawn.
-//	ProviderName  string        // Who provides it.
-//	Cost          *float64      // Dollars per period.
-//	BillingPeriod BillingPeriod // How often it bills.
-//	Status        ServiceStatus // Whether it is running.
-//	Autopay       *bool         // Whether it is paid automatically.
-//	Website       string        // Web address.
-//	Phone         string        // Telephone number.
-//	AccountNumber string        // The household's number at the provider.
-//	RenewalDate   Date          // Day of renewal.
-//	NextBillDate  Date          // Day of the next bill.
-//	Notes         string        // Free-form notes.
+//	Home          string        // The home's name, if the account has several.
+//	Name          string        // Required. What the household calls the service, such as City Water.
+//	Category      string        // The kind of service, such as Utilities, Internet, Insurance, Streaming or Lawn.
+//	ProviderName  string        // The company that provides it.
+//	Cost          *float64      // The charge for one billing period, in dollars.
+//	BillingPeriod BillingPeriod // How often it is billed.
+//	Status        ServiceStatus // Whether the service is running.
+//	Autopay       *bool         // Whether its bills are paid automatically.
+//	Website       string        // The provider's web address.
+//	Phone         string        // The provider's phone number.
+//	AccountNumber string        // The household's account number at the provider.
+//	RenewalDate   Date          // The day that it renews.
+//	NextBillDate  Date          // The day of the next bill.
+//	Notes         string        // Any other details of the service.
 type CreateServiceArgs = gen.CreateServiceArgs
 
 // UpdateServiceArgs holds the arguments of [Client.UpdateService]:
 //
-//	ServiceID     string        // Required. From list_services.
-//	Name          *string       // What the household calls it.
-//	Category      *string       // E.g. Utilities, Internet, Lawn.
-//	ProviderName  *string       // Who provides it.
-//	Cost          *float64      // Dollars per period.
-//	BillingPeriod BillingPeriod // How often it bills.
-//	Status        ServiceStatus // Whether it is running.
-//	Autopay       *bool         // Whether it is paid automatically.
-//	Website       *string       // Web address.
-//	Phone         *string       // Telephone number.
-//	AccountNumber *string       // The household's number at the provider.
-//	RenewalDate   Date          // Day of renewal.
-//	NextBillDate  Date          // Day of the next bill.
-//	Notes         *string       // Free-form notes.
+//	ServiceID     string        // Required. The id of the service, from list_services.
+//	Name          *string       // The service's new name.
+//	Category      *string       // The kind of service, such as Utilities, Internet, Insurance, Streaming or Lawn.
+//	ProviderName  *string       // The company that provides it.
+//	Cost          *float64      // The charge for one billing period, in dollars.
+//	BillingPeriod BillingPeriod // How often it is billed.
+//	Status        ServiceStatus // Whether the service is running.
+//	Autopay       *bool         // Whether its bills are paid automatically.
+//	Website       *string       // The provider's web address.
+//	Phone         *string       // The provider's phone number.
+//	AccountNumber *string       // The household's account number at the provider.
+//	RenewalDate   Date          // The day that it renews.
+//	NextBillDate  Date          // The day of the next bill.
+//	Notes         *string       // Notes that replace the present ones.
 type UpdateServiceArgs = gen.UpdateServiceArgs
 
 // CreateContactArgs holds the arguments of [Client.CreateContact]:
 //
-//	Home        string      // Its name; omit if only one.
-//	Name        string      // Required. Name of the person or company.
-//	ContactType ContactType // Person or company.
-//	Category    string      // E.g. Plumber, HOA.
-//	Company     string      // A person's employer.
-//	Phone       string      // Telephone number.
-//	Email       string      // Email address.
-//	Website     string      // Web address.
-//	Address     string      // Postal address.
-//	Rating      float64     // How good they are. From 1 to 5.
-//	Notes       string      // Free-form notes.
+//	Home        string      // The home's name, if the account has several.
+//	Name        string      // Required. The name of the person or company.
+//	ContactType ContactType // Whether it is a person or a company.
+//	Category    string      // The trade or role, such as Plumber, Electrician, HOA or Landscaper.
+//	Company     string      // The company that a person works for.
+//	Phone       string      // The contact's phone number.
+//	Email       string      // The contact's email address.
+//	Website     string      // The contact's web address.
+//	Address     string      // The contact's postal address.
+//	Rating      float64     // The household's rating of the contact. It ranges from 1 to 5.
+//	Notes       string      // Any other details of the contact.
 type CreateContactArgs = gen.CreateContactArgs
 
 // UpdateContactArgs holds the arguments of [Client.UpdateContact]:
 //
-//	ContactID   string      // Required. From list_contacts.
-//	Name        *string     // Name of the person or company.
-//	ContactType ContactType // Person or company.
-//	Category    *string     // E.g. Plumber, HOA.
-//	Company     *string     // A person's employer.
-//	Phone       *string     // Telephone number.
-//	Email       *string     // Email address.
-//	Website     *string     // Web address.
-//	Address     *string     // Postal address.
-//	Rating      float64     // How good they are. From 1 to 5.
-//	Notes       *string     // Free-form notes.
+//	ContactID   string      // Required. The id of the contact, from list_contacts.
+//	Name        *string     // The contact's new name.
+//	ContactType ContactType // Whether it is a person or a company.
+//	Category    *string     // The trade or role, such as Plumber, Electrician, HOA or Landscaper.
+//	Company     *string     // The company that a person works for.
+//	Phone       *string     // The contact's phone number.
+//	Email       *string     // The contact's email address.
+//	Website     *string     // The contact's web address.
+//	Address     *string     // The contact's postal address.
+//	Rating      float64     // The household's rating of the contact. It ranges from 1 to 5.
+//	Notes       *string     // Notes that replace the present ones.
 type UpdateContactArgs = gen.UpdateContactArgs
 
 // CreateNoteArgs holds the arguments of [Client.CreateNote]:
 //
-//	Home   string // Its name; omit if only one.
-//	Body   string // Required. Text of the note.
-//	Title  string // Heading.
-//	ItemID string // From search_inventory.
+//	Home   string // The home's name, if the account has several.
+//	Body   string // Required. The text of the note.
+//	Title  string // A short heading for the note.
+//	ItemID string // The id of the item that it is about, from search_inventory.
 type CreateNoteArgs = gen.CreateNoteArgs
 
 // UpdateNoteArgs holds the arguments of [Client.UpdateNote]:
 //
-//	NoteID string  // Required. From list_notes.
-//	Body   string  // Required. The whole new text.
-//	Title  *string // Heading.
+//	NoteID string  // Required. The id of the note, from list_notes.
+//	Body   string  // Required. The complete text that the note will have. It is needed even to change
+//	               // only the title.
+//	Title  *string // The note's new heading.
 type UpdateNoteArgs = gen.UpdateNoteArgs
 
 // CreateExpenseArgs holds the arguments of [Client.CreateExpense]:
 //
-//	Home            string          // Its name; omit if only one.
-//	Amount          float64         // Required. Dollars.
-//	Category        ExpenseCategory // Required. Its heading; other when none fits.
-//	Description     string          // What was bought or paid for.
-//	SpentAt         Date            // Default today.
-//	Payee           string          // Who got the money.
-//	ItemID          string          // From search_inventory.
-//	VendorContactID string          // From list_contacts.
-//	IsInvestment    *bool           // True for an improvement that adds to cost basis, not upkeep. Omitted, the category decides.
+//	Home            string          // The home's name, if the account has several.
+//	Amount          float64         // Required. The amount paid, in dollars.
+//	Category        ExpenseCategory // Required. The kind of spending. Choose other when in doubt.
+//	Description     string          // What the money was for, such as Gutter repair.
+//	SpentAt         Date            // The day that it was paid. The default is today.
+//	Payee           string          // The name of whoever was paid.
+//	ItemID          string          // The id of the item concerned, from search_inventory.
+//	VendorContactID string          // The id of the vendor, from list_contacts.
+//	IsInvestment    *bool           // Whether it improved the house, as a new roof, remodel or new furnace does and
+//	                                // routine bills and repairs do not. True puts it on the Investment ledger, toward
+//	                                // cost basis. If omitted, the category decides. Ask when a large expense or an
+//	                                // improvement leaves you unsure.
 type CreateExpenseArgs = gen.CreateExpenseArgs
 
 // UpdateExpenseArgs holds the arguments of [Client.UpdateExpense]:
 //
-//	ExpenseID       string          // Required. From list_expenses.
-//	Amount          *float64        // Dollars.
-//	Category        ExpenseCategory // Its heading; other when none fits.
-//	Description     *string         // What was bought or paid for.
-//	SpentAt         Date            // Day of payment.
-//	Payee           *string         // Who got the money.
-//	VendorContactID string          // From list_contacts.
-//	IsInvestment    *bool           // Puts it on or off the Investment ledger.
+//	ExpenseID       string          // Required. The id of the expense, from its creation or from list_expenses, which
+//	                                // shows only a year's largest. Never make one up.
+//	Amount          *float64        // The amount paid, in dollars.
+//	Category        ExpenseCategory // The kind of spending. Choose other when in doubt.
+//	Description     *string         // What the money was for, such as Gutter repair.
+//	SpentAt         Date            // The day that it was paid.
+//	Payee           *string         // The name of whoever was paid.
+//	VendorContactID string          // The id of the vendor, from list_contacts.
+//	IsInvestment    *bool           // True puts it on the Investment ledger, as an improvement such as a new roof or a
+//	                                // remodel, and false takes it off. If omitted, it stays as it is.
 type UpdateExpenseArgs = gen.UpdateExpenseArgs
 
 // CreateMortgageArgs holds the arguments of [Client.CreateMortgage]:
 //
-//	Home              string   // Its name; omit if only one.
-//	Lender            string   // Who made the loan.
-//	OriginalPrincipal float64  // Required. Dollars.
-//	InterestRatePct   float64  // Required. 6.25 means 6.25%.
-//	TermMonths        int      // Required. Length of the loan, in months. At least 1.
-//	StartDate         Date     // Required. Day that the loan began.
-//	EstimatedValue    *float64 // Home's value now, dollars.
-//	PurchasePrice     *float64 // Dollars.
+//	Home              string   // The home's name, if the account has several.
+//	Lender            string   // The name of the lender.
+//	OriginalPrincipal float64  // Required. The amount first borrowed, in dollars. It is more than 0.
+//	InterestRatePct   float64  // Required. The interest rate as a percentage: 6.25 means 6.25%.
+//	TermMonths        int      // Required. The length of the loan in months: 30 years is 360. It is at least 1.
+//	StartDate         Date     // Required. The day that the loan began.
+//	EstimatedValue    *float64 // What the home is thought to be worth now, in dollars.
+//	PurchasePrice     *float64 // The price paid for the home, in dollars.
 type CreateMortgageArgs = gen.CreateMortgageArgs
 
 // UpdateMortgageArgs holds the arguments of [Client.UpdateMortgage]:
 //
-//	MortgageID             string   // Required. From get_mortgage.
-//	Lender                 *string  // Who made the loan.
-//	InterestRatePct        *float64 // 6.25 means 6.25%.
-//	EstimatedValue         *float64 // Home's value now, dollars.
-//	CurrentBalanceOverride *float64 // Last statement balance, dollars.
+//	MortgageID             string   // Required. The id of the mortgage, from get_mortgage.
+//	Lender                 *string  // The name of the lender.
+//	InterestRatePct        *float64 // The interest rate as a percentage: 6.25 means 6.25%.
+//	EstimatedValue         *float64 // What the home is thought to be worth now, in dollars.
+//	CurrentBalanceOverride *float64 // The balance on the latest statement, in dollars.
 type UpdateMortgageArgs = gen.UpdateMortgageArgs
 
 // CreateWarrantyArgs holds the arguments of [Client.CreateWarranty]:
 //
-//	Home           string       // Its name; omit if only one.
-//	ItemID         string       // Required. From search_inventory.
-//	Type           WarrantyType // Default manufacturer.
-//	Provider       string       // Who honours it.
-//	ContractNumber string       // Number on the contract.
-//	StartDate      Date         // First day of cover.
-//	EndDate        Date         // Last day of cover.
-//	Coverage       string       // A summary of what is covered.
-//	ClaimPhone     string       // Number to call for a claim.
-//	ClaimEmail     string       // Address to write to for a claim.
-//	ClaimURL       string       // Web address for a claim.
-//	Cost           *float64     // Dollars.
-//	Notes          string       // Free-form notes.
+//	Home           string       // The home's name, if the account has several.
+//	ItemID         string       // Required. The id of the item covered, from search_inventory.
+//	Type           WarrantyType // The kind of warranty. The default is manufacturer.
+//	Provider       string       // The company that stands behind it.
+//	ContractNumber string       // The number of the warranty or contract.
+//	StartDate      Date         // The day that cover begins.
+//	EndDate        Date         // The day that cover expires.
+//	Coverage       string       // A short account of what is covered.
+//	ClaimPhone     string       // The phone number for claims.
+//	ClaimEmail     string       // The email address for claims.
+//	ClaimURL       string       // The web address for claims.
+//	Cost           *float64     // The price of the extended warranty or contract, not of the item, in dollars.
+//	Notes          string       // Any other details of the warranty.
 type CreateWarrantyArgs = gen.CreateWarrantyArgs
 
 // UpdateWarrantyArgs holds the arguments of [Client.UpdateWarranty]:
 //
-//	WarrantyID     string       // Required. From list_warranties.
-//	Type           WarrantyType // Its kind.
-//	Provider       *string      // Who honours it.
-//	ContractNumber *string      // Number on the contract.
-//	StartDate      Date         // First day of cover.
-//	EndDate        Date         // Last day of cover.
-//	Coverage       *string      // A summary of what is covered.
-//	ClaimPhone     *string      // Number to call for a claim.
-//	ClaimEmail     *string      // Address to write to for a claim.
-//	ClaimURL       *string      // Web address for a claim.
-//	Cost           *float64     // Dollars.
-//	Notes          *string      // Free-form notes.
+//	WarrantyID     string       // Required. The id of the warranty, from list_warranties.
+//	Type           WarrantyType // The kind of warranty.
+//	Provider       *string      // The company that stands behind it.
+//	ContractNumber *string      // The number of the warranty or contract.
+//	StartDate      Date         // The day that cover begins.
+//	EndDate        Date         // The day that cover expires.
+//	Coverage       *string      // A short account of what is covered.
+//	ClaimPhone     *string      // The phone number for claims.
+//	ClaimEmail     *string      // The email address for claims.
+//	ClaimURL       *string      // The web address for claims.
+//	Cost           *float64     // The price of the extended warranty or contract, not of the item, in dollars.
+//	Notes          *string      // Notes that replace the present ones.
 type UpdateWarrantyArgs = gen.UpdateWarrantyArgs
 
 // CreateTaskArgs holds the arguments of [Client.CreateTask]:
 //
-//	Home        string   // Its name; omit if only one.
-//	Title       string   // Required. What is to be done.
-//	Description string   // Details.
-//	Priority    Priority // How urgent it is.
-//	DueAt       When     // When it is due.
-//	ItemID      string   // From search_inventory.
-//	RoomID      string   // From list_floors.
+//	Home        string   // The home's name, if the account has several.
+//	Title       string   // Required. The thing to do, in a few words, such as Reseal the deck.
+//	Description string   // Any further details of the task.
+//	Priority    Priority // How urgent the task is.
+//	DueAt       When     // When the task is due, if it has a date.
+//	ItemID      string   // The id of the item concerned, from search_inventory.
+//	RoomID      string   // The id of the room concerned, from list_floors.
 type CreateTaskArgs = gen.CreateTaskArgs
 
 // UpdateTaskArgs holds the arguments of [Client.UpdateTask]:
 //
-//	TaskID      string     // Required. From list_tasks.
-//	Title       *string    // What is to be done.
-//	Description *string    // Details.
-//	Status      TaskStatus // Its new state.
-//	Priority    Priority   // How urgent it is.
-//	DueAt       When       // When it is due.
+//	TaskID      string     // Required. The id of the task, from list_tasks.
+//	Title       *string    // The task's new title.
+//	Description *string    // Details that replace the present ones.
+//	Status      TaskStatus // The task's new state: done completes it, and dismissed drops it.
+//	Priority    Priority   // How urgent the task is.
+//	DueAt       When       // When the task is now due.
 type UpdateTaskArgs = gen.UpdateTaskArgs
 
 // CreateCalendarEventArgs holds the arguments of [Client.CreateCalendarEvent]:
 //
-//	Home        string    // Its name; omit if only one.
-//	Title       string    // Required. Name of the event.
-//	StartsAt    When      // Required. When it begins.
-//	EndsAt      When      // When it ends.
-//	AllDay      *bool     // Whether it has no time of day.
-//	Type        EventType // Its kind.
-//	Description string    // Details.
-//	ItemID      string    // From search_inventory.
-//	RoomID      string    // From list_floors.
+//	Home        string    // The home's name, if the account has several.
+//	Title       string    // Required. The name of the event, such as Roof inspection.
+//	StartsAt    When      // Required. When the event begins.
+//	EndsAt      When      // When the event ends.
+//	AllDay      *bool     // Whether it has no time of day, as with a deadline.
+//	Type        EventType // The kind of event.
+//	Description string    // Any further details of the event.
+//	ItemID      string    // The id of the item concerned, from search_inventory.
+//	RoomID      string    // The id of the room concerned, from list_floors.
 type CreateCalendarEventArgs = gen.CreateCalendarEventArgs
 
 // UpdateCalendarEventArgs holds the arguments of [Client.UpdateCalendarEvent]:
 //
-//	EventID     string      // Required. From list_calendar_events.
-//	Title       *string     // Name of the event.
-//	StartsAt    When        // When it begins.
-//	EndsAt      When        // When it ends.
-//	AllDay      *bool       // Whether it has no time of day.
-//	Type        EventType   // Its kind.
-//	Description *string     // Details.
-//	Status      EventStatus // Its new state.
+//	EventID     string      // Required. The id of the event, from list_calendar_events.
+//	Title       *string     // The event's new name.
+//	StartsAt    When        // When the event begins.
+//	EndsAt      When        // When the event ends.
+//	AllDay      *bool       // Whether it has no time of day, as with a deadline.
+//	Type        EventType   // The kind of event.
+//	Description *string     // Details that replace the present ones.
+//	Status      EventStatus // Whether the event is still on: cancelled calls it off.
 type UpdateCalendarEventArgs = gen.UpdateCalendarEventArgs
 
 // CreateFloorArgs holds the arguments of [Client.CreateFloor]:
 //
-//	Home     string   // Its name; omit if only one.
-//	Name     string   // Required. Name of the floor.
-//	Level    *int     // Ground is 0, basement -1.
-//	Kind     string   // E.g. basement, main, upper, attic.
-//	Notes    string   // Free-form notes.
-//	AreaSqft *float64 // Area, in square feet.
+//	Home     string   // The home's name, if the account has several.
+//	Name     string   // Required. The name of the floor, such as Basement.
+//	Level    *int     // Its place from the bottom up: -1 is a basement, 0 the ground floor, and 1 the
+//	                  // floor above.
+//	Kind     string   // The kind of floor, such as basement, main, upper or attic.
+//	Notes    string   // Any other details of the floor.
+//	AreaSqft *float64 // The floor's area, in square feet.
 type CreateFloorArgs = gen.CreateFloorArgs
 
 // UpdateFloorArgs holds the arguments of [Client.UpdateFloor]:
 //
-//	FloorID  string   // Required. From list_floors.
-//	Name     *string  // Name of the floor.
-//	Level    *int     // Ground is 0, basement -1.
-//	Kind     *string  // E.g. basement, main, upper, attic.
-//	Notes    *string  // Free-form notes.
-//	AreaSqft *float64 // Area, in square feet.
+//	FloorID  string   // Required. The id of the floor, from list_floors.
+//	Name     *string  // The floor's new name.
+//	Level    *int     // Its place from the bottom up: -1 is a basement, 0 the ground floor, and 1 the
+//	                  // floor above.
+//	Kind     *string  // The kind of floor, such as basement, main, upper or attic.
+//	Notes    *string  // Notes that replace the present ones.
+//	AreaSqft *float64 // The floor's area, in square feet.
 type UpdateFloorArgs = gen.UpdateFloorArgs
 
 // CreateRoomArgs holds the arguments of [Client.CreateRoom]:
 //
-//	Home           string   // Its name; omit if only one.
-//	Name           string   // Required. Name of the room.
-//	Type           RoomType // Its kind.
-//	FloorID        string   // From list_floors.
-//	DimensionsSqft *float64 // Area, in square feet.
-//	Notes          string   // Free-form notes.
+//	Home           string   // The home's name, if the account has several.
+//	Name           string   // Required. The name of the room, such as Guest Bedroom.
+//	Type           RoomType // The kind of room.
+//	FloorID        string   // The id of the floor that it is on, from list_floors.
+//	DimensionsSqft *float64 // The room's area, in square feet.
+//	Notes          string   // Any other details of the room.
 type CreateRoomArgs = gen.CreateRoomArgs
 
 // UpdateRoomArgs holds the arguments of [Client.UpdateRoom]:
 //
-//	RoomID         string   // Required. From list_floors.
-//	Name           *string  // Name of the room.
-//	Type           RoomType // Its kind.
-//	FloorID        string   // From list_floors.
-//	DimensionsSqft *float64 // Area, in square feet.
-//	Notes          *string  // Free-form notes.
+//	RoomID         string   // Required. The id of the room, from list_floors.
+//	Name           *string  // The room's new name.
+//	Type           RoomType // The kind of room.
+//	FloorID        string   // The id of the floor to move it to, from list_floors.
+//	DimensionsSqft *float64 // The room's area, in square feet.
+//	Notes          *string  // Notes that replace the present ones.
 type UpdateRoomArgs = gen.UpdateRoomArgs
 
 // CompleteMaintenanceArgs holds the arguments of [Client.CompleteMaintenance]:
 //
-//	PlanID     string   // Required. From list_maintenance.
-//	OccurredAt Date     // Default today.
-//	Cost       *float64 // Dollars.
-//	Vendor     string   // Who did the job.
-//	Notes      string   // Free-form notes.
+//	PlanID     string   // Required. The id of the plan, from list_maintenance. Never make one up.
+//	OccurredAt Date     // The day that the job was done. The default is today.
+//	Cost       *float64 // What the job cost, in dollars. Omit it if they did it themselves or named no
+//	                    // sum.
+//	Vendor     string   // The name of whoever did the job, if one was given.
+//	Notes      string   // Anything to record about this one occasion.
 type CompleteMaintenanceArgs = gen.CompleteMaintenanceArgs
 
 // CreateMaintenancePlanArgs holds the arguments of [Client.CreateMaintenancePlan]:
 //
-//	Home     string       // Its name; omit if only one.
-//	Title    string       // Required. The job.
-//	EveryN   int          // Required. Units between runs. At least 1.
-//	Unit     IntervalUnit // Required. Unit of the interval.
-//	StartsOn Date         // Schedule counts from here, usually when last done. Default today.
-//	ItemID   string       // From search_inventory.
-//	RoomID   string       // From list_floors.
-//	Notes    string       // Free-form notes.
+//	Home     string       // The home's name, if the account has several.
+//	Title    string       // Required. The job, as the user put it, such as Clean the gutters.
+//	EveryN   int          // Required. The number of units between one time and the next: 3 with month is
+//	                      // quarterly. It is at least 1.
+//	Unit     IntervalUnit // Required. The unit that every_n counts.
+//	StartsOn Date         // The day that the schedule counts from, which is usually when the job was last
+//	                      // done. The default is today.
+//	ItemID   string       // The id of the item that the job is for, from search_inventory.
+//	RoomID   string       // The id of the room that the job is for, from list_floors.
+//	Notes    string       // Anything to keep in mind about the job.
 type CreateMaintenancePlanArgs = gen.CreateMaintenancePlanArgs
 
 // UpdateMaintenancePlanArgs holds the arguments of [Client.UpdateMaintenancePlan]:
 //
-//	PlanID   string       // Required. From list_maintenance.
-//	Title    *string      // The job.
-//	EveryN   int          // Units between runs. At least 1.
-//	Unit     IntervalUnit // Unit of the interval.
-//	StartsOn Date         // Schedule counts from here.
-//	Notes    *string      // Free-form notes.
-//	Priority Priority     // How urgent it is.
-//	Active   *bool        // False pauses, true resumes.
+//	PlanID   string       // Required. The id of the plan, from list_maintenance, whose filter all shows
+//	                      // paused plans too.
+//	Title    *string      // The job's new name.
+//	EveryN   int          // The number of units between one time and the next: 3 with month is quarterly. It
+//	                      // is at least 1.
+//	Unit     IntervalUnit // The unit that every_n counts.
+//	StartsOn Date         // The day that the schedule is to count from.
+//	Notes    *string      // Notes that replace the present ones.
+//	Priority Priority     // How urgent the job is.
+//	Active   *bool        // False pauses the plan, so that it no longer falls due or makes work, and true
+//	                      // resumes it.
 type UpdateMaintenancePlanArgs = gen.UpdateMaintenancePlanArgs
 
 // CreateInsurancePolicyArgs holds the arguments of [Client.CreateInsurancePolicy]:
 //
-//	Home           string        // Its name; omit if only one.
-//	Type           InsuranceType // Required. Its kind; custom when none fits.
+//	Home           string        // The home's name, if the account has several.
+//	Type           InsuranceType // Required. The kind of policy: home is homeowners insurance, and custom is any
+//	                             // kind not listed.
 //	Insurer        string        // The insurance company.
-//	PolicyNumber   string        // Number on the policy.
-//	InsuredAsset   string        // The thing insured.
-//	CoverageAmount *float64      // Dollars.
-//	Deductible     *float64      // Dollars.
-//	Premium        *float64      // Dollars.
-//	PremiumPeriod  PremiumPeriod // How often the premium is due.
-//	EffectiveDate  Date          // First day of cover.
-//	ExpirationDate Date          // Last day of cover.
-//	RenewalDate    Date          // Day of renewal.
-//	ClaimPhone     string        // Number to call for a claim.
-//	ClaimURL       string        // Web address for a claim.
-//	Notes          string        // Free-form notes.
+//	PolicyNumber   string        // The number of the policy.
+//	InsuredAsset   string        // What is insured, as the user put it, such as the house or a named car.
+//	CoverageAmount *float64      // The limit of the cover, in dollars.
+//	Deductible     *float64      // The deductible, in dollars.
+//	Premium        *float64      // The premium for one premium_period, in dollars.
+//	PremiumPeriod  PremiumPeriod // How often the premium is charged.
+//	EffectiveDate  Date          // The day that cover begins.
+//	ExpirationDate Date          // The day that cover ends.
+//	RenewalDate    Date          // The day that the policy renews.
+//	ClaimPhone     string        // The phone number for claims.
+//	ClaimURL       string        // The web address for claims.
+//	Notes          string        // Any other details of the policy.
 type CreateInsurancePolicyArgs = gen.CreateInsurancePolicyArgs
 
 // UpdateInsurancePolicyArgs holds the arguments of [Client.UpdateInsurancePolicy]:
 //
-//	PolicyID       string        // Required. From list_insurance.
-//	Type           InsuranceType // Its kind; custom when none fits.
+//	PolicyID       string        // Required. The id of the policy, from list_insurance.
+//	Type           InsuranceType // The kind of policy: home is homeowners insurance, and custom is any kind not
+//	                             // listed.
 //	Insurer        *string       // The insurance company.
-//	PolicyNumber   *string       // Number on the policy.
-//	InsuredAsset   *string       // The thing insured.
-//	CoverageAmount *float64      // Dollars.
-//	Deductible     *float64      // Dollars.
-//	Premium        *float64      // Dollars.
-//	PremiumPeriod  PremiumPeriod // How often the premium is due.
-//	EffectiveDate  Date          // First day of cover.
-//	ExpirationDate Date          // Last day of cover.
-//	RenewalDate    Date          // Day of renewal.
-//	ClaimPhone     *string       // Number to call for a claim.
-//	ClaimURL       *string       // Web address for a claim.
-//	Notes          *string       // Free-form notes.
+//	PolicyNumber   *string       // The number of the policy.
+//	InsuredAsset   *string       // What is insured, as the user put it, such as the house or a named car.
+//	CoverageAmount *float64      // The limit of the cover, in dollars.
+//	Deductible     *float64      // The deductible, in dollars.
+//	Premium        *float64      // The premium for one premium_period, in dollars.
+//	PremiumPeriod  PremiumPeriod // How often the premium is charged.
+//	EffectiveDate  Date          // The day that cover begins.
+//	ExpirationDate Date          // The day that cover ends.
+//	RenewalDate    Date          // The day that the policy renews.
+//	ClaimPhone     *string       // The phone number for claims.
+//	ClaimURL       *string       // The web address for claims.
+//	Notes          *string       // Notes that replace the present ones.
 type UpdateInsurancePolicyArgs = gen.UpdateInsurancePolicyArgs
 
 // RunIrrigationZoneArgs holds the arguments of [Client.RunIrrigationZone]:
 //
-//	Home    string // Its name; omit if only one.
-//	Zone    string // Name; Casa refuses an unclear one.
-//	ZoneID  string // From list_irrigation_zones.
-//	Minutes int    // Required. How long the water runs. From 1 to 180.
+//	Home    string // The home's name, if the account has several.
+//	Zone    string // The zone's name, as the user put it. Casa matches it, and says so if it fits no
+//	               // zone or several; then ask which is meant.
+//	ZoneID  string // The id of the zone, only if it has just come from list_irrigation_zones.
+//	Minutes int    // Required. How many minutes the water runs. It ranges from 1 to 180.
 type RunIrrigationZoneArgs = gen.RunIrrigationZoneArgs
 
 // StopIrrigationZoneArgs holds the arguments of [Client.StopIrrigationZone]:
 //
-//	Home   string // Its name; omit if only one.
-//	Zone   string // Name; Casa refuses an unclear one.
-//	ZoneID string // From list_irrigation_zones.
+//	Home   string // The home's name, if the account has several.
+//	Zone   string // The zone's name, as the user put it.
+//	ZoneID string // The id of the zone, from list_irrigation_zones, if you have it.
 type StopIrrigationZoneArgs = gen.StopIrrigationZoneArgs
 
 // AttachFileArgs holds the arguments of [Client.AttachFile]:
 //
-//	Home       string     // Its name; omit if only one.
-//	TargetType TargetType // Required. Kind of record.
-//	TargetID   string     // From that kind's list tool (timeline: list_recent_activity). Omit only for home.
+//	Home       string     // The home's name, if the account has several.
+//	TargetType TargetType // Required. The kind of record: home is the house itself, maintenance is a plan,
+//	                      // and timeline is an entry already logged.
+//	TargetID   string     // The id of the record, from search_inventory, list_contacts, list_services,
+//	                      // get_mortgage, list_warranties, list_insurance, list_maintenance, list_tasks,
+//	                      // list_expenses or list_recent_activity. Omit it only when target_type is home.
 type AttachFileArgs = gen.AttachFileArgs
 
 // UploadToFilesArgs holds the arguments of [Client.UploadToFiles]:
 //
-//	Home     string // Its name; omit if only one.
-//	Folder   Folder // By what the document is; omit if none fits.
-//	FolderID string // From list_folders, for any other folder.
+//	Home     string // The home's name, if the account has several.
+//	Folder   Folder // The standard folder for this kind of document. Omit it only if none fits.
+//	                // Finance takes general statements, bills and tax records; its Mortgage takes loan
+//	                // statements, amortization and refinancing papers; its Property Tax takes
+//	                // assessments and their bills; its Expenses & Receipts takes receipts and
+//	                // invoices; its Closing Documents takes the deed, title and settlement papers of
+//	                // the purchase. Items takes the manuals, warranties and receipts of a particular
+//	                // belonging. Warranties takes certificates and terms of cover. Insurance takes
+//	                // policies of any kind, declarations pages, ID cards and claims. Services takes
+//	                // contracts and bills for utilities, internet, lawn care, cleaning and coverage
+//	                // plans. Maintenance takes service records and reports of checks and repairs.
+//	                // Contacts takes papers about a person or company. Manuals takes product manuals
+//	                // and guides. Inspections & Permits takes inspection reports and building permits.
+//	                // Photos takes pictures of the home and what is in it. Other takes the rest.
+//	FolderID string // The id of a folder, from list_folders. Use it in place of folder, and only when
+//	                // the user named one that is not standard.
 type UploadToFilesArgs = gen.UploadToFilesArgs
 
 // CreateFolderArgs holds the arguments of [Client.CreateFolder]:
 //
-//	Home     string // Its name; omit if only one.
-//	Name     string // Required. Name of the folder.
-//	ParentID string // From list_folders.
-//	Purpose  string // What belongs in it.
+//	Home     string // The home's name, if the account has several.
+//	Name     string // Required. The name of the folder, such as HVAC.
+//	ParentID string // The id of the folder to put it in, from list_folders.
+//	Purpose  string // A short account of what belongs in it.
 type CreateFolderArgs = gen.CreateFolderArgs
 
 // UpdateFolderArgs holds the arguments of [Client.UpdateFolder]:
 //
-//	FolderID string  // Required. From list_folders.
-//	Name     *string // Name of the folder.
-//	Purpose  *string // What belongs in it.
+//	FolderID string  // Required. The id of the folder, from list_folders.
+//	Name     *string // The folder's new name.
+//	Purpose  *string // A short account of what belongs in it.
 type UpdateFolderArgs = gen.UpdateFolderArgs
 
 // ReadMemoryArgs holds the arguments of [Client.ReadMemory]:
 //
-//	NodeID string // Required. From the Mind's index.
+//	NodeID string // Required. The id of the page, from the Mind's index (read_mind_index).
 type ReadMemoryArgs = gen.ReadMemoryArgs
 
 // Created is a record that a tool made.

@@ -10,8 +10,8 @@ func (c *Client) ListWarranties(ctx context.Context, args ListWarrantiesArgs, op
 	return c.typed(ctx, "list_warranties", &args, opts)
 }
 
-// CreateWarranty runs create_warranty: it adds a warranty or a service contract to an
-// item.
+// CreateWarranty runs create_warranty: it adds a warranty or a service contract to an item
+// that is in the inventory already.
 //
 // Scope record:write. Casa's own assistant asks a person first.
 func (c *Client) CreateWarranty(ctx context.Context, args CreateWarrantyArgs, opts ...CallOption) (*Result, error) {

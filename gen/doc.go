@@ -1,3 +1,3 @@
-// Package gen holds the types that oapi-codegen makes from openapi.json, and
-// [When]. Package casa re-exports those that a program needs.
+// Package gen holds the types that oapi-codegen makes from openapi.json, with
+// [Date] and [When]. Package casa re-exports those that a program needs.
 package gen

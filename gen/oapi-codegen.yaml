@@ -13,4 +13,8 @@ output-options:
   prefer-skip-optional-pointer-with-omitzero: true
   overlay:
     path: ../../gen/overlay.yaml
-  exclude-schemas: [When]
+  exclude-schemas: [CallOptions, When]
+  type-mapping:
+    string:
+      formats:
+        date: {type: Date}

@@ -4,13 +4,22 @@ info:
   version: 1.0.0
 actions:
   - description: Each tool has its own method, so Go needs no union of them.
-    target: $.components.schemas.ToolCall.oneOf
+    target: $.components.schemas.ToolCall['oneOf', 'discriminator']
+    remove: true
+
+  - target: $.components.schemas[?@.allOf]
     remove: true
 
   - description: One call type carries every tool's arguments.
-    target: $.components.schemas.ToolCall.properties.args
+    target: $.components.schemas.ToolCall
     update:
-      x-go-type: any
+      allOf:
+        - $ref: '#/components/schemas/CallOptions'
+        - type: object
+          required: [tool, args]
+          properties:
+            tool: {type: string, description: Name of the tool.}
+            args: {type: object, description: The tool's arguments., x-go-type: any}
 
   - description: A tool's schema is open data.
     target: $.components.schemas.CatalogTool.properties.parameters

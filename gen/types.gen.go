@@ -5,8 +5,6 @@ package gen
 
 import (
 	"encoding/json"
-
-	openapi_types "github.com/oapi-codegen/runtime/types"
 )
 
 // Defines values for ActivityType.
@@ -576,15 +574,15 @@ func (e WarrantyType) Valid() bool {
 // ActivityType The kind of a timeline entry.
 type ActivityType string
 
-// AttachFileArgs Store the call's files on an existing record. For loose files use upload_to_files.
+// AttachFileArgs Store a photo or document with a record that exists already, such as a receipt with its item or expense, a certificate with its warranty, a declarations page with its policy, or a service report with its maintenance plan. A file that was sent with the call that created its record is stored already and needs no attach_file. For a file that belongs to no one record, use upload_to_files.
 type AttachFileArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// TargetID From that kind's list tool (timeline: list_recent_activity). Omit only for home.
+	// TargetID The id of the record, from search_inventory, list_contacts, list_services, get_mortgage, list_warranties, list_insurance, list_maintenance, list_tasks, list_expenses or list_recent_activity. Omit it only when target_type is home.
 	TargetID string `json:"target_id,omitempty,omitzero"`
 
-	// TargetType Kind of record.
+	// TargetType The kind of record: home is the house itself, maintenance is a plan, and timeline is an entry already logged.
 	TargetType TargetType `json:"target_type"`
 }
 
@@ -630,453 +628,453 @@ type CatalogTool struct {
 	Scope string `json:"scope,omitempty,omitzero"`
 }
 
-// CompleteMaintenanceArgs Mark a plan's job done. A cost here records the expense, so add no other. If no plan fits use log_activity; if several do, ask.
+// CompleteMaintenanceArgs Record that someone did the job of a recurring maintenance plan, as in "I changed the filter" or "we paid $180 to have the gutters cleared". Find the plan with list_maintenance, and ask which is meant if two could fit. If none fits, use log_activity, and offer to set one up with create_maintenance_plan. A cost given here is recorded, so do not call create_expense as well.
 type CompleteMaintenanceArgs struct {
-	// Cost Dollars.
+	// Cost What the job cost, in dollars. Omit it if they did it themselves or named no sum.
 	Cost *float64 `json:"cost,omitempty"`
 
-	// Notes Free-form notes.
+	// Notes Anything to record about this one occasion.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// OccurredAt Default today.
-	OccurredAt openapi_types.Date `json:"occurred_at,omitempty,omitzero"`
+	// OccurredAt The day that the job was done. The default is today.
+	OccurredAt Date `json:"occurred_at,omitempty,omitzero"`
 
-	// PlanID From list_maintenance.
+	// PlanID The id of the plan, from list_maintenance. Never make one up.
 	PlanID string `json:"plan_id"`
 
-	// Vendor Who did the job.
+	// Vendor The name of whoever did the job, if one was given.
 	Vendor string `json:"vendor,omitempty,omitzero"`
 }
 
 // ContactType The kind of a contact.
 type ContactType string
 
-// CreateCalendarEventArgs Add an event or deadline to the calendar.
+// CreateCalendarEventArgs Put an appointment or deadline on the calendar, such as an inspection or the day that a tax is due. It needs a start. For something to do or be reminded of, use create_task.
 type CreateCalendarEventArgs struct {
-	// AllDay Whether it has no time of day.
+	// AllDay Whether it has no time of day, as with a deadline.
 	AllDay *bool `json:"all_day,omitempty"`
 
-	// Description Details.
+	// Description Any further details of the event.
 	Description string `json:"description,omitempty,omitzero"`
 
-	// EndsAt When it ends.
+	// EndsAt When the event ends.
 	//
 	// Examples: 2026-10-01, 2026-10-01T09:30:00-07:00
 	EndsAt When `json:"ends_at,omitempty,omitzero"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// ItemID From search_inventory.
+	// ItemID The id of the item concerned, from search_inventory.
 	ItemID string `json:"item_id,omitempty,omitzero"`
 
-	// RoomID From list_floors.
+	// RoomID The id of the room concerned, from list_floors.
 	RoomID string `json:"room_id,omitempty,omitzero"`
 
-	// StartsAt When it begins.
+	// StartsAt When the event begins.
 	//
 	// Examples: 2026-10-01, 2026-10-01T09:30:00-07:00
 	StartsAt When `json:"starts_at,omitzero"`
 
-	// Title Name of the event.
+	// Title The name of the event, such as Roof inspection.
 	Title string `json:"title"`
 
-	// Type Its kind.
+	// Type The kind of event.
 	Type EventType `json:"type,omitempty,omitzero"`
 }
 
-// CreateContactArgs Add a person or vendor. Check list_contacts first.
+// CreateContactArgs Add a person or company that the household deals with, such as a plumber, landscaper or HOA. Check list_contacts first, so as not to add one twice.
 type CreateContactArgs struct {
-	// Address Postal address.
+	// Address The contact's postal address.
 	Address string `json:"address,omitempty,omitzero"`
 
-	// Category E.g. Plumber, HOA.
+	// Category The trade or role, such as Plumber, Electrician, HOA or Landscaper.
 	Category string `json:"category,omitempty,omitzero"`
 
-	// Company A person's employer.
+	// Company The company that a person works for.
 	Company string `json:"company,omitempty,omitzero"`
 
-	// ContactType Person or company.
+	// ContactType Whether it is a person or a company.
 	ContactType ContactType `json:"contact_type,omitempty,omitzero"`
 
-	// Email Email address.
+	// Email The contact's email address.
 	Email string `json:"email,omitempty,omitzero"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Name Name of the person or company.
+	// Name The name of the person or company.
 	Name string `json:"name"`
 
-	// Notes Free-form notes.
+	// Notes Any other details of the contact.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// Phone Telephone number.
+	// Phone The contact's phone number.
 	Phone string `json:"phone,omitempty,omitzero"`
 
-	// Rating How good they are.
+	// Rating The household's rating of the contact.
 	Rating float64 `json:"rating,omitempty,omitzero"`
 
-	// Website Web address.
+	// Website The contact's web address.
 	Website string `json:"website,omitempty,omitzero"`
 }
 
-// CreateExpenseArgs Record a payment or purchase. It also shows on the timeline.
+// CreateExpenseArgs Record a payment or purchase for the home. Find out the amount, what it was for and about when. It also appears on the timeline, so it needs no log_activity. The cost of a job that has a maintenance plan goes in complete_maintenance instead.
 type CreateExpenseArgs struct {
-	// Amount Dollars.
+	// Amount The amount paid, in dollars.
 	Amount float64 `json:"amount"`
 
-	// Category Its heading; other when none fits.
+	// Category The kind of spending. Choose other when in doubt.
 	Category ExpenseCategory `json:"category"`
 
-	// Description What was bought or paid for.
+	// Description What the money was for, such as Gutter repair.
 	Description string `json:"description,omitempty,omitzero"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// IsInvestment True for an improvement that adds to cost basis, not upkeep. Omitted, the category decides.
+	// IsInvestment Whether it improved the house, as a new roof, remodel or new furnace does and routine bills and repairs do not. True puts it on the Investment ledger, toward cost basis. If omitted, the category decides. Ask when a large expense or an improvement leaves you unsure.
 	IsInvestment *bool `json:"is_investment,omitempty"`
 
-	// ItemID From search_inventory.
+	// ItemID The id of the item concerned, from search_inventory.
 	ItemID string `json:"item_id,omitempty,omitzero"`
 
-	// Payee Who got the money.
+	// Payee The name of whoever was paid.
 	Payee string `json:"payee,omitempty,omitzero"`
 
-	// SpentAt Default today.
-	SpentAt openapi_types.Date `json:"spent_at,omitempty,omitzero"`
+	// SpentAt The day that it was paid. The default is today.
+	SpentAt Date `json:"spent_at,omitempty,omitzero"`
 
-	// VendorContactID From list_contacts.
+	// VendorContactID The id of the vendor, from list_contacts.
 	VendorContactID string `json:"vendor_contact_id,omitempty,omitzero"`
 }
 
-// CreateFloorArgs Add a floor. Check list_floors first.
+// CreateFloorArgs Add a floor, such as a basement or an upper storey, to the home. Check list_floors first, so as not to add it twice.
 type CreateFloorArgs struct {
-	// AreaSqft Area, in square feet.
+	// AreaSqft The floor's area, in square feet.
 	AreaSqft *float64 `json:"area_sqft,omitempty"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Kind E.g. basement, main, upper, attic.
+	// Kind The kind of floor, such as basement, main, upper or attic.
 	Kind string `json:"kind,omitempty,omitzero"`
 
-	// Level Ground is 0, basement -1.
+	// Level Its place from the bottom up: -1 is a basement, 0 the ground floor, and 1 the floor above.
 	Level *int `json:"level,omitempty"`
 
-	// Name Name of the floor.
+	// Name The name of the floor, such as Basement.
 	Name string `json:"name"`
 
-	// Notes Free-form notes.
+	// Notes Any other details of the floor.
 	Notes string `json:"notes,omitempty,omitzero"`
 }
 
-// CreateFolderArgs Add an empty folder to Files. Check list_folders first.
+// CreateFolderArgs Make an empty folder in Files. It stores no file: upload_to_files does. Check list_folders first, so as not to make it twice, and since that list can hide folders, search with find_files too.
 type CreateFolderArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Name Name of the folder.
+	// Name The name of the folder, such as HVAC.
 	Name string `json:"name"`
 
-	// ParentID From list_folders.
+	// ParentID The id of the folder to put it in, from list_folders.
 	ParentID string `json:"parent_id,omitempty,omitzero"`
 
-	// Purpose What belongs in it.
+	// Purpose A short account of what belongs in it.
 	Purpose string `json:"purpose,omitempty,omitzero"`
 }
 
-// CreateInsurancePolicyArgs Add an insurance policy. Check list_insurance first.
+// CreateInsurancePolicyArgs Record an insurance policy, such as one for the home, flood, a car, a boat or an appliance. Check list_insurance first, so as not to add it twice; a renewal is update_insurance_policy. If the user shared a declarations page or an insurance card, take the details from it.
 type CreateInsurancePolicyArgs struct {
-	// ClaimPhone Number to call for a claim.
+	// ClaimPhone The phone number for claims.
 	ClaimPhone string `json:"claim_phone,omitempty,omitzero"`
 
-	// ClaimURL Web address for a claim.
+	// ClaimURL The web address for claims.
 	ClaimURL string `json:"claim_url,omitempty,omitzero"`
 
-	// CoverageAmount Dollars.
+	// CoverageAmount The limit of the cover, in dollars.
 	CoverageAmount *float64 `json:"coverage_amount,omitempty"`
 
-	// Deductible Dollars.
+	// Deductible The deductible, in dollars.
 	Deductible *float64 `json:"deductible,omitempty"`
 
-	// EffectiveDate First day of cover.
-	EffectiveDate openapi_types.Date `json:"effective_date,omitempty,omitzero"`
+	// EffectiveDate The day that cover begins.
+	EffectiveDate Date `json:"effective_date,omitempty,omitzero"`
 
-	// ExpirationDate Last day of cover.
-	ExpirationDate openapi_types.Date `json:"expiration_date,omitempty,omitzero"`
+	// ExpirationDate The day that cover ends.
+	ExpirationDate Date `json:"expiration_date,omitempty,omitzero"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// InsuredAsset The thing insured.
+	// InsuredAsset What is insured, as the user put it, such as the house or a named car.
 	InsuredAsset string `json:"insured_asset,omitempty,omitzero"`
 
 	// Insurer The insurance company.
 	Insurer string `json:"insurer,omitempty,omitzero"`
 
-	// Notes Free-form notes.
+	// Notes Any other details of the policy.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// PolicyNumber Number on the policy.
+	// PolicyNumber The number of the policy.
 	PolicyNumber string `json:"policy_number,omitempty,omitzero"`
 
-	// Premium Dollars.
+	// Premium The premium for one premium_period, in dollars.
 	Premium *float64 `json:"premium,omitempty"`
 
-	// PremiumPeriod How often the premium is due.
+	// PremiumPeriod How often the premium is charged.
 	PremiumPeriod PremiumPeriod `json:"premium_period,omitempty,omitzero"`
 
-	// RenewalDate Day of renewal.
-	RenewalDate openapi_types.Date `json:"renewal_date,omitempty,omitzero"`
+	// RenewalDate The day that the policy renews.
+	RenewalDate Date `json:"renewal_date,omitempty,omitzero"`
 
-	// Type Its kind; custom when none fits.
+	// Type The kind of policy: home is homeowners insurance, and custom is any kind not listed.
 	Type InsuranceType `json:"type"`
 }
 
-// CreateInventoryItemArgs Add an appliance, fixture or device. Check search_inventory first.
+// CreateInventoryItemArgs Add an appliance, fixture, electronic device, tool or safety device to the inventory. Check search_inventory first, so as not to add it twice.
 type CreateInventoryItemArgs struct {
-	// Category E.g. Appliance, Electronic, Fixture, Tool.
+	// Category The kind of item, such as Appliance, Electronic, Fixture or Tool.
 	Category string `json:"category,omitempty,omitzero"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// InstallDate Day of installation.
-	InstallDate openapi_types.Date `json:"install_date,omitempty,omitzero"`
+	// InstallDate The day that it was installed.
+	InstallDate Date `json:"install_date,omitempty,omitzero"`
 
-	// IsSafety Life-safety device, e.g. smoke alarm.
+	// IsSafety Whether it protects life, as a smoke or CO alarm or an extinguisher does.
 	IsSafety *bool `json:"is_safety,omitempty"`
 
-	// IsSmart Whether it is a connected device.
+	// IsSmart Whether it is connected or controlled by an app.
 	IsSmart *bool `json:"is_smart,omitempty"`
 
-	// Make Brand.
+	// Make The brand or maker.
 	Make string `json:"make,omitempty,omitzero"`
 
-	// Model Model designation.
+	// Model The model's name or number.
 	Model string `json:"model,omitempty,omitzero"`
 
-	// Name What the household calls it.
+	// Name What the household calls the item, such as Kitchen fridge.
 	Name string `json:"name"`
 
-	// Notes Free-form notes.
+	// Notes Any other details of the item.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// PurchaseDate Day of purchase.
-	PurchaseDate openapi_types.Date `json:"purchase_date,omitempty,omitzero"`
+	// PurchaseDate The day that it was bought.
+	PurchaseDate Date `json:"purchase_date,omitempty,omitzero"`
 
-	// PurchasePrice Dollars.
+	// PurchasePrice The price paid, in dollars.
 	PurchasePrice *float64 `json:"purchase_price,omitempty"`
 
-	// SerialNumber Serial number.
+	// SerialNumber The item's serial number.
 	SerialNumber string `json:"serial_number,omitempty,omitzero"`
 
-	// Store The seller.
+	// Store The shop that sold it.
 	Store string `json:"store,omitempty,omitzero"`
 }
 
-// CreateMaintenancePlanArgs Add a recurring job. Check list_maintenance first.
+// CreateMaintenancePlanArgs Set up a job that repeats, such as changing a filter every 3 months, when the user asks for that or accepts your offer of it. Check list_maintenance first, so as not to plan a job twice. This does not mark the job done: complete_maintenance does, once the plan exists.
 type CreateMaintenancePlanArgs struct {
-	// EveryN Units between runs.
+	// EveryN The number of units between one time and the next: 3 with month is quarterly.
 	EveryN int `json:"every_n"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// ItemID From search_inventory.
+	// ItemID The id of the item that the job is for, from search_inventory.
 	ItemID string `json:"item_id,omitempty,omitzero"`
 
-	// Notes Free-form notes.
+	// Notes Anything to keep in mind about the job.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// RoomID From list_floors.
+	// RoomID The id of the room that the job is for, from list_floors.
 	RoomID string `json:"room_id,omitempty,omitzero"`
 
-	// StartsOn Schedule counts from here, usually when last done. Default today.
-	StartsOn openapi_types.Date `json:"starts_on,omitempty,omitzero"`
+	// StartsOn The day that the schedule counts from, which is usually when the job was last done. The default is today.
+	StartsOn Date `json:"starts_on,omitempty,omitzero"`
 
-	// Title The job.
+	// Title The job, as the user put it, such as Clean the gutters.
 	Title string `json:"title"`
 
-	// Unit Unit of the interval.
+	// Unit The unit that every_n counts.
 	Unit IntervalUnit `json:"unit"`
 }
 
-// CreateMortgageArgs Record the home's only mortgage. Check get_mortgage first.
+// CreateMortgageArgs Record the home's mortgage. A home can have only one, so check get_mortgage first. Find out the lender, the amount borrowed, the rate, the term and the start date. The last four are required, and only the rate among them can be changed later.
 type CreateMortgageArgs struct {
-	// EstimatedValue Home's value now, dollars.
+	// EstimatedValue What the home is thought to be worth now, in dollars.
 	EstimatedValue *float64 `json:"estimated_value,omitempty"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// InterestRatePct 6.25 means 6.25%.
+	// InterestRatePct The interest rate as a percentage: 6.25 means 6.25%.
 	InterestRatePct float64 `json:"interest_rate_pct"`
 
-	// Lender Who made the loan.
+	// Lender The name of the lender.
 	Lender string `json:"lender,omitempty,omitzero"`
 
-	// OriginalPrincipal Dollars.
+	// OriginalPrincipal The amount first borrowed, in dollars.
 	OriginalPrincipal float64 `json:"original_principal"`
 
-	// PurchasePrice Dollars.
+	// PurchasePrice The price paid for the home, in dollars.
 	PurchasePrice *float64 `json:"purchase_price,omitempty"`
 
-	// StartDate Day that the loan began.
-	StartDate openapi_types.Date `json:"start_date,omitzero"`
+	// StartDate The day that the loan began.
+	StartDate Date `json:"start_date,omitzero"`
 
-	// TermMonths Length of the loan, in months.
+	// TermMonths The length of the loan in months: 30 years is 360.
 	TermMonths int `json:"term_months"`
 }
 
-// CreateNoteArgs Add a note on the home or an item.
+// CreateNoteArgs Write a note about the home or one item. This is the tool for "remember that..." and "make a note": the note is always kept and the household can read it, unlike a suggest_memory. "Remind me to..." is create_task.
 type CreateNoteArgs struct {
-	// Body Text of the note.
+	// Body The text of the note.
 	Body string `json:"body"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// ItemID From search_inventory.
+	// ItemID The id of the item that it is about, from search_inventory.
 	ItemID string `json:"item_id,omitempty,omitzero"`
 
-	// Title Heading.
+	// Title A short heading for the note.
 	Title string `json:"title,omitempty,omitzero"`
 }
 
-// CreateRoomArgs Add a room. Check list_floors first.
+// CreateRoomArgs Add a room or other space, such as a bedroom or the garage. Check list_floors first, so as not to add it twice.
 type CreateRoomArgs struct {
-	// DimensionsSqft Area, in square feet.
+	// DimensionsSqft The room's area, in square feet.
 	DimensionsSqft *float64 `json:"dimensions_sqft,omitempty"`
 
-	// FloorID From list_floors.
+	// FloorID The id of the floor that it is on, from list_floors.
 	FloorID string `json:"floor_id,omitempty,omitzero"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Name Name of the room.
+	// Name The name of the room, such as Guest Bedroom.
 	Name string `json:"name"`
 
-	// Notes Free-form notes.
+	// Notes Any other details of the room.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// Type Its kind.
+	// Type The kind of room.
 	Type RoomType `json:"type,omitempty,omitzero"`
 }
 
-// CreateServiceArgs Add a recurring service or utility. Check list_services first.
+// CreateServiceArgs Add a recurring service or utility, such as electricity, internet, streaming or lawn care. Check list_services first, so as not to add it twice. A single payment belongs in create_expense, and the cover of a policy in create_insurance_policy.
 type CreateServiceArgs struct {
-	// AccountNumber The household's number at the provider.
+	// AccountNumber The household's account number at the provider.
 	AccountNumber string `json:"account_number,omitempty,omitzero"`
 
-	// Autopay Whether it is paid automatically.
+	// Autopay Whether its bills are paid automatically.
 	Autopay *bool `json:"autopay,omitempty"`
 
-	// BillingPeriod How often it bills.
+	// BillingPeriod How often it is billed.
 	BillingPeriod BillingPeriod `json:"billing_period,omitempty,omitzero"`
 
-	// Category E.g. Utilities, Internet, Lawn.
+	// Category The kind of service, such as Utilities, Internet, Insurance, Streaming or Lawn.
 	Category string `json:"category,omitempty,omitzero"`
 
-	// Cost Dollars per period.
+	// Cost The charge for one billing period, in dollars.
 	Cost *float64 `json:"cost,omitempty"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Name What the household calls it.
+	// Name What the household calls the service, such as City Water.
 	Name string `json:"name"`
 
-	// NextBillDate Day of the next bill.
-	NextBillDate openapi_types.Date `json:"next_bill_date,omitempty,omitzero"`
+	// NextBillDate The day of the next bill.
+	NextBillDate Date `json:"next_bill_date,omitempty,omitzero"`
 
-	// Notes Free-form notes.
+	// Notes Any other details of the service.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// Phone Telephone number.
+	// Phone The provider's phone number.
 	Phone string `json:"phone,omitempty,omitzero"`
 
-	// ProviderName Who provides it.
+	// ProviderName The company that provides it.
 	ProviderName string `json:"provider_name,omitempty,omitzero"`
 
-	// RenewalDate Day of renewal.
-	RenewalDate openapi_types.Date `json:"renewal_date,omitempty,omitzero"`
+	// RenewalDate The day that it renews.
+	RenewalDate Date `json:"renewal_date,omitempty,omitzero"`
 
-	// Status Whether it is running.
+	// Status Whether the service is running.
 	Status ServiceStatus `json:"status,omitempty,omitzero"`
 
-	// Website Web address.
+	// Website The provider's web address.
 	Website string `json:"website,omitempty,omitzero"`
 }
 
-// CreateTaskArgs Add a to-do. With a due date it also shows on the calendar.
+// CreateTaskArgs Add a to-do. This is the tool for "remind me to..." and "add a task". A task with a due date appears on the calendar too, so it needs no event. For a job that repeats use create_maintenance_plan.
 type CreateTaskArgs struct {
-	// Description Details.
+	// Description Any further details of the task.
 	Description string `json:"description,omitempty,omitzero"`
 
-	// DueAt When it is due.
+	// DueAt When the task is due, if it has a date.
 	//
 	// Examples: 2026-10-01, 2026-10-01T09:30:00-07:00
 	DueAt When `json:"due_at,omitempty,omitzero"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// ItemID From search_inventory.
+	// ItemID The id of the item concerned, from search_inventory.
 	ItemID string `json:"item_id,omitempty,omitzero"`
 
-	// Priority How urgent it is.
+	// Priority How urgent the task is.
 	Priority Priority `json:"priority,omitempty,omitzero"`
 
-	// RoomID From list_floors.
+	// RoomID The id of the room concerned, from list_floors.
 	RoomID string `json:"room_id,omitempty,omitzero"`
 
-	// Title What is to be done.
+	// Title The thing to do, in a few words, such as Reseal the deck.
 	Title string `json:"title"`
 }
 
-// CreateWarrantyArgs Add a warranty or service contract to an item. Check list_warranties first.
+// CreateWarrantyArgs Record a warranty or service contract for an item, which must be in the inventory already. Check list_warranties first, so as not to add it twice.
 type CreateWarrantyArgs struct {
-	// ClaimEmail Address to write to for a claim.
+	// ClaimEmail The email address for claims.
 	ClaimEmail string `json:"claim_email,omitempty,omitzero"`
 
-	// ClaimPhone Number to call for a claim.
+	// ClaimPhone The phone number for claims.
 	ClaimPhone string `json:"claim_phone,omitempty,omitzero"`
 
-	// ClaimURL Web address for a claim.
+	// ClaimURL The web address for claims.
 	ClaimURL string `json:"claim_url,omitempty,omitzero"`
 
-	// ContractNumber Number on the contract.
+	// ContractNumber The number of the warranty or contract.
 	ContractNumber string `json:"contract_number,omitempty,omitzero"`
 
-	// Cost Dollars.
+	// Cost The price of the extended warranty or contract, not of the item, in dollars.
 	Cost *float64 `json:"cost,omitempty"`
 
-	// Coverage A summary of what is covered.
+	// Coverage A short account of what is covered.
 	Coverage string `json:"coverage,omitempty,omitzero"`
 
-	// EndDate Last day of cover.
-	EndDate openapi_types.Date `json:"end_date,omitempty,omitzero"`
+	// EndDate The day that cover expires.
+	EndDate Date `json:"end_date,omitempty,omitzero"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// ItemID From search_inventory.
+	// ItemID The id of the item covered, from search_inventory.
 	ItemID string `json:"item_id"`
 
-	// Notes Free-form notes.
+	// Notes Any other details of the warranty.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// Provider Who honours it.
+	// Provider The company that stands behind it.
 	Provider string `json:"provider,omitempty,omitzero"`
 
-	// StartDate First day of cover.
-	StartDate openapi_types.Date `json:"start_date,omitempty,omitzero"`
+	// StartDate The day that cover begins.
+	StartDate Date `json:"start_date,omitempty,omitzero"`
 
-	// Type Default manufacturer.
+	// Type The kind of warranty. The default is manufacturer.
 	Type WarrantyType `json:"type,omitempty,omitzero"`
 }
 
@@ -1113,27 +1111,27 @@ type EventType string
 // ExpenseCategory The heading that an expense is totalled under.
 type ExpenseCategory string
 
-// FindFilesArgs Search Files: id, name, folder, date added. An empty list only means nothing that you can see.
+// FindFilesArgs Search Files for a document or photo, such as a manual, receipt, policy or report. Gives each file's id for read_document, its name, its folder and the day it was added. Use it whenever someone wants a document, and always before saying that one is missing, which no other tool can tell. An empty answer means only that this user can see no match.
 type FindFilesArgs struct {
-	// Folder Name, path ('Finance / Mortgage') or id; includes subfolders.
+	// Folder The folder to search, with all its subfolders. Give its name (Mortgage), its path as list_folders shows it (Finance / Mortgage), or its id.
 	Folder string `json:"folder,omitempty,omitzero"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Limit The most entries to list.
+	// Limit The most files to list.
 	Limit int `json:"limit,omitempty,omitzero"`
 
-	// Query Part of a file name.
+	// Query Text to look for in file names. The contents are not searched.
 	Query string `json:"query,omitempty,omitzero"`
 }
 
 // Folder One of the standard folders in Files.
 type Folder string
 
-// GetMortgageArgs Show the mortgage: id, lender, rate, term, principal, value, balance.
+// GetMortgageArgs Show the home's mortgage: its id, lender, rate, term, original amount and balance, and the home's value.
 type GetMortgageArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
@@ -1143,132 +1141,132 @@ type InsuranceType string
 // IntervalUnit The unit in which a maintenance plan repeats.
 type IntervalUnit string
 
-// ListCalendarEventsArgs List upcoming events: id, title, start, type.
+// ListCalendarEventsArgs List upcoming calendar events, each with its id, title, start and type. Past events are left out.
 type ListCalendarEventsArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Limit The most entries to list.
+	// Limit The most events to list.
 	Limit int `json:"limit,omitempty,omitzero"`
 }
 
-// ListContactsArgs List people and vendors: id, name, company, category, rating.
+// ListContactsArgs List the people and companies that the household deals with, such as plumbers and providers. Gives each one's id, name, company, category and rating.
 type ListContactsArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Query Part of a name or company.
+	// Query Text to look for in a name or company. It does not match the category.
 	Query string `json:"query,omitempty,omitzero"`
 }
 
-// ListExpensesArgs Total a year's spending, by category. Lists only the largest expenses, with ids.
+// ListExpensesArgs Summarise one year's spending: the total, the sum for each category, and the largest expenses with their ids. Smaller expenses are not listed, so one that is absent may still exist. Use it for any question about money spent, also on maintenance.
 type ListExpensesArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Year Default this year.
+	// Year The calendar year, in four digits. The default is this year.
 	Year int `json:"year,omitempty,omitzero"`
 }
 
-// ListFloorsArgs List floors and their rooms, with ids.
+// ListFloorsArgs List the home's floors and the rooms on each, with the ids of both. This is where a room's id comes from.
 type ListFloorsArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
-// ListFoldersArgs List folders in Files: id, path, count of files directly inside. Hidden folders are left out, so absence proves nothing. For file names use find_files.
+// ListFoldersArgs List the folders in Files, each with its id, its full path and the number of visible documents directly in it, not counting subfolders. It names no files: find_files does. Folders hidden from this user are left out, so the list never proves that a folder or document is missing. Say that you cannot see it, and search with find_files before offering to make a folder.
 type ListFoldersArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
-// ListInsuranceArgs List policies: id, type, insurer, number, asset, expiry, status.
+// ListInsuranceArgs List insurance policies, each with its id, type, insurer, policy number, what is insured, expiry date, and whether it is active, expiring or expired. For the terms of a policy, look for its document with find_files.
 type ListInsuranceArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
-// ListIrrigationRunsArgs List waterings, newest first: zone, day, length, and why any was skipped.
+// ListIrrigationRunsArgs List recent waterings, newest first: the zone, the day, the length, and whether each finished or was skipped, with the reason, such as rain, frost or wind. It answers whether and how much the sprinklers ran.
 type ListIrrigationRunsArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Limit The most entries to list.
+	// Limit The most runs to list.
 	Limit int `json:"limit,omitempty,omitzero"`
 
-	// ZoneID From list_irrigation_zones.
+	// ZoneID Only runs of the zone with this id, from list_irrigation_zones, are listed.
 	ZoneID string `json:"zone_id,omitempty,omitzero"`
 }
 
-// ListIrrigationZonesArgs List controllers and zones: id, number, areas, enabled, last run. Setup is only in the app.
+// ListIrrigationZonesArgs List the irrigation controllers and their zones. Gives each zone's id, number, the areas that it waters, whether it is enabled, and its last run. It says nothing of a controller's connection: adding, connecting and syncing one is done only in the Casa app.
 type ListIrrigationZonesArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
-// ListMaintenanceArgs List recurring maintenance plans: id, interval, last done, next due, status, subject, other names. Costs are in list_expenses.
+// ListMaintenanceArgs List recurring maintenance plans, each with its id, interval, last and next dates, status (overdue, due, scheduled or paused), the thing that it is for, and its other names. It answers what is due and when a job was last done, and finds the plan for complete_maintenance. It shows no costs: list_expenses does.
 type ListMaintenanceArgs struct {
-	// Filter Default active. due includes overdue; all adds paused.
+	// Filter Which plans to list. The default, active, is all that are not paused; due includes overdue; all includes paused.
 	Filter MaintenanceFilter `json:"filter,omitempty,omitzero"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
-// ListNotesArgs List notes, newest first: id, title, excerpt.
+// ListNotesArgs List the household's notes, newest first. Gives each note's id, its title and only an excerpt of its text.
 type ListNotesArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Limit The most entries to list.
+	// Limit The most notes to list.
 	Limit int `json:"limit,omitempty,omitzero"`
 }
 
-// ListRecentActivityArgs List the latest timeline entries, with ids.
+// ListRecentActivityArgs List the latest entries on the home's timeline, with their ids. To add a photo to an entry, give its id to attach_file with the target_type timeline.
 type ListRecentActivityArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Limit Default 15.
+	// Limit The most entries to list. The default is 15.
 	Limit int `json:"limit,omitempty,omitzero"`
 }
 
-// ListServicesArgs List active services and utilities: id, cost, provider.
+// ListServicesArgs List the active services, such as utilities, internet and subscriptions, each with its id, cost and provider. Paused and cancelled services are left out.
 type ListServicesArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
-// ListTasksArgs List tasks: id, title, status, priority, due date.
+// ListTasksArgs List to-do tasks, each with its id, title, status, priority and due date. Only open tasks are listed unless status says otherwise.
 type ListTasksArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Status Default open.
+	// Status Which tasks to list. The default is open.
 	Status TaskStatusFilter `json:"status,omitempty,omitzero"`
 }
 
-// ListWarrantiesArgs List warranties: id, item, type, provider, expiry, status.
+// ListWarrantiesArgs List warranties, each with its id, the item covered, type, provider, expiry date, and whether it is active, expiring or expired.
 type ListWarrantiesArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
-// LogActivityArgs Add something that happened to the timeline.
+// LogActivityArgs Add something that has happened to the home's timeline, such as a repair or a job done, as one entry. If a plan in list_maintenance covers the job, use complete_maintenance instead. For money paid use create_expense, which makes its own timeline entry.
 type LogActivityArgs struct {
-	// Description An account of the event.
+	// Description What happened, as the user put it.
 	Description string `json:"description"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// ItemID From search_inventory.
+	// ItemID The id of the item concerned, from search_inventory.
 	ItemID string `json:"item_id,omitempty,omitzero"`
 
-	// OccurredAt Default today.
-	OccurredAt openapi_types.Date `json:"occurred_at,omitempty,omitzero"`
+	// OccurredAt The day that it happened. The default is today.
+	OccurredAt Date `json:"occurred_at,omitempty,omitzero"`
 
-	// Type Its kind.
+	// Type The kind of event.
 	Type ActivityType `json:"type"`
 }
 
@@ -1277,13 +1275,13 @@ type MaintenanceFilter string
 
 // MemorySuggestion Something for the Mind to keep.
 type MemorySuggestion struct {
-	// CorrelationID Labels the call in Activity. It is no idempotency key.
+	// CorrelationID Labels the call in Activity. It does not stop a repeated write from being made twice.
 	CorrelationID string `json:"correlationId,omitempty,omitzero"`
 
-	// Source Who proposes it.
+	// Source The name of the agent or person who proposes it.
 	Source string `json:"source,omitempty,omitzero"`
 
-	// Suggestion What to remember.
+	// Suggestion The fact to remember, written so that it stands alone.
 	Suggestion string `json:"suggestion"`
 }
 
@@ -1293,63 +1291,63 @@ type PremiumPeriod string
 // Priority The urgency of a task or a maintenance plan.
 type Priority string
 
-// ReadDocumentArgs Answer one question from a stored PDF or photo, or say that it has no answer. Spends AI budget.
+// ReadDocumentArgs Answer a question from a PDF or photo stored in Files, such as a policy's deductible or the filter size in a manual. It reads no other kind of file. If it reports that the document lacks the answer, pass that on and do not guess. Each call spends the account's AI budget.
 type ReadDocumentArgs struct {
-	// FileID From find_files.
+	// FileID The id of the file, from find_files.
 	FileID string `json:"file_id"`
 
-	// Question One question about the document.
+	// Question One clear question. Make another call for each further question.
 	Question string `json:"question"`
 }
 
-// ReadMemoryArgs Read a page of the Mind, Casa's memory, and its linked pages, redacted.
+// ReadMemoryArgs Read one whole page of the Mind, the memory that Casa's own assistant keeps of the household, with the pages linked directly to it. The text is redacted.
 type ReadMemoryArgs struct {
-	// NodeID From the Mind's index.
+	// NodeID The id of the page, from the Mind's index (read_mind_index).
 	NodeID string `json:"node_id"`
 }
 
 // RoomType The kind of a room.
 type RoomType string
 
-// RunIrrigationZoneArgs Turn on real water now in one zone, by name or id. Never guess the minutes.
+// RunIrrigationZoneArgs Turn on real water in one zone, now, for a number of minutes. It cannot schedule a later run. Give zone or zone_id; a name is enough, with no look-up. If the user did not say for how long, ask, and never guess.
 type RunIrrigationZoneArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Minutes How long the water runs.
+	// Minutes How many minutes the water runs.
 	Minutes int `json:"minutes"`
 
-	// Zone Name; Casa refuses an unclear one.
+	// Zone The zone's name, as the user put it. Casa matches it, and says so if it fits no zone or several; then ask which is meant.
 	Zone string `json:"zone,omitempty,omitzero"`
 
-	// ZoneID From list_irrigation_zones.
+	// ZoneID The id of the zone, only if it has just come from list_irrigation_zones.
 	ZoneID string `json:"zone_id,omitempty,omitzero"`
 }
 
-// SearchInventoryArgs Find appliances, fixtures and devices: id, make, model, serial, purchase.
+// SearchInventoryArgs Search the inventory of appliances, fixtures, electronics and other things. Gives each item's id, make, model, serial number and purchase details.
 type SearchInventoryArgs struct {
-	// Category Exact match.
+	// Category Only items in exactly this category are listed.
 	Category string `json:"category,omitempty,omitzero"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Query Part of a name, make or model.
+	// Query Text to look for in an item's name, make or model.
 	Query string `json:"query,omitempty,omitzero"`
 }
 
 // ServiceStatus The state of a service.
 type ServiceStatus string
 
-// StopIrrigationZoneArgs Turn a zone's water off now, by name or id. May stop every zone on its controller.
+// StopIrrigationZoneArgs Turn off the water now. The zone's name is enough, with no look-up. Most controllers stop as a whole, so any other zone running on the same one may stop too.
 type StopIrrigationZoneArgs struct {
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Zone Name; Casa refuses an unclear one.
+	// Zone The zone's name, as the user put it.
 	Zone string `json:"zone,omitempty,omitzero"`
 
-	// ZoneID From list_irrigation_zones.
+	// ZoneID The id of the zone, from list_irrigation_zones, if you have it.
 	ZoneID string `json:"zone_id,omitempty,omitzero"`
 }
 
@@ -1391,430 +1389,430 @@ type ToolCall struct {
 	// Args The tool's arguments.
 	Args any `json:"args"`
 
-	// Attachments Files to store. They need the files:write scope too.
+	// Attachments Files to store with the record that the tool creates, or where a file tool puts them. They need the files:write scope too.
 	Attachments []Attachment `json:"attachments,omitempty,omitzero"`
 
-	// CorrelationID Labels the call in Activity. It is no idempotency key.
+	// CorrelationID Labels the call in Activity. It does not stop a repeated write from being made twice.
 	CorrelationID string `json:"correlationId,omitempty,omitzero"`
 
-	// OwnerConfirmed Asserts that a person agreed. Casa notes it in Activity and grants nothing for it.
+	// OwnerConfirmed Asserts that a person agreed. Casa notes it in Activity, and it does not change what the key may do.
 	OwnerConfirmed bool `json:"ownerConfirmed,omitempty,omitzero"`
 
 	// Tool Name of the tool.
 	Tool string `json:"tool"`
 }
 
-// UpdateCalendarEventArgs Change the given fields of an event, or cancel it.
+// UpdateCalendarEventArgs Move, rename or cancel a calendar event, or change its details. Give only the fields that change.
 type UpdateCalendarEventArgs struct {
-	// AllDay Whether it has no time of day.
+	// AllDay Whether it has no time of day, as with a deadline.
 	AllDay *bool `json:"all_day,omitempty"`
 
-	// Description Details.
+	// Description Details that replace the present ones.
 	Description *string `json:"description,omitempty"`
 
-	// EndsAt When it ends.
+	// EndsAt When the event ends.
 	//
 	// Examples: 2026-10-01, 2026-10-01T09:30:00-07:00
 	EndsAt When `json:"ends_at,omitempty,omitzero"`
 
-	// EventID From list_calendar_events.
+	// EventID The id of the event, from list_calendar_events.
 	EventID string `json:"event_id"`
 
-	// StartsAt When it begins.
+	// StartsAt When the event begins.
 	//
 	// Examples: 2026-10-01, 2026-10-01T09:30:00-07:00
 	StartsAt When `json:"starts_at,omitempty,omitzero"`
 
-	// Status Its new state.
+	// Status Whether the event is still on: cancelled calls it off.
 	Status EventStatus `json:"status,omitempty,omitzero"`
 
-	// Title Name of the event.
+	// Title The event's new name.
 	Title *string `json:"title,omitempty"`
 
-	// Type Its kind.
+	// Type The kind of event.
 	Type EventType `json:"type,omitempty,omitzero"`
 }
 
-// UpdateContactArgs Change the given fields of a contact.
+// UpdateContactArgs Change a contact's phone, email, rating or other details. Give only the fields that change.
 type UpdateContactArgs struct {
-	// Address Postal address.
+	// Address The contact's postal address.
 	Address *string `json:"address,omitempty"`
 
-	// Category E.g. Plumber, HOA.
+	// Category The trade or role, such as Plumber, Electrician, HOA or Landscaper.
 	Category *string `json:"category,omitempty"`
 
-	// Company A person's employer.
+	// Company The company that a person works for.
 	Company *string `json:"company,omitempty"`
 
-	// ContactID From list_contacts.
+	// ContactID The id of the contact, from list_contacts.
 	ContactID string `json:"contact_id"`
 
-	// ContactType Person or company.
+	// ContactType Whether it is a person or a company.
 	ContactType ContactType `json:"contact_type,omitempty,omitzero"`
 
-	// Email Email address.
+	// Email The contact's email address.
 	Email *string `json:"email,omitempty"`
 
-	// Name Name of the person or company.
+	// Name The contact's new name.
 	Name *string `json:"name,omitempty"`
 
-	// Notes Free-form notes.
+	// Notes Notes that replace the present ones.
 	Notes *string `json:"notes,omitempty"`
 
-	// Phone Telephone number.
+	// Phone The contact's phone number.
 	Phone *string `json:"phone,omitempty"`
 
-	// Rating How good they are.
+	// Rating The household's rating of the contact.
 	Rating float64 `json:"rating,omitempty,omitzero"`
 
-	// Website Web address.
+	// Website The contact's web address.
 	Website *string `json:"website,omitempty"`
 }
 
-// UpdateExpenseArgs Change the given fields of an expense.
+// UpdateExpenseArgs Correct an expense's amount, category, date or other details, or link it to a vendor. Give only the fields that change.
 type UpdateExpenseArgs struct {
-	// Amount Dollars.
+	// Amount The amount paid, in dollars.
 	Amount *float64 `json:"amount,omitempty"`
 
-	// Category Its heading; other when none fits.
+	// Category The kind of spending. Choose other when in doubt.
 	Category ExpenseCategory `json:"category,omitempty,omitzero"`
 
-	// Description What was bought or paid for.
+	// Description What the money was for, such as Gutter repair.
 	Description *string `json:"description,omitempty"`
 
-	// ExpenseID From list_expenses.
+	// ExpenseID The id of the expense, from its creation or from list_expenses, which shows only a year's largest. Never make one up.
 	ExpenseID string `json:"expense_id"`
 
-	// IsInvestment Puts it on or off the Investment ledger.
+	// IsInvestment True puts it on the Investment ledger, as an improvement such as a new roof or a remodel, and false takes it off. If omitted, it stays as it is.
 	IsInvestment *bool `json:"is_investment,omitempty"`
 
-	// Payee Who got the money.
+	// Payee The name of whoever was paid.
 	Payee *string `json:"payee,omitempty"`
 
-	// SpentAt Day of payment.
-	SpentAt openapi_types.Date `json:"spent_at,omitempty,omitzero"`
+	// SpentAt The day that it was paid.
+	SpentAt Date `json:"spent_at,omitempty,omitzero"`
 
-	// VendorContactID From list_contacts.
+	// VendorContactID The id of the vendor, from list_contacts.
 	VendorContactID string `json:"vendor_contact_id,omitempty,omitzero"`
 }
 
-// UpdateFloorArgs Change the given fields of a floor.
+// UpdateFloorArgs Change a floor's name, level, kind, area or notes. Give only the fields that change.
 type UpdateFloorArgs struct {
-	// AreaSqft Area, in square feet.
+	// AreaSqft The floor's area, in square feet.
 	AreaSqft *float64 `json:"area_sqft,omitempty"`
 
-	// FloorID From list_floors.
+	// FloorID The id of the floor, from list_floors.
 	FloorID string `json:"floor_id"`
 
-	// Kind E.g. basement, main, upper, attic.
+	// Kind The kind of floor, such as basement, main, upper or attic.
 	Kind *string `json:"kind,omitempty"`
 
-	// Level Ground is 0, basement -1.
+	// Level Its place from the bottom up: -1 is a basement, 0 the ground floor, and 1 the floor above.
 	Level *int `json:"level,omitempty"`
 
-	// Name Name of the floor.
+	// Name The floor's new name.
 	Name *string `json:"name,omitempty"`
 
-	// Notes Free-form notes.
+	// Notes Notes that replace the present ones.
 	Notes *string `json:"notes,omitempty"`
 }
 
-// UpdateFolderArgs Change the given fields of a folder.
+// UpdateFolderArgs Rename a folder in Files, or change what it is said to be for. Give only the fields that change.
 type UpdateFolderArgs struct {
-	// FolderID From list_folders.
+	// FolderID The id of the folder, from list_folders.
 	FolderID string `json:"folder_id"`
 
-	// Name Name of the folder.
+	// Name The folder's new name.
 	Name *string `json:"name,omitempty"`
 
-	// Purpose What belongs in it.
+	// Purpose A short account of what belongs in it.
 	Purpose *string `json:"purpose,omitempty"`
 }
 
-// UpdateInsurancePolicyArgs Change the given fields of a policy.
+// UpdateInsurancePolicyArgs Change a recorded policy, as after a renewal or for a new premium, deductible or claims number. Give only the fields that change.
 type UpdateInsurancePolicyArgs struct {
-	// ClaimPhone Number to call for a claim.
+	// ClaimPhone The phone number for claims.
 	ClaimPhone *string `json:"claim_phone,omitempty"`
 
-	// ClaimURL Web address for a claim.
+	// ClaimURL The web address for claims.
 	ClaimURL *string `json:"claim_url,omitempty"`
 
-	// CoverageAmount Dollars.
+	// CoverageAmount The limit of the cover, in dollars.
 	CoverageAmount *float64 `json:"coverage_amount,omitempty"`
 
-	// Deductible Dollars.
+	// Deductible The deductible, in dollars.
 	Deductible *float64 `json:"deductible,omitempty"`
 
-	// EffectiveDate First day of cover.
-	EffectiveDate openapi_types.Date `json:"effective_date,omitempty,omitzero"`
+	// EffectiveDate The day that cover begins.
+	EffectiveDate Date `json:"effective_date,omitempty,omitzero"`
 
-	// ExpirationDate Last day of cover.
-	ExpirationDate openapi_types.Date `json:"expiration_date,omitempty,omitzero"`
+	// ExpirationDate The day that cover ends.
+	ExpirationDate Date `json:"expiration_date,omitempty,omitzero"`
 
-	// InsuredAsset The thing insured.
+	// InsuredAsset What is insured, as the user put it, such as the house or a named car.
 	InsuredAsset *string `json:"insured_asset,omitempty"`
 
 	// Insurer The insurance company.
 	Insurer *string `json:"insurer,omitempty"`
 
-	// Notes Free-form notes.
+	// Notes Notes that replace the present ones.
 	Notes *string `json:"notes,omitempty"`
 
-	// PolicyID From list_insurance.
+	// PolicyID The id of the policy, from list_insurance.
 	PolicyID string `json:"policy_id"`
 
-	// PolicyNumber Number on the policy.
+	// PolicyNumber The number of the policy.
 	PolicyNumber *string `json:"policy_number,omitempty"`
 
-	// Premium Dollars.
+	// Premium The premium for one premium_period, in dollars.
 	Premium *float64 `json:"premium,omitempty"`
 
-	// PremiumPeriod How often the premium is due.
+	// PremiumPeriod How often the premium is charged.
 	PremiumPeriod PremiumPeriod `json:"premium_period,omitempty,omitzero"`
 
-	// RenewalDate Day of renewal.
-	RenewalDate openapi_types.Date `json:"renewal_date,omitempty,omitzero"`
+	// RenewalDate The day that the policy renews.
+	RenewalDate Date `json:"renewal_date,omitempty,omitzero"`
 
-	// Type Its kind; custom when none fits.
+	// Type The kind of policy: home is homeowners insurance, and custom is any kind not listed.
 	Type InsuranceType `json:"type,omitempty,omitzero"`
 }
 
-// UpdateInventoryItemArgs Change the given fields of an item.
+// UpdateInventoryItemArgs Rename an inventory item, or add or correct its details. Give only the fields that change.
 type UpdateInventoryItemArgs struct {
-	// Category E.g. Appliance, Electronic, Fixture, Tool.
+	// Category The kind of item, such as Appliance, Electronic, Fixture or Tool.
 	Category *string `json:"category,omitempty"`
 
-	// InstallDate Day of installation.
-	InstallDate openapi_types.Date `json:"install_date,omitempty,omitzero"`
+	// InstallDate The day that it was installed.
+	InstallDate Date `json:"install_date,omitempty,omitzero"`
 
-	// IsSafety Life-safety device, e.g. smoke alarm.
+	// IsSafety Whether it protects life, as a smoke or CO alarm or an extinguisher does.
 	IsSafety *bool `json:"is_safety,omitempty"`
 
-	// IsSmart Whether it is a connected device.
+	// IsSmart Whether it is connected or controlled by an app.
 	IsSmart *bool `json:"is_smart,omitempty"`
 
-	// ItemID From search_inventory.
+	// ItemID The id of the item, from search_inventory.
 	ItemID string `json:"item_id"`
 
-	// Make Brand.
+	// Make The brand or maker.
 	Make *string `json:"make,omitempty"`
 
-	// Model Model designation.
+	// Model The model's name or number.
 	Model *string `json:"model,omitempty"`
 
-	// Name What the household calls it.
+	// Name The item's new name.
 	Name *string `json:"name,omitempty"`
 
-	// Notes Free-form notes.
+	// Notes Notes that replace the present ones.
 	Notes *string `json:"notes,omitempty"`
 
-	// PurchaseDate Day of purchase.
-	PurchaseDate openapi_types.Date `json:"purchase_date,omitempty,omitzero"`
+	// PurchaseDate The day that it was bought.
+	PurchaseDate Date `json:"purchase_date,omitempty,omitzero"`
 
-	// PurchasePrice Dollars.
+	// PurchasePrice The price paid, in dollars.
 	PurchasePrice *float64 `json:"purchase_price,omitempty"`
 
-	// SerialNumber Serial number.
+	// SerialNumber The item's serial number.
 	SerialNumber *string `json:"serial_number,omitempty"`
 
-	// Store The seller.
+	// Store The shop that sold it.
 	Store *string `json:"store,omitempty"`
 }
 
-// UpdateMaintenancePlanArgs Change the given fields of a plan. To mark it done use complete_maintenance.
+// UpdateMaintenancePlanArgs Change a maintenance plan's interval, start, title, notes or priority, or pause or resume it. Give only the fields that change. To record that the job was done, use complete_maintenance instead.
 type UpdateMaintenancePlanArgs struct {
-	// Active False pauses, true resumes.
+	// Active False pauses the plan, so that it no longer falls due or makes work, and true resumes it.
 	Active *bool `json:"active,omitempty"`
 
-	// EveryN Units between runs.
+	// EveryN The number of units between one time and the next: 3 with month is quarterly.
 	EveryN int `json:"every_n,omitempty,omitzero"`
 
-	// Notes Free-form notes.
+	// Notes Notes that replace the present ones.
 	Notes *string `json:"notes,omitempty"`
 
-	// PlanID From list_maintenance.
+	// PlanID The id of the plan, from list_maintenance, whose filter all shows paused plans too.
 	PlanID string `json:"plan_id"`
 
-	// Priority How urgent it is.
+	// Priority How urgent the job is.
 	Priority Priority `json:"priority,omitempty,omitzero"`
 
-	// StartsOn Schedule counts from here.
-	StartsOn openapi_types.Date `json:"starts_on,omitempty,omitzero"`
+	// StartsOn The day that the schedule is to count from.
+	StartsOn Date `json:"starts_on,omitempty,omitzero"`
 
-	// Title The job.
+	// Title The job's new name.
 	Title *string `json:"title,omitempty"`
 
-	// Unit Unit of the interval.
+	// Unit The unit that every_n counts.
 	Unit IntervalUnit `json:"unit,omitempty,omitzero"`
 }
 
-// UpdateMortgageArgs Change the given fields of the mortgage.
+// UpdateMortgageArgs Change the mortgage's lender, rate or balance, or the home's estimated value. Give only the fields that change.
 type UpdateMortgageArgs struct {
-	// CurrentBalanceOverride Last statement balance, dollars.
+	// CurrentBalanceOverride The balance on the latest statement, in dollars.
 	CurrentBalanceOverride *float64 `json:"current_balance_override,omitempty"`
 
-	// EstimatedValue Home's value now, dollars.
+	// EstimatedValue What the home is thought to be worth now, in dollars.
 	EstimatedValue *float64 `json:"estimated_value,omitempty"`
 
-	// InterestRatePct 6.25 means 6.25%.
+	// InterestRatePct The interest rate as a percentage: 6.25 means 6.25%.
 	InterestRatePct *float64 `json:"interest_rate_pct,omitempty"`
 
-	// Lender Who made the loan.
+	// Lender The name of the lender.
 	Lender *string `json:"lender,omitempty"`
 
-	// MortgageID From get_mortgage.
+	// MortgageID The id of the mortgage, from get_mortgage.
 	MortgageID string `json:"mortgage_id"`
 }
 
-// UpdateNoteArgs Replace a note's text, and its title if given.
+// UpdateNoteArgs Replace the whole text of a note, and its title if one is given. list_notes shows only an excerpt, so a body built from that loses the rest. Unless you have the full text, ask for it, or put an addition in a new note with create_note.
 type UpdateNoteArgs struct {
-	// Body The whole new text.
+	// Body The complete text that the note will have. It is needed even to change only the title.
 	Body string `json:"body"`
 
-	// NoteID From list_notes.
+	// NoteID The id of the note, from list_notes.
 	NoteID string `json:"note_id"`
 
-	// Title Heading.
+	// Title The note's new heading.
 	Title *string `json:"title,omitempty"`
 }
 
-// UpdateRoomArgs Change the given fields of a room.
+// UpdateRoomArgs Change a room's name, type, area or notes, or move it to another floor. Give only the fields that change.
 type UpdateRoomArgs struct {
-	// DimensionsSqft Area, in square feet.
+	// DimensionsSqft The room's area, in square feet.
 	DimensionsSqft *float64 `json:"dimensions_sqft,omitempty"`
 
-	// FloorID From list_floors.
+	// FloorID The id of the floor to move it to, from list_floors.
 	FloorID string `json:"floor_id,omitempty,omitzero"`
 
-	// Name Name of the room.
+	// Name The room's new name.
 	Name *string `json:"name,omitempty"`
 
-	// Notes Free-form notes.
+	// Notes Notes that replace the present ones.
 	Notes *string `json:"notes,omitempty"`
 
-	// RoomID From list_floors.
+	// RoomID The id of the room, from list_floors.
 	RoomID string `json:"room_id"`
 
-	// Type Its kind.
+	// Type The kind of room.
 	Type RoomType `json:"type,omitempty,omitzero"`
 }
 
-// UpdateServiceArgs Change the given fields of a service.
+// UpdateServiceArgs Change a service's cost, provider, dates or other details, or mark it paused or cancelled. Give only the fields that change.
 type UpdateServiceArgs struct {
-	// AccountNumber The household's number at the provider.
+	// AccountNumber The household's account number at the provider.
 	AccountNumber *string `json:"account_number,omitempty"`
 
-	// Autopay Whether it is paid automatically.
+	// Autopay Whether its bills are paid automatically.
 	Autopay *bool `json:"autopay,omitempty"`
 
-	// BillingPeriod How often it bills.
+	// BillingPeriod How often it is billed.
 	BillingPeriod BillingPeriod `json:"billing_period,omitempty,omitzero"`
 
-	// Category E.g. Utilities, Internet, Lawn.
+	// Category The kind of service, such as Utilities, Internet, Insurance, Streaming or Lawn.
 	Category *string `json:"category,omitempty"`
 
-	// Cost Dollars per period.
+	// Cost The charge for one billing period, in dollars.
 	Cost *float64 `json:"cost,omitempty"`
 
-	// Name What the household calls it.
+	// Name The service's new name.
 	Name *string `json:"name,omitempty"`
 
-	// NextBillDate Day of the next bill.
-	NextBillDate openapi_types.Date `json:"next_bill_date,omitempty,omitzero"`
+	// NextBillDate The day of the next bill.
+	NextBillDate Date `json:"next_bill_date,omitempty,omitzero"`
 
-	// Notes Free-form notes.
+	// Notes Notes that replace the present ones.
 	Notes *string `json:"notes,omitempty"`
 
-	// Phone Telephone number.
+	// Phone The provider's phone number.
 	Phone *string `json:"phone,omitempty"`
 
-	// ProviderName Who provides it.
+	// ProviderName The company that provides it.
 	ProviderName *string `json:"provider_name,omitempty"`
 
-	// RenewalDate Day of renewal.
-	RenewalDate openapi_types.Date `json:"renewal_date,omitempty,omitzero"`
+	// RenewalDate The day that it renews.
+	RenewalDate Date `json:"renewal_date,omitempty,omitzero"`
 
-	// ServiceID From list_services.
+	// ServiceID The id of the service, from list_services.
 	ServiceID string `json:"service_id"`
 
-	// Status Whether it is running.
+	// Status Whether the service is running.
 	Status ServiceStatus `json:"status,omitempty,omitzero"`
 
-	// Website Web address.
+	// Website The provider's web address.
 	Website *string `json:"website,omitempty"`
 }
 
-// UpdateTaskArgs Change the given fields of a task, or mark it done.
+// UpdateTaskArgs Mark a task done, snooze, dismiss or reopen it, or change its date, priority or text. Give only the fields that change.
 type UpdateTaskArgs struct {
-	// Description Details.
+	// Description Details that replace the present ones.
 	Description *string `json:"description,omitempty"`
 
-	// DueAt When it is due.
+	// DueAt When the task is now due.
 	//
 	// Examples: 2026-10-01, 2026-10-01T09:30:00-07:00
 	DueAt When `json:"due_at,omitempty,omitzero"`
 
-	// Priority How urgent it is.
+	// Priority How urgent the task is.
 	Priority Priority `json:"priority,omitempty,omitzero"`
 
-	// Status Its new state.
+	// Status The task's new state: done completes it, and dismissed drops it.
 	Status TaskStatus `json:"status,omitempty,omitzero"`
 
-	// TaskID From list_tasks.
+	// TaskID The id of the task, from list_tasks.
 	TaskID string `json:"task_id"`
 
-	// Title What is to be done.
+	// Title The task's new title.
 	Title *string `json:"title,omitempty"`
 }
 
-// UpdateWarrantyArgs Change the given fields of a warranty.
+// UpdateWarrantyArgs Change a warranty's provider, dates, cover or claim details. Give only the fields that change.
 type UpdateWarrantyArgs struct {
-	// ClaimEmail Address to write to for a claim.
+	// ClaimEmail The email address for claims.
 	ClaimEmail *string `json:"claim_email,omitempty"`
 
-	// ClaimPhone Number to call for a claim.
+	// ClaimPhone The phone number for claims.
 	ClaimPhone *string `json:"claim_phone,omitempty"`
 
-	// ClaimURL Web address for a claim.
+	// ClaimURL The web address for claims.
 	ClaimURL *string `json:"claim_url,omitempty"`
 
-	// ContractNumber Number on the contract.
+	// ContractNumber The number of the warranty or contract.
 	ContractNumber *string `json:"contract_number,omitempty"`
 
-	// Cost Dollars.
+	// Cost The price of the extended warranty or contract, not of the item, in dollars.
 	Cost *float64 `json:"cost,omitempty"`
 
-	// Coverage A summary of what is covered.
+	// Coverage A short account of what is covered.
 	Coverage *string `json:"coverage,omitempty"`
 
-	// EndDate Last day of cover.
-	EndDate openapi_types.Date `json:"end_date,omitempty,omitzero"`
+	// EndDate The day that cover expires.
+	EndDate Date `json:"end_date,omitempty,omitzero"`
 
-	// Notes Free-form notes.
+	// Notes Notes that replace the present ones.
 	Notes *string `json:"notes,omitempty"`
 
-	// Provider Who honours it.
+	// Provider The company that stands behind it.
 	Provider *string `json:"provider,omitempty"`
 
-	// StartDate First day of cover.
-	StartDate openapi_types.Date `json:"start_date,omitempty,omitzero"`
+	// StartDate The day that cover begins.
+	StartDate Date `json:"start_date,omitempty,omitzero"`
 
-	// Type Its kind.
+	// Type The kind of warranty.
 	Type WarrantyType `json:"type,omitempty,omitzero"`
 
-	// WarrantyID From list_warranties.
+	// WarrantyID The id of the warranty, from list_warranties.
 	WarrantyID string `json:"warranty_id"`
 }
 
-// UploadToFilesArgs Store the call's files in Files, tied to no record. Never guess the home.
+// UploadToFilesArgs Save a photo or document in a folder of Files, tied to no record, as for "keep this" or "file this away". Always choose the folder by what the document is. If there are several homes and the user named none, ask which one it belongs to. To keep a file with a record, use attach_file.
 type UploadToFilesArgs struct {
-	// Folder By what the document is; omit if none fits.
+	// Folder The standard folder for this kind of document. Omit it only if none fits. Finance takes general statements, bills and tax records; its Mortgage takes loan statements, amortization and refinancing papers; its Property Tax takes assessments and their bills; its Expenses & Receipts takes receipts and invoices; its Closing Documents takes the deed, title and settlement papers of the purchase. Items takes the manuals, warranties and receipts of a particular belonging. Warranties takes certificates and terms of cover. Insurance takes policies of any kind, declarations pages, ID cards and claims. Services takes contracts and bills for utilities, internet, lawn care, cleaning and coverage plans. Maintenance takes service records and reports of checks and repairs. Contacts takes papers about a person or company. Manuals takes product manuals and guides. Inspections & Permits takes inspection reports and building permits. Photos takes pictures of the home and what is in it. Other takes the rest.
 	Folder Folder `json:"folder,omitempty,omitzero"`
 
-	// FolderID From list_folders, for any other folder.
+	// FolderID The id of a folder, from list_folders. Use it in place of folder, and only when the user named one that is not standard.
 	FolderID string `json:"folder_id,omitempty,omitzero"`
 
-	// Home Its name; omit if only one.
+	// Home The home's name, if the account has several.
 	Home string `json:"home,omitempty,omitzero"`
 }
 

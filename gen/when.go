@@ -43,13 +43,20 @@ func (w When) String() string {
 	return w.t.Format(time.DateOnly)
 }
 
-// MarshalText implements [encoding.TextMarshaler].
-func (w When) MarshalText() ([]byte, error) { return []byte(w.String()), nil }
+// MarshalText is like [Date.MarshalText].
+func (w When) MarshalText() ([]byte, error) { return marshalText(w.t, w.String()) }
 
-// UnmarshalText reads a date, or an RFC 3339 instant.
+// MarshalJSON is like [Date.MarshalJSON].
+func (w When) MarshalJSON() ([]byte, error) { return marshalJSON(w) }
+
+// UnmarshalJSON reads a string as [When.UnmarshalText] does, and null as unset.
+func (w *When) UnmarshalJSON(data []byte) error { return unmarshalJSON(data, w) }
+
+// UnmarshalText reads a date or an RFC 3339 instant, and empty text as unset.
 func (w *When) UnmarshalText(text []byte) error {
-	if day, err := time.Parse(time.DateOnly, string(text)); err == nil {
-		*w = WhenOn(day)
+	var day Date
+	if day.UnmarshalText(text) == nil {
+		*w = WhenOn(day.Time)
 		return nil
 	}
 	t, err := time.Parse(time.RFC3339, string(text))

@@ -46,7 +46,7 @@ func (t *Tool) CheckListed(args Args) error {
 				problems = append(problems, p.Name+" must be one of: "+strings.Join(p.Enum, ", "))
 			}
 		case float64:
-			if problem := p.outOfRange(v); problem != "" && !p.Required {
+			if problem := p.outOfRange(v); problem != "" && !p.rangeIsFirm() {
 				problems = append(problems, p.Name+" "+problem)
 			}
 		}
@@ -87,13 +87,17 @@ func (p *Param) problem(args Args) string {
 			return "must be true or false"
 		}
 	case Date:
-		if _, err := time.Parse(time.DateOnly, text); err != nil {
-			return "must be a real calendar date, such as 2026-10-01"
+		day, err := time.Parse(time.DateOnly, text)
+		if err != nil {
+			return NoSuchDay
 		}
+		return YearProblem(day.Year())
 	case When:
-		if _, ok := ParseWhen(text); !ok {
+		when, ok := ParseWhen(text)
+		if !ok {
 			return "must be a real date or time, such as 2026-10-01 or 2026-10-01T09:30:00-07:00"
 		}
+		return YearProblem(when.Year())
 	case Text:
 		if !isText {
 			return "must be a string"
@@ -110,12 +114,15 @@ func (p *Param) numberProblem(value any) string {
 		return "must be a finite number, such as 1250.5 or 3"
 	case p.Kind == Integer && n != math.Trunc(n):
 		return "must be a whole number"
-	case p.Required:
-		// Casa may clamp an optional number, but has nothing to put in place of this one.
+	case p.rangeIsFirm():
 		return p.outOfRange(n)
 	}
 	return ""
 }
+
+// rangeIsFirm reports whether a number outside the range cannot be what was meant. Casa may clamp
+// an optional one, but has nothing to put in place of a required one, and would report the year 26 as empty.
+func (p *Param) rangeIsFirm() bool { return p.Required || p.Name == "year" }
 
 func (p *Param) outOfRange(n float64) string {
 	switch {
@@ -125,6 +132,17 @@ func (p *Param) outOfRange(n float64) string {
 		return fmt.Sprintf("must be at least %g", p.Min)
 	case p.Positive && n <= 0:
 		return "must be more than 0"
+	}
+	return ""
+}
+
+// NoSuchDay is the problem of a date that is not in the calendar.
+const NoSuchDay = "must be a real calendar date, such as 2026-10-01"
+
+// YearProblem says why no date in that year can be sent, or returns "".
+func YearProblem(year int) string {
+	if year < MinYear || year > MaxYear {
+		return fmt.Sprintf("must be in a year from %d to %d", MinYear, MaxYear)
 	}
 	return ""
 }

@@ -1,7 +1,5 @@
 package spec
 
-import "strings"
-
 // Schema is JSON Schema in the plain subset that every model provider takes.
 type Schema struct {
 	Type        string             `json:"type"`
@@ -15,20 +13,17 @@ type Schema struct {
 	Required    []string           `json:"required,omitzero"`
 }
 
-// Schema returns a new schema of the tool's arguments, in as few bytes as keep the facts.
+// Schema returns a new schema of the tool's arguments.
 func (t *Tool) Schema() *Schema {
 	s := &Schema{Type: "object", Properties: make(map[string]*Schema, len(t.Params))}
 	for _, p := range t.Params {
-		property := &Schema{Type: p.Kind.JSONType(), Enum: p.Enum, Minimum: p.Min, Maximum: p.Max, MaxLength: p.MaxLength}
-		if !p.SelfEvident {
-			property.Description = p.Description
-		}
+		property := &Schema{Type: p.Kind.JSONType(), Description: p.Description, Enum: p.Enum, Minimum: p.Min, Maximum: p.Max, MaxLength: p.MaxLength}
 		// In words, because Gemini refuses the date format.
 		switch p.Kind {
 		case Date:
-			property.Description = strings.TrimSpace("YYYY-MM-DD " + property.Description)
+			property.Description += " Write YYYY-MM-DD."
 		case When:
-			property.Description = strings.TrimSpace("ISO date, or time with offset. " + property.Description)
+			property.Description += " Write YYYY-MM-DD, or for a time YYYY-MM-DDThh:mm:ss and its UTC offset."
 		}
 		s.Properties[p.Name] = property
 		if p.Required {

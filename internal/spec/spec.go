@@ -57,7 +57,6 @@ type Param struct {
 	Label           string // for a person: "Due date"
 	Kind            Kind
 	Description     string
-	SelfEvident     bool // the description adds nothing to the name and type
 	Required        bool
 	Unless          *Condition // if set, the argument is required except under it
 	Enum            []string

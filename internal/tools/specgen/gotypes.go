@@ -36,8 +36,7 @@ func readGoTypes(path string) (goTypes, error) {
 			}
 			for _, f := range body.Fields.List {
 				name, _, _ := strings.Cut(reflect.StructTag(strings.Trim(f.Tag.Value, "`")).Get("json"), ",")
-				typ := strings.TrimPrefix(types.ExprString(f.Type), "openapi_types.")
-				g.fields[[2]string{n.Name.Name, name}] = goField{f.Names[0].Name, typ}
+				g.fields[[2]string{n.Name.Name, name}] = goField{f.Names[0].Name, types.ExprString(f.Type)}
 			}
 		}
 	}

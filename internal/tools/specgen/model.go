@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -135,10 +136,17 @@ func (t tool) Fields() (lines []string) {
 		nameWidth, typeWidth = max(nameWidth, len(p.GoName)), max(typeWidth, len(p.GoType))
 	}
 	for _, p := range t.Params {
-		lines = append(lines, fmt.Sprintf("%-*s %-*s // %s", nameWidth, p.GoName, typeWidth, p.GoType, p.Doc(t.Name != "")))
+		name, typ := p.GoName, p.GoType
+		for _, doc := range docLine.FindAllString(p.Doc(t.Name != ""), -1) {
+			lines = append(lines, fmt.Sprintf("%-*s %-*s // %s", nameWidth, name, typeWidth, typ, strings.TrimSpace(doc)))
+			name, typ = "", ""
+		}
 	}
 	return lines
 }
+
+// docLine matches as many words as fit beside a field.
+var docLine = regexp.MustCompile(`.{1,80}( |$)`)
 
 // Doc returns the description with the rules that the schema holds apart from it.
 func (p param) Doc(isArgument bool) string {
@@ -148,9 +156,11 @@ func (p param) Doc(isArgument bool) string {
 	}
 	switch {
 	case p.Maximum != 0:
-		doc += fmt.Sprintf(" From %g to %g.", p.Minimum, p.Maximum)
+		doc += fmt.Sprintf(" It ranges from %g to %g.", p.Minimum, p.Maximum)
 	case p.Minimum != 0:
-		doc += fmt.Sprintf(" At least %g.", p.Minimum)
+		doc += fmt.Sprintf(" It is at least %g.", p.Minimum)
+	case p.ExclusiveMinimum != nil:
+		doc += fmt.Sprintf(" It is more than %g.", *p.ExclusiveMinimum)
 	}
 	return doc
 }

@@ -38,7 +38,6 @@ type schema struct {
 	Properties                ordered[schema]
 
 	Tool            *toolFlags                  `json:"x-tool"`
-	SelfEvident     bool                        `json:"x-self-evident"`
 	OneOf           []string                    `json:"x-required-one-of"`
 	Label           string                      `json:"x-label"`
 	Money           bool                        `json:"x-money"`
