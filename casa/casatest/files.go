@@ -12,15 +12,16 @@ import (
 
 // storeFiles keeps the call's files in that place, and returns their names.
 func (c *toolCall) storeFiles(place spec.Args) string {
-	var stored []*record
+	var names []string
 	for _, a := range c.Attachments {
 		file := c.make("file", spec.Args{"name": a.Filename, "mime_type": a.MIMEType, "added": todayText()})
 		maps.Copy(file.Fields, place)
-		file.data = a.Data
-		stored = append(stored, file)
+		if !c.forget {
+			file.data = a.Data
+		}
+		c.created, names = cmp.Or(c.created, file), append(names, a.Filename)
 	}
-	c.created = cmp.Or(c.created, stored[0])
-	return names(stored)
+	return strings.Join(names, ", ")
 }
 
 func (c *toolCall) attachFile() (string, error) {
@@ -36,13 +37,23 @@ func (c *toolCall) attachFile() (string, error) {
 func (c *toolCall) uploadToFiles() (string, error) {
 	id := c.text("folder_id")
 	if path := c.text("folder"); id == "" && path != "" {
-		found := where(c.of("folder", c.home), func(f *record) bool { return c.path(f.ID) == path })
-		if found == nil {
+		folder := c.folderAt(path)
+		if folder == nil {
 			return "", fmt.Errorf("there is no folder %q", path)
 		}
-		id = found[0].ID
+		id = folder.ID
 	}
 	return fmt.Sprintf("Stored %s in %s.", c.storeFiles(spec.Args{"folder_id": id}), cmp.Or(c.path(id), "Files")), nil
+}
+
+// folderAt returns the home's folder with that full path, or nil.
+func (c *toolCall) folderAt(path string) *record {
+	for _, folder := range c.of("folder", c.home) {
+		if c.path(folder.ID) == path {
+			return folder
+		}
+	}
+	return nil
 }
 
 func (c *toolCall) findFiles() (string, error) {
@@ -50,7 +61,7 @@ func (c *toolCall) findFiles() (string, error) {
 	return c.show(where(c.of("file", c.home), func(file *record) bool {
 		inside := asked == ""
 		for f := c.byID[file.text("folder_id")]; f != nil && !inside; f = c.byID[f.text("parent_id")] {
-			inside = asked == f.ID || strings.EqualFold(asked, f.name()) || strings.EqualFold(asked, c.path(f.ID))
+			inside = asked == f.ID || asked == f.name() || asked == c.path(f.ID)
 		}
 		return inside && c.matches(file, "name")
 	})), nil

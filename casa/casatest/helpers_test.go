@@ -3,6 +3,9 @@ package casatest_test
 import (
 	"encoding/json"
 	"fmt"
+	"io"
+	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -57,4 +60,22 @@ func (a account) file(name, content string) casa.CallOption {
 	file, err := casa.BytesAttachment(name, []byte(content))
 	require.NoError(a.t, err)
 	return casa.WithAttachments(file)
+}
+
+// send makes a request without the client and its checks: a POST, or a GET if there is no body.
+func send(t *testing.T, srv *casatest.Server, key, path, body string) (status int, answer string) {
+	t.Helper()
+	method := http.MethodPost
+	if body == "" {
+		method = http.MethodGet
+	}
+	req, err := http.NewRequestWithContext(t.Context(), method, srv.URL+"/api/agent/external/"+path, strings.NewReader(body))
+	require.NoError(t, err)
+	req.Header.Set("Authorization", "Bearer "+key)
+	resp, err := srv.HTTPClient().Do(req)
+	require.NoError(t, err)
+	defer resp.Body.Close()
+	data, err := io.ReadAll(resp.Body)
+	require.NoError(t, err)
+	return resp.StatusCode, string(data)
 }

@@ -1,6 +1,7 @@
 package casatest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -29,6 +30,7 @@ type request struct {
 	OwnerConfirmed bool             `json:"ownerConfirmed"`
 
 	tool      *spec.Tool // nil if there is none of that name
+	badPath   bool
 	key       string
 	malformed error
 	crowded   bool // another suggestion was under way when it arrived
@@ -39,6 +41,7 @@ type reply struct {
 	status     int
 	body       any
 	retryAfter time.Duration
+	refused    bool
 }
 
 func rejection(status int, format string, args ...any) reply {
@@ -69,37 +72,36 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		req.malformed = json.Unmarshal(body, req)
 		req.tool, req.Args = spec.Suggest, body
 	default:
-		localserver.WriteJSON(w, http.StatusNotFound, 0, gen.ErrorBody{Error: "there is no such endpoint"})
-		return
+		req.badPath = true
 	}
 	if req.tool != nil {
 		req.Tool = req.tool.Name
 	}
 
-	call := s.arrive(req)
-	defer s.depart(req)
+	call := s.beginCall(req)
+	var sent reply // stays zero if a fault drops the connection, which it does with a panic
+	defer func() { s.endCall(req, call, sent) }()
 	fault := s.faults.Take(req.Tool, req.CorrelationID)
-	status := fault.Status
 	s.local.Serve(w, fault, func(w http.ResponseWriter) {
 		answer := s.answer(req)
 		if !fault.LoseReply {
-			status = answer.status
+			sent = answer
 		}
 		localserver.WriteJSON(w, answer.status, answer.retryAfter, answer.body)
 	})
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	call.Status = status
+	sent.status = cmp.Or(sent.status, fault.Status)
 }
 
-func (s *Server) arrive(req *request) *Call {
+func (s *Server) beginCall(req *request) *Call {
 	call := &Call{Tool: req.Tool, Args: req.Args, CorrelationID: req.CorrelationID, OwnerConfirmed: req.OwnerConfirmed, Time: time.Now()}
 	for _, a := range req.Attachments {
 		call.Filenames = append(call.Filenames, a.Filename)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.calls = append(s.calls, call)
+	if !s.forget {
+		s.calls = append(s.calls, call)
+	}
 	if req.tool == spec.Suggest {
 		req.crowded = s.suggesting >= spec.SuggestionsAtOnce
 		s.suggesting++
@@ -107,11 +109,15 @@ func (s *Server) arrive(req *request) *Call {
 	return call
 }
 
-func (s *Server) depart(req *request) {
+func (s *Server) endCall(req *request, call *Call, sent reply) {
+	s.mu.Lock()
+	call.Status, call.Refused = sent.status, sent.refused
 	if req.tool == spec.Suggest {
-		s.mu.Lock()
-		defer s.mu.Unlock()
 		s.suggesting--
+	}
+	s.mu.Unlock()
+	if s.observe != nil {
+		s.observe(call.clone())
 	}
 }
 
@@ -121,6 +127,8 @@ func (s *Server) answer(req *request) reply {
 	defer s.mu.Unlock()
 	key := s.keys[req.key]
 	switch {
+	case req.badPath:
+		return rejection(http.StatusNotFound, "there is no such endpoint")
 	case key == nil:
 		return rejection(http.StatusUnauthorized, "the key is missing, wrong or turned off")
 	case s.assistantOff:
@@ -142,7 +150,7 @@ func (s *Server) answer(req *request) reply {
 		}
 	}
 	if wait := s.overQuota(key, req); wait > 0 {
-		return reply{http.StatusTooManyRequests, gen.ErrorBody{Error: "over the rate limit"}, wait}
+		return reply{status: http.StatusTooManyRequests, body: gen.ErrorBody{Error: "over the rate limit"}, retryAfter: wait}
 	}
 
 	switch req.tool {

@@ -2,8 +2,6 @@ package casatest_test
 
 import (
 	"encoding/base64"
-	"io"
-	"net/http"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -51,17 +49,9 @@ func TestPlainHTTP(t *testing.T) {
 		{srv.Key, "tools", upload(strings.Repeat(file("YQ==")+",", 5) + file("YQ==")), 400, "at most 5"},
 		{srv.Key, "tools", upload(file(base64.StdEncoding.EncodeToString(make([]byte, casa.MaxAttachmentBytes+1)))), 400, "over 10 MB"},
 	} {
-		method := map[bool]string{true: http.MethodGet, false: http.MethodPost}[tc.body == ""]
-		req, err := http.NewRequestWithContext(t.Context(), method, srv.URL+"/api/agent/external/"+tc.path, strings.NewReader(tc.body))
-		require.NoError(t, err)
-		req.Header.Set("Authorization", "Bearer "+tc.key)
-		resp, err := srv.HTTPClient().Do(req)
-		require.NoError(t, err)
-		body, err := io.ReadAll(resp.Body)
-		require.NoError(t, err)
-		require.NoError(t, resp.Body.Close())
-		assert.Equal(t, tc.status, resp.StatusCode, tc.want)
-		assert.Contains(t, string(body), tc.want)
+		status, body := send(t, srv, tc.key, tc.path, tc.body)
+		assert.Equal(t, tc.status, status, tc.want)
+		assert.Contains(t, body, tc.want)
 	}
 	assert.Len(t, srv.Records("task"), 1)
 
@@ -127,4 +117,27 @@ func TestFaultsStrikeWhatTheyName(t *testing.T) {
 	}
 	assert.Equal(t, []int{200, 503, 503, 200, 0, 200}, statuses)
 	assert.Len(t, a.Records("task"), 2)
+}
+
+func TestAnObserverSeesEachCallThatIsNotRecorded(t *testing.T) {
+	seen := make(chan casatest.Call, 1)
+	a := open(t, casatest.WithKey("my-sandbox"), casatest.WithoutRecording(), casatest.WithCallObserver(func(c casatest.Call) { seen <- c }))
+	last := func() []any {
+		c := <-seen
+		return []any{c.Tool, c.Status, c.Refused}
+	}
+	a.call("create_task", `{"title":"a"}`, a.file("a.txt", "content"))
+	assert.Equal(t, []any{"create_task", 200, false}, last())
+	send(t, a.Server, "my-sandbox", "tools", `{"tool":"list_tasks","args":{"home":"Elm"}}`)
+	assert.Equal(t, []any{"list_tasks", 200, true}, last())
+	send(t, a.Server, "my-sandbox", "elsewhere", "")
+	assert.Equal(t, []any{"", 404, false}, last())
+	a.Inject(casatest.Fault{LoseReply: true})
+	_, err := a.client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: "a"})
+	require.ErrorIs(t, err, casa.ErrOutcomeUnknown)
+	assert.Equal(t, []any{"create_note", 0, false}, last())
+
+	assert.Empty(t, a.Calls())
+	assert.Empty(t, a.Files()[0].Data)
+	assert.Contains(t, a.do("find_files", `{}`), "a.txt")
 }

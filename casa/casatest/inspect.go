@@ -10,13 +10,19 @@ import (
 
 // Call is a request that arrived whole, whatever its answer.
 type Call struct {
-	Tool           string          // a tool, or catalog, read_mind_index or suggest_memory
+	Tool           string          // a tool, or catalog, read_mind_index or suggest_memory; empty if it named none
 	Args           json.RawMessage // as sent; for a suggestion, the body
 	Filenames      []string
 	CorrelationID  string
 	OwnerConfirmed bool
-	Status         int // the answer's; zero while it is pending, or if the connection was dropped
+	Status         int  // the answer's; zero while it is pending, or if the connection was dropped
+	Refused        bool // the answer was a 200 with ok:false
 	Time           time.Time
+}
+
+func (c Call) clone() Call {
+	c.Args, c.Filenames = bytes.Clone(c.Args), slices.Clone(c.Filenames)
+	return c
 }
 
 // Record is something stored in a home.
@@ -51,16 +57,15 @@ func (s *Server) Calls() []Call {
 	defer s.mu.Unlock()
 	calls := make([]Call, len(s.calls))
 	for i, c := range s.calls {
-		calls[i] = *c
-		calls[i].Args, calls[i].Filenames = bytes.Clone(c.Args), slices.Clone(c.Filenames)
+		calls[i] = c.clone()
 	}
 	return calls
 }
 
 // Records returns copies of the records of one kind, oldest first. The kinds
 // are item, contact, note, expense, service, mortgage, warranty, insurance,
-// task, event, floor, room, maintenance, zone, run, folder, file, timeline and
-// memory. Any other panics.
+// task, event, floor, room, maintenance, controller, zone, run, folder, file,
+// timeline and memory. Any other panics.
 func (s *Server) Records(kind string) []Record {
 	if !isKind(kind) {
 		panic("casatest: there is no kind of record " + kind)
@@ -84,9 +89,10 @@ func (s *Server) Files() []File {
 
 // Activity returns an entry for each write that a tool carried out, oldest first.
 func (s *Server) Activity() []Entry {
-	return collect(s, "timeline", func(r *record) Entry {
+	entries := collect(s, "timeline", func(r *record) Entry {
 		return Entry{ID: r.ID, Home: r.Home, Tool: r.text("tool"), CorrelationID: r.CorrelationID, OwnerConfirmed: r.Fields["owner_confirmed"] == true}
 	})
+	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Tool == "" }) // those of WithHousehold
 }
 
 // Watering returns the names of the zones whose water is on.

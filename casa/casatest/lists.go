@@ -18,35 +18,47 @@ type view struct {
 }
 
 var views = map[string]view{
-	"item": {columns: "name category make model serial_number purchase_date purchase_price store", keep: func(c *toolCall, r *record) bool {
+	"item": {columns: "name make model serial_number purchase_date purchase_price store", keep: func(c *toolCall, r *record) bool {
 		return c.matches(r, "name", "make", "model") && (c.text("category") == "" || c.text("category") == r.text("category"))
 	}},
 	"contact": {columns: "name company category rating", keep: func(c *toolCall, r *record) bool { return c.matches(r, "name", "company") }},
-	"service": {columns: "name cost billing_period provider_name", keep: func(_ *toolCall, r *record) bool { return r.text("status") == "active" }},
+	"service": {columns: "name cost provider_name", keep: func(_ *toolCall, r *record) bool { return r.text("status") == "active" }},
 	"task": {columns: "title status priority due_at", keep: func(c *toolCall, r *record) bool {
 		status := cmp.Or(c.text("status"), "open")
 		return status == "all" || status == r.text("status")
 	}},
 	"event": {columns: "title start type", keep: upcoming, order: func(a, b *record) int { return start(a).Compare(start(b)) }},
-	"maintenance": {columns: "title every_n unit last_done next_due state item room", keep: func(c *toolCall, r *record) bool {
+	"maintenance": {columns: "title every_n unit last_done next_due state item room other_names", keep: func(c *toolCall, r *record) bool {
 		state, filter := planState(r), cmp.Or(c.text("filter"), "active")
 		return filter == "all" || filter == state || filter == "due" && state == "overdue" || filter == "active" && state != "paused"
 	}},
-	"run": {columns: "zone day minutes outcome", newestFirst: true, keep: func(c *toolCall, r *record) bool {
+	"run": {columns: "zone day minutes outcome", newestFirst: true, order: latestFirst("day"), keep: func(c *toolCall, r *record) bool {
 		return c.text("zone_id") == "" || c.text("zone_id") == r.text("zone_id")
 	}},
-	"note":      {columns: "title excerpt", newestFirst: true},
-	"timeline":  {columns: "occurred_at type description correlation_id owner_confirmed", newestFirst: true},
-	"mortgage":  {columns: "lender interest_rate_pct term_months original_principal estimated_value current_balance_override"},
-	"warranty":  {columns: "item type provider end_date cover"},
-	"insurance": {columns: "type insurer policy_number insured_asset expiration_date cover"},
-	"zone":      {columns: "name number enabled last_run"},
-	"folder":    {columns: "path files"},
-	"file":      {columns: "name folder added", newestFirst: true},
-	"expense":   {columns: "description amount category spent_at payee"},
-	"floor":     {columns: "name level"},
-	"room":      {columns: "name type"},
+	"note":       {columns: "title excerpt", newestFirst: true},
+	"timeline":   {columns: "occurred_at type description", newestFirst: true, order: latestFirst("occurred_at")},
+	"mortgage":   {columns: "lender interest_rate_pct term_months original_principal estimated_value current_balance_override"},
+	"warranty":   {columns: "item type provider end_date cover"},
+	"insurance":  {columns: "type insurer policy_number insured_asset expiration_date cover"},
+	"controller": {columns: "name"},
+	"zone":       {columns: "name number areas enabled last_run"},
+	"folder":     {columns: "path files"},
+	"file":       {columns: "name folder added", newestFirst: true},
+	"expense":    {columns: "description amount category spent_at payee"},
+	"floor":      {columns: "name"},
+	"room":       {columns: "name"},
 }
+
+func latestFirst(field string) func(a, b *record) int {
+	return func(a, b *record) int { return b.when(field).Compare(a.when(field)) }
+}
+
+// The guide gives no figure for these, but for the default limit of list_recent_activity.
+const (
+	defaultLimit    = 15
+	largestExpenses = 5
+	excerptLength   = 60
+)
 
 // column returns a field, or a value worked out from the fields.
 func (c *toolCall) column(r *record, name string) string {
@@ -56,11 +68,9 @@ func (c *toolCall) column(r *record, name string) string {
 			return other.name()
 		}
 	case "excerpt":
-		return fmt.Sprintf("%.120s", r.text("body"))
+		return fmt.Sprintf("%.*s", excerptLength, r.text("body"))
 	case "start":
 		return cmp.Or(r.text("starts_at"), r.text("due_at"))
-	case "correlation_id":
-		return r.CorrelationID
 	case "cover":
 		return cover(r)
 	case "next_due":
@@ -68,9 +78,7 @@ func (c *toolCall) column(r *record, name string) string {
 	case "state":
 		return planState(r)
 	case "last_run":
-		if r.run != nil {
-			return r.run.text("day")
-		}
+		return c.lastRun(r)
 	case "outcome":
 		return runOutcome(r)
 	case "path":
@@ -103,25 +111,26 @@ func (c *toolCall) show(records []*record) string {
 	if v.order != nil {
 		slices.SortStableFunc(records, v.order)
 	}
-	if p := c.tool.Param("limit"); p != nil {
+	if c.tool.Param("limit") != nil {
 		limit, given := c.args["limit"].(float64)
 		if !given {
-			limit = p.Max
-			if c.tool.Record == "timeline" {
-				limit = 15
-			}
+			limit = defaultLimit
 		}
 		records = records[:min(len(records), int(limit))]
 	}
 	return fmt.Sprintf("Found %d in %s.", len(records), c.home.name) + c.lines("", c.tool.Record, records)
 }
 
+// lines prints one record a line, with its id only where the guide promises it.
 func (c *toolCall) lines(indent, kind string, records []*record) string {
 	var b strings.Builder
 	for _, r := range records {
-		fmt.Fprintf(&b, "\n%s- %s %s", indent, r.Kind, r.ID)
+		fmt.Fprintf(&b, "\n%s- %s", indent, r.Kind)
+		if slices.Contains(c.tool.ShowsIDs, r.Kind) {
+			b.WriteString(" " + r.ID)
+		}
 		for name := range strings.FieldsSeq(views[kind].columns) {
-			if value := c.column(r, name); value != "" {
+			if value := oneLine(c.column(r, name)); value != "" {
 				fmt.Fprintf(&b, "; %s: %s", name, value)
 			}
 		}
@@ -129,13 +138,13 @@ func (c *toolCall) lines(indent, kind string, records []*record) string {
 	return b.String()
 }
 
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
 // matches reports whether any of the fields holds the call's query.
 func (c *toolCall) matches(r *record, fields ...string) bool {
 	query := strings.ToLower(c.text("query"))
 	return slices.ContainsFunc(fields, func(f string) bool { return strings.Contains(strings.ToLower(r.text(f)), query) })
 }
-
-const largestExpenses = 10
 
 func (c *toolCall) listExpenses() (string, error) {
 	year := today().Year()

@@ -14,7 +14,7 @@ import (
 func (s *Server) mindIndex() reply {
 	var index strings.Builder
 	for _, page := range s.byKind["memory"] {
-		fmt.Fprintf(&index, "- %s (node_id %s)\n", page.name(), page.ID)
+		fmt.Fprintf(&index, "- %s (node_id %s)\n", oneLine(page.name()), page.ID)
 	}
 	return reply{status: http.StatusOK, body: map[string]string{"index": index.String()}}
 }
@@ -36,10 +36,7 @@ func (s *Server) suggest(req *request) reply {
 		return rejection(http.StatusBadRequest, "%v", err)
 	}
 	text := c.text("suggestion")
-	keep := where(s.byKind["memory"], func(page *record) bool { return page.text("text") == text }) == nil
-	if s.keepMemory != nil {
-		keep = s.judge(text)
-	}
+	keep := s.keepMemory == nil || s.judge(text)
 	if keep {
 		c.make("memory", spec.Args{"title": fmt.Sprintf("%.60s", text), "text": text, "source": cmp.Or(c.text("source"), "an outside agent")})
 	}

@@ -7,15 +7,17 @@
 // All the tools work on stored records, under the rules of Casa's guide: keys,
 // scopes, permissions, argument shapes and limits. A test can add what the API
 // cannot make ([Server.AddZone], [Server.AddMindPage], [Server.SetDocumentAnswer]),
-// take things away ([Server.Deny], [Server.RevokeKey]), break calls
-// ([Server.Inject]), and read back what happened ([Server.Calls],
-// [Server.Records], [Server.Files], [Server.Activity]).
+// start with a furnished home ([WithHousehold]), take things away
+// ([Server.Deny], [Server.RevokeKey]), break calls ([Server.Inject]), and read
+// back what happened ([Server.Calls], [Server.Records], [Server.Files],
+// [Server.Activity]).
 //
 // It is this SDK's stand-in, written from the guide, and not Casa's code. Its
 // sentences are its own, so assert on records and not on a result's text.
 package casatest
 
 import (
+	"cmp"
 	"crypto/rand"
 	"net/http"
 	"slices"
@@ -59,7 +61,10 @@ type Option func(*config)
 
 type config struct {
 	inMemory, rateLimit bool
+	household, forget   bool
+	key                 string
 	homeNames           []string
+	observe             func(Call)
 	keepMemory          func(suggestion string) bool
 	editCatalog         func([]casa.CatalogTool) []casa.CatalogTool
 }
@@ -76,8 +81,24 @@ func WithRateLimit() Option { return func(c *config) { c.rateLimit = true } }
 // WithHomes gives the account these homes in place of [DefaultHome].
 func WithHomes(names ...string) Option { return func(c *config) { c.homeNames = names } }
 
+// WithHousehold fills the first home with a small invented household, so that
+// every read tool has something to show. Its dates are counted from today. It
+// leaves nothing in [Server.Calls] or [Server.Activity].
+func WithHousehold() Option { return func(c *config) { c.household = true } }
+
+// WithKey sets [Server.Key], which is otherwise random.
+func WithKey(key string) Option { return func(c *config) { c.key = key } }
+
+// WithCallObserver gives observe each call as it ends. Calls that end together
+// reach it from several goroutines.
+func WithCallObserver(observe func(Call)) Option { return func(c *config) { c.observe = observe } }
+
+// WithoutRecording keeps neither [Server.Calls] nor the bytes of files, so that
+// a server that runs for long grows only by its records.
+func WithoutRecording() Option { return func(c *config) { c.forget = true } }
+
 // WithMemoryJudge has keep decide on each memory suggestion. The default keeps
-// any that the Mind does not already hold.
+// them all, repeats included.
 func WithMemoryJudge(keep func(suggestion string) bool) Option {
 	return func(c *config) { c.keepMemory = keep }
 }
@@ -97,7 +118,11 @@ func NewServer(opts ...Option) *Server {
 		opt(&s.config)
 	}
 	s.store = newStore(s.homeNames)
-	s.Key = s.NewKey(spec.Scopes...)
+	s.Key = cmp.Or(s.key, randomKey())
+	s.keys[s.Key] = &apiKey{scopes: spec.Scopes}
+	if s.household {
+		s.addHousehold()
+	}
 	s.local = localserver.Start(s, s.inMemory)
 	s.URL = s.local.URL
 	return s
@@ -115,10 +140,12 @@ func (s *Server) NewKey(scopes ...string) string {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	key := "sandbox_" + rand.Text()
+	key := randomKey()
 	s.keys[key] = &apiKey{scopes: slices.Clone(scopes)}
 	return key
 }
+
+func randomKey() string { return "sandbox_" + rand.Text() }
 
 // Client returns a client with [Server.Key]. It panics on a bad option.
 func (s *Server) Client(opts ...casa.Option) *casa.Client { return s.ClientWithKey(s.Key, opts...) }

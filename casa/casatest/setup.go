@@ -5,17 +5,77 @@ import (
 	"strings"
 	"time"
 
-	"github.com/casa-sdk/casa-go/internal/localserver"
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// AddZone adds an irrigation zone and returns its id. Here and in [Server.Deny],
-// an empty home is the account's only one, and a wrong one panics.
+// AddZone adds an irrigation zone to the home's first controller, which it adds
+// if there is none, and returns the zone's id. In every method that takes a
+// home, an empty one is the account's only one, and a wrong one panics.
 func (s *Server) AddZone(home, name string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	h := s.mustHome(home)
-	return s.add("zone", h, spec.Args{"name": name, "number": float64(len(s.of("zone", h)) + 1), "enabled": true}).ID
+	if s.of("controller", h) == nil {
+		s.add("controller", h, spec.Args{"name": "Sprinkler controller"})
+	}
+	return s.addZone(s.of("controller", h)[0], Zone{Name: name})
+}
+
+// Zone is an irrigation zone, for [Server.AddController].
+type Zone struct {
+	Name     string
+	Areas    []string // what it waters
+	Disabled bool     // a call to run it is refused
+}
+
+// AddController adds an irrigation controller with those zones, and returns the
+// zones' ids. Stopping one zone stops every zone of its controller.
+func (s *Server) AddController(home, name string, zones ...Zone) (zoneIDs []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	controller := s.add("controller", s.mustHome(home), spec.Args{"name": name})
+	for _, zone := range zones {
+		zoneIDs = append(zoneIDs, s.addZone(controller, zone))
+	}
+	return zoneIDs
+}
+
+func (s *Server) addZone(controller *record, zone Zone) string {
+	fields := spec.Args{
+		"name": zone.Name, "controller_id": controller.ID, "number": float64(len(s.zonesOf(controller)) + 1), "enabled": !zone.Disabled,
+	}
+	if len(zone.Areas) > 0 {
+		fields["areas"] = strings.Join(zone.Areas, ", ")
+	}
+	return s.add("zone", controller.home, fields).ID
+}
+
+// Run is a run of a controller's own schedule, for [Server.AddRun].
+type Run struct {
+	Day        time.Time // zero for today
+	Minutes    int
+	SkippedFor string // rain, freeze, wind or saturation; empty if it was completed
+}
+
+// AddRun adds a run that is over to the history of the zone with that id.
+func (s *Server) AddRun(zoneID string, run Run) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if run.Day.IsZero() {
+		run.Day = today()
+	}
+	fields := spec.Args{"zone_id": zoneID, "day": run.Day.Format(time.DateOnly), "minutes": float64(run.Minutes)}
+	if run.SkippedFor != "" {
+		fields["skipped_for"] = run.SkippedFor
+	}
+	s.add("run", s.mustFind("zone", zoneID).home, fields)
+}
+
+// SetPlanNames sets the other names that people call the maintenance plan with that id.
+func (s *Server) SetPlanNames(planID string, names ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.mustFind("maintenance", planID).Fields["other_names"] = strings.Join(names, ", ")
 }
 
 // AddMindPage adds a page to the Mind, linked with the pages of those ids, and returns its id.
@@ -24,10 +84,7 @@ func (s *Server) AddMindPage(title, text string, links ...string) string {
 	defer s.mu.Unlock()
 	page := s.add("memory", nil, spec.Args{"title": title, "text": text})
 	for _, id := range links {
-		other := s.find("memory", id)
-		if other == nil {
-			panic("casatest: there is no Mind page " + id)
-		}
+		other := s.mustFind("memory", id)
 		page.links, other.links = append(page.links, other), append(other.links, page)
 	}
 	return page.ID
@@ -80,32 +137,10 @@ func (s *Server) mustHome(name string) *home {
 	return h
 }
 
-// Always is the [Fault].Times of a fault that lasts until [Server.ClearFaults].
-const Always = -1
-
-// Fault is something that goes wrong with a call.
-type Fault struct {
-	Tool          string // a name as in [Call]; empty for any
-	CorrelationID string // empty for any
-	Times         int    // how many calls it strikes; zero for one
-
-	Delay       time.Duration // before the call is carried out, which it is even if the client has left
-	Status      int           // answer with this, and do not carry out the call
-	RetryAfter  time.Duration // goes with Status, in whole seconds
-	LoseRequest bool          // drop the connection, and do not carry out the call
-	LoseReply   bool          // carry out the call, then drop the connection or answer with Status
-}
-
-// Inject has f strike the next calls that match it. A call meets one fault,
-// the oldest. It panics on a Tool that Casa does not have.
-func (s *Server) Inject(f Fault) {
-	if spec.Lookup(f.Tool) == nil && !slices.Contains([]string{"", catalogTool.Name, spec.Mind.Name, spec.Suggest.Name}, f.Tool) {
-		panic("casatest: there is no tool " + f.Tool)
+func (s *Server) mustFind(kind, id string) *record {
+	r := s.find(kind, id)
+	if r == nil {
+		panic("casatest: " + noRecord(kind, id).Error())
 	}
-	s.faults.Add(f.Tool, f.CorrelationID, f.Times, localserver.Fault{
-		Delay: f.Delay, Status: f.Status, RetryAfter: f.RetryAfter, LoseRequest: f.LoseRequest, LoseReply: f.LoseReply,
-	})
+	return r
 }
-
-// ClearFaults removes the faults that have yet to strike.
-func (s *Server) ClearFaults() { s.faults.Clear() }

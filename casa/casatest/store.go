@@ -1,6 +1,7 @@
 package casatest
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -19,7 +20,7 @@ type record struct {
 	home  *home
 	data  []byte    // of a file
 	links []*record // of a Mind page
-	run   *record   // of a zone: its latest
+	run   *record   // of a zone: the latest that a call started
 	until time.Time // of a run
 }
 
@@ -48,7 +49,7 @@ func newStore(homeNames []string) store {
 }
 
 func isKind(kind string) bool {
-	return slices.ContainsFunc(spec.Tools, func(t *spec.Tool) bool { return t.Record == kind })
+	return kind == "controller" || slices.ContainsFunc(spec.Tools, func(t *spec.Tool) bool { return t.Record == kind })
 }
 
 func (s *store) add(kind string, h *home, fields spec.Args) *record {
@@ -81,18 +82,17 @@ func where(records []*record, keep func(*record) bool) (kept []*record) {
 	return kept
 }
 
+// homeNamed names no other home in its errors, as the guide gives no way to learn their names.
 func (s *store) homeNamed(name string) (*home, error) {
-	var names []string
 	for _, h := range s.homes {
-		if strings.EqualFold(h.name, name) || name == "" && len(s.homes) == 1 {
+		if h.name == name || name == "" && len(s.homes) == 1 {
 			return h, nil
 		}
-		names = append(names, h.name)
 	}
 	if name == "" {
-		return nil, fmt.Errorf("say which home: the account has %q", names)
+		return nil, errors.New("say which home")
 	}
-	return nil, fmt.Errorf("there is no home %q: the account has %q", name, names)
+	return nil, fmt.Errorf("there is no home %q", name)
 }
 
 // path returns a folder's full path, or "" for no folder.

@@ -25,17 +25,18 @@ type toolCall struct {
 
 // special are the tools that do more than the tool table says.
 var special = map[string]func(*toolCall) (string, error){
-	"list_expenses":        (*toolCall).listExpenses,
-	"list_floors":          (*toolCall).listFloors,
-	"find_files":           (*toolCall).findFiles,
-	"read_document":        (*toolCall).readDocument,
-	"read_memory":          (*toolCall).readMemory,
-	"create_mortgage":      (*toolCall).createMortgage,
-	"complete_maintenance": (*toolCall).completeMaintenance,
-	"run_irrigation_zone":  (*toolCall).runZone,
-	"stop_irrigation_zone": (*toolCall).stopZone,
-	"attach_file":          (*toolCall).attachFile,
-	"upload_to_files":      (*toolCall).uploadToFiles,
+	"list_expenses":         (*toolCall).listExpenses,
+	"list_irrigation_zones": (*toolCall).listZones,
+	"list_floors":           (*toolCall).listFloors,
+	"find_files":            (*toolCall).findFiles,
+	"read_document":         (*toolCall).readDocument,
+	"read_memory":           (*toolCall).readMemory,
+	"create_mortgage":       (*toolCall).createMortgage,
+	"complete_maintenance":  (*toolCall).completeMaintenance,
+	"run_irrigation_zone":   (*toolCall).runZone,
+	"stop_irrigation_zone":  (*toolCall).stopZone,
+	"attach_file":           (*toolCall).attachFile,
+	"upload_to_files":       (*toolCall).uploadToFiles,
 }
 
 func (s *Server) runTool(req *request) reply {
@@ -61,7 +62,7 @@ func (s *Server) runTool(req *request) reply {
 	} else if c.created != nil {
 		answer.Created = &gen.Created{EntityType: c.created.Kind, ID: c.created.ID, HomeID: c.home.id, Name: c.created.name()}
 	}
-	return reply{status: http.StatusOK, body: answer}
+	return reply{status: http.StatusOK, body: answer, refused: err != nil}
 }
 
 // newToolCall keeps the arguments that the tool has and that are not null.
@@ -167,15 +168,12 @@ func (c *toolCall) run() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if len(c.Attachments) > 0 && !c.tool.NeedsFiles {
-		if c.tool.Creates() {
-			text += " Stored with it: " + c.storeFiles(spec.Args{"record_id": c.created.ID}) + "."
-		} else {
-			text += " The files were not stored, because this tool makes no record."
-		}
+	// Other tools drop their files without a word, as the guide promises no warning.
+	if len(c.Attachments) > 0 && c.tool.TakesFiles && !c.tool.NeedsFiles {
+		text += " Stored with it: " + c.storeFiles(spec.Args{"record_id": c.created.ID}) + "."
 	}
 	if c.tool.Writes {
-		c.stamp(text)
+		c.stamp()
 	}
 	return text, nil
 }

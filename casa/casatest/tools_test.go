@@ -66,6 +66,8 @@ func TestEveryToolWorksOnStoredRecords(t *testing.T) {
 			assert.Subset(t, stored.Fields, map[string]any(args), tool.Name)
 		case tool.Name == "list_recent_activity":
 			assert.Contains(t, res.Text, a.Activity()[writes-1].ID)
+		case tool.Name == "list_irrigation_runs":
+			assert.Contains(t, res.Text, "zone: Lawn")
 		case !tool.Writes && !tool.SpendsAI:
 			assert.Contains(t, res.Text, a.Records(tool.Record)[0].ID, tool.Name)
 		}
@@ -113,9 +115,10 @@ func TestFiltersAndLimits(t *testing.T) {
 		a.do("update_task", `{"task_id":%q,"status":"done"}`, dated[1])
 		shows(t, a.do("list_tasks", `{}`), dated, 0)
 		shows(t, a.do("list_tasks", `{"status":"all"}`), dated, 0, 1)
-		shows(t, a.do("list_calendar_events", `{}`), dated, 2, 0)
+		shows(t, a.do("list_calendar_events", `{}`), dated, 2)
+		assert.Contains(t, a.do("list_calendar_events", `{}`), "- task; title: a", "a task is on the calendar, without its id")
 		a.do("update_calendar_event", `{"event_id":%q,"status":"cancelled"}`, dated[2])
-		shows(t, a.do("list_calendar_events", `{}`), dated, 0)
+		shows(t, a.do("list_calendar_events", `{}`), dated)
 
 		var notes, expenses []string
 		for i := range 32 {
@@ -125,7 +128,7 @@ func TestFiltersAndLimits(t *testing.T) {
 		shows(t, a.do("list_notes", `{"limit":2}`), notes, 31, 30)
 		assert.Contains(t, a.do("list_notes", `{"limit":500}`), "Found 30")
 		assert.Contains(t, a.do("list_recent_activity", `{}`), "Found 15")
-		shows(t, a.do("list_expenses", `{}`), expenses, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22)
+		shows(t, a.do("list_expenses", `{}`), expenses, 31, 30, 29, 28, 27)
 		assert.Contains(t, a.do("list_expenses", `{}`), "roof: $504.00")
 		shows(t, a.do("list_expenses", `{"year":1999}`), expenses)
 
@@ -158,7 +161,7 @@ func TestRefusals(t *testing.T) {
 	a := open(t, casatest.WithHomes("Maple", "Lake"))
 	const loan = `{"home":%q,"original_principal":1,"interest_rate_pct":0,"term_months":1,"start_date":"2020-01-01"}`
 	mortgage := a.create("create_mortgage", loan, "Maple")
-	a.create("create_mortgage", loan, "lake")
+	a.create("create_mortgage", loan, "Lake")
 	item := a.create("create_inventory_item", `{"home":"Maple","name":"a"}`)
 
 	assert.Contains(t, a.refuses("create_mortgage", loan, "Maple"), "already")
@@ -194,6 +197,31 @@ func TestIrrigation(t *testing.T) {
 	})
 }
 
+func TestControllers(t *testing.T) {
+	a := open(t)
+	front := a.AddController("", "Front", casatest.Zone{Name: "Lawn", Areas: []string{"yard", "verge"}}, casatest.Zone{Name: "Roses"})
+	a.AddController("", "Back", casatest.Zone{Name: "Orchard"}, casatest.Zone{Name: "Pond", Disabled: true})
+	day := func(n int) time.Time { return time.Date(2020, time.July, n, 0, 0, 0, 0, time.UTC) }
+	a.AddRun(front[0], casatest.Run{Day: day(9), Minutes: 15, SkippedFor: "wind"})
+	a.AddRun(front[0], casatest.Run{Day: day(2), Minutes: 12})
+
+	assert.Contains(t, a.do("list_irrigation_zones", `{}`),
+		"- controller; name: Front\n  - zone "+front[0]+"; name: Lawn; number: 1; areas: yard, verge; enabled: true; last_run: 2020-07-02\n")
+	assert.Contains(t, a.do("list_irrigation_zones", `{}`), "name: Pond; number: 2; enabled: false")
+	assert.Contains(t, a.do("list_irrigation_runs", `{}`), `
+- run; zone: Lawn; day: 2020-07-09; minutes: 15; outcome: skipped for wind
+- run; zone: Lawn; day: 2020-07-02; minutes: 12; outcome: completed`)
+
+	assert.Contains(t, a.refuses("run_irrigation_zone", `{"zone":"Pond","minutes":5}`), "disabled")
+	for _, zone := range []string{"Lawn", "Roses", "Orchard"} {
+		a.do("run_irrigation_zone", `{"zone":%q,"minutes":60}`, zone)
+	}
+	assert.Contains(t, a.refuses("stop_irrigation_zone", `{}`), "which zone")
+	a.do("stop_irrigation_zone", `{"zone":"Roses"}`)
+	assert.Equal(t, []string{"Orchard"}, a.Watering())
+	assert.Panics(t, func() { a.AddRun("Lawn", casatest.Run{}) })
+}
+
 func TestFiles(t *testing.T) {
 	a := open(t)
 	var files []string
@@ -212,7 +240,6 @@ func TestFiles(t *testing.T) {
 	assert.Contains(t, a.do("read_document", `{"file_id":%q,"question":"Who?"}`, files[0]), "does not answer")
 	a.refuses("read_document", `{"file_id":%q,"question":"Who?"}`, files[1])
 	assert.False(t, a.call("attach_file", `{"target_type":"task","target_id":"x"}`, a.file("a", "a")).OK)
-	assert.Contains(t, a.call("list_tasks", `{}`, a.file("a", "a")).Text, "not stored")
 	assert.Len(t, a.Files(), 2)
 }
 
@@ -239,7 +266,7 @@ func TestAnEventLaterTodayIsUpcoming(t *testing.T) {
 		for range 24 {
 			time.Sleep(time.Hour)
 			id := a.create("create_calendar_event", `{"title":"a","starts_at":%q}`, casa.At(time.Now().Add(time.Minute)))
-			assert.Contains(t, a.do("list_calendar_events", `{}`), id)
+			assert.Contains(t, a.do("list_calendar_events", `{"limit":40}`), id)
 		}
 	})
 }

@@ -46,7 +46,7 @@ func (c *toolCall) create() (string, error) {
 
 func (c *toolCall) update() (string, error) {
 	for name, value := range c.args {
-		if !c.tool.Param(name).Required || value != c.subject.ID {
+		if name != c.tool.IDParam {
 			c.subject.Fields[name] = value
 		}
 	}
@@ -56,11 +56,12 @@ func (c *toolCall) update() (string, error) {
 	return fmt.Sprintf("Changed the %s %q.", c.subject.Kind, c.subject.name()), nil
 }
 
-// stamp leaves the write's one entry in Activity.
-func (c *toolCall) stamp(text string) {
+// stamp leaves the write's one entry in Activity. The guide does not say that
+// an entry names its record, so ours cannot tell two like writes apart.
+func (c *toolCall) stamp() {
 	entry := c.created
 	if entry == nil || entry.Kind != "timeline" {
-		entry = c.make("timeline", spec.Args{"description": text})
+		entry = c.make("timeline", spec.Args{"description": "By an external agent: " + c.tool.Title})
 	}
 	entry.Fields["tool"], entry.Fields["owner_confirmed"] = c.Tool, c.OwnerConfirmed
 }

@@ -36,7 +36,7 @@ type Account struct {
 func Choose(useReal bool) (Account, error) {
 	switch {
 	case useReal && os.Getenv(RealKey) == "":
-		return Account{}, errors.New("-real needs the account's key in " + RealKey)
+		return Account{}, errors.New("for -real, set " + RealKey + " to the account's key")
 	case useReal:
 		return accountOf(RealKey)
 	case os.Getenv(SandboxKey) != "":
