@@ -21,6 +21,9 @@ const maxStoredName = 900
 // [casastore] describes the methods for those who write their own.
 type Store = casastore.Store
 
+// ErrStore is a call that was not sent because the store failed. It wraps the store's own error.
+var ErrStore = ledger.ErrStore
+
 // WithStore has the client remember writes in store, which idempotency keys
 // and [Ensure] need. The account is your own lasting name for the Casa account,
 // such as a customer's id. Clients with the same store and account share what

@@ -10,146 +10,89 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// checked is a call that is fit to send.
-type checked struct {
-	offer
-	args  spec.Args
-	names []string // of files, as the model gave them
-	files []casa.Attachment
-}
-
 // Call checks a model's tool call, asks a person if need be, and sends it.
 //
 // Whatever the model can act on is in the Output. The error is only for what
 // the host must handle: a key that Casa rejects, a context that has ended, or
-// an approver that failed. Even then the Output says whether the call happened.
+// an approver or store that failed. Even then the Output says whether the call happened.
 func (ts *Toolset) Call(ctx context.Context, name string, args json.RawMessage) (Output, error) {
-	c, err := ts.check(name, args)
-	if err != nil {
-		return unsent(err), nil
-	}
-	if !c.confirm {
-		return ts.send(ctx, c)
-	}
-	req, err := c.request()
-	if err != nil {
-		return unsent(invalid(err)), nil
-	}
-	if ts.deferred {
-		out := unsent(ErrPending)
-		out.Pending = &req
-		return out, nil
-	}
+	return ts.perform(ctx, Event{Action: ActionCall, Tool: name, Args: args}, func(ctx context.Context, _ *Event) Output {
+		c, err := ts.check(name, args)
+		if err != nil {
+			return unsent(err)
+		}
+		ts.sweep(ctx, c.Tool)
+		switch {
+		case !c.confirm:
+			return ts.sendUnasked(ctx, c)
+		case ts.deferred:
+			return ts.postpone(ctx, c)
+		}
+		return ts.askAndSend(ctx, c)
+	})
+}
 
-	if err := ctx.Err(); err != nil {
-		return unsent(err), err
+// sweep lets the store drop what has expired, unless that would hold up a valve.
+func (ts *Toolset) sweep(ctx context.Context, tool *spec.Tool) {
+	if !tool.Physical {
+		ts.ledger.Sweep(ctx)
+	}
+}
+
+func (ts *Toolset) askAndSend(ctx context.Context, c *checked) Output {
+	if err := c.holdFiles(); err != nil {
+		return unsent(err)
+	}
+	req, err := ts.request(ctx, c)
+	if err != nil {
+		return unsent(err)
 	}
 	yes, err := ts.approver(ctx, req.clone())
-	if err != nil {
-		err = fmt.Errorf("agent: asking for approval: %w", err)
-		return Output{Text: "Not sent: nobody could be asked.", IsError: true, Err: err}, err
+	switch {
+	case err != nil:
+		out := unsent(hostError{fmt.Errorf("agent: asking for approval: %w", err)})
+		out.Text = "Not sent: nobody could be asked."
+		return out
+	case !yes:
+		return unsent(ErrDeclined)
+	case req.expired():
+		return unsent(ErrExpired)
+	case !c.Adds():
+		return ts.send(ctx, c) // nobody can click this yes a second time
 	}
-	if !yes {
-		return unsent(ErrDeclined), nil
-	}
-	return ts.run(ctx, req)
+	return ts.sendOnce(ctx, c, req.ledgerKey())
 }
 
-// Prepare is the first step of [Toolset.Call]: it checks a call and sends
-// nothing. Unless ctx has ended, its error matches [casa.ErrInvalid], and its
-// text is meant for the model.
-func (ts *Toolset) Prepare(ctx context.Context, name string, args json.RawMessage) (Request, error) {
-	if err := ctx.Err(); err != nil {
-		return Request{}, err
-	}
-	c, err := ts.check(name, args)
-	if err != nil {
-		return Request{}, err
-	}
-	req, err := c.request()
-	return req, invalid(err)
-}
-
-// Run is the last step of [Toolset.Call], with the same outcomes. It asks
-// nobody: for a request with Confirm, calling Run says that a person agreed.
-//
-// It refuses a request that was altered, whose files have changed, or that
-// this toolset has already sent. Another toolset cannot know that, so mark a
-// stored request as taken before you run it.
-func (ts *Toolset) Run(ctx context.Context, req Request) (Output, error) {
-	if _, twice := ts.ran.LoadOrStore(req.ID, struct{}{}); twice {
-		return unsent(ErrAlreadyRun), nil
-	}
-	out, err := ts.run(ctx, req)
-	if !ts.offered[req.Tool].writes() || out.IsError && !errors.Is(out.Err, casa.ErrOutcomeUnknown) {
-		ts.ran.Delete(req.ID)
-	}
-	return out, err
-}
-
-func (o offer) writes() bool { return o.Tool != nil && o.Writes }
-
-func (ts *Toolset) run(ctx context.Context, req Request) (Output, error) {
-	c, err := ts.restore(req)
-	if err != nil {
-		return unsent(invalid(err)), nil
-	}
-	return ts.send(ctx, c)
-}
-
-func (ts *Toolset) check(name string, raw json.RawMessage) (c *checked, err error) {
-	o, ok := ts.offered[name]
-	if !ok {
-		return nil, invalid(notOffered(name))
-	}
-	c = &checked{offer: o}
-	if c.args, c.names, err = o.parse(raw); err != nil {
-		return nil, invalid(err)
-	}
-	// Here and not in the client, so that the approver sees it.
-	if c.args["home"] == nil && o.TakesHome() && ts.client.Home() != "" {
-		c.args["home"] = ts.client.Home()
-	}
-	c.files, err = ts.files.open(c.names)
-	return c, invalid(err)
-}
-
-// send takes c.confirm to mean that a person has agreed.
-func (ts *Toolset) send(ctx context.Context, c *checked) (Output, error) {
-	out, err := ts.dispatch(ctx, c)
-	if err == nil {
-		return out, nil
-	}
-	if ctx.Err() != nil || errors.Is(err, casa.ErrUnauthorized) {
-		return failed(err), err
-	}
-	return failed(err), nil
-}
-
-func (ts *Toolset) dispatch(ctx context.Context, c *checked) (Output, error) {
-	switch c.Tool {
-	case spec.Mind:
-		index, err := ts.client.Mind(ctx)
-		if err != nil {
-			return Output{}, err
+// Prepare checks a call and returns it as a request, for a host that stores
+// requests itself and later calls [Toolset.Run]. It writes nothing to Casa. If
+// the call is at fault, the error matches [casa.ErrInvalid], and its text is meant for the model.
+func (ts *Toolset) Prepare(ctx context.Context, name string, args json.RawMessage) (req Request, _ error) {
+	out, _ := ts.perform(ctx, Event{Action: ActionPrepare, Tool: name, Args: args}, func(ctx context.Context, _ *Event) Output {
+		c, err := ts.check(name, args)
+		if err == nil {
+			req, err = ts.request(ctx, c)
 		}
-		return Output{Text: index.String()}, nil
-	case spec.Suggest:
-		text, _ := c.args["suggestion"].(string)
-		source, _ := c.args["source"].(string)
-		answer, err := ts.client.SuggestMemory(ctx, casa.SuggestMemoryArgs{Suggestion: text, Source: source})
 		if err != nil {
-			return Output{}, err
+			return unsent(err)
 		}
-		return suggested(answer), nil
+		return pending(req)
+	})
+	if out.Pending == nil {
+		return Request{}, out.Err
 	}
-	opts := []casa.CallOption{casa.WithAttachments(c.files...)}
-	if c.confirm {
-		opts = append(opts, casa.WithOwnerConfirmed())
+	return req, nil
+}
+
+// hostError marks a failure of something that the host supplies.
+type hostError struct{ error }
+
+func (e hostError) Unwrap() error { return e.error }
+
+// forHost returns the error of an Output if it is one that the host must handle.
+func forHost(ctx context.Context, out Output) error {
+	_, hosts := errors.AsType[hostError](out.Err)
+	if hosts || errors.Is(out.Err, casa.ErrUnauthorized) || errors.Is(out.Err, casa.ErrStore) || ctx.Err() != nil && errors.Is(out.Err, ctx.Err()) {
+		return out.Err
 	}
-	res, err := ts.client.Call(ctx, c.Name, c.args, opts...)
-	if err != nil {
-		return Output{}, err
-	}
-	return answered(res), nil
+	return nil
 }

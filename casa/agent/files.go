@@ -1,134 +1,136 @@
 package agent
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/casa-sdk/casa-go/casa"
-	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// How many names a model is shown when it asks for a file that is not there.
-const listedFiles = 50
+// How many of a folder's names a model is shown, and how many bytes of each.
+const (
+	listedFiles = 50
+	listedName  = 400
+)
 
 // offeredFiles is what a model may attach.
 type offeredFiles struct {
-	folder fs.FS
-	given  []casa.Attachment
+	folder     fs.FS
+	takesGiven bool // also on a turn with none
+	given      []casa.Attachment
+	givenNames []string
 }
 
-func (o offeredFiles) any() bool { return o.folder != nil || len(o.given) > 0 }
+func (o *offeredFiles) any() bool { return o.folder != nil || o.takesGiven }
 
-func (o offeredFiles) givenNames() (names []string) {
-	for _, file := range o.given {
-		names = append(names, file.Filename)
-	}
-	return names
-}
-
-func (o offeredFiles) check() error {
-	names := o.givenNames()
-	for i, name := range names {
-		if slices.Contains(names[:i], name) {
-			return fmt.Errorf("two attachments are called %q: give one another Filename", name)
+// give numbers the files whose names a reader could not tell apart.
+func (o *offeredFiles) give(files []casa.Attachment) {
+	o.takesGiven = true
+	for _, file := range files {
+		ext := path.Ext(file.Filename)
+		stem := strings.TrimSuffix(file.Filename, ext)
+		for n := 2; len(lookAlikes(file.Filename, o.givenNames)) > 0; n++ {
+			file.Filename = fmt.Sprintf("%s (%d)%s", stem, n, ext)
 		}
+		o.given, o.givenNames = append(o.given, file), append(o.givenNames, file.Filename)
 	}
-	return nil
 }
 
-func (o offeredFiles) schema() *spec.Schema {
-	s := &spec.Schema{Type: "array", Description: fmt.Sprintf("Up to %d, by name.", casa.MaxAttachments), Items: &spec.Schema{Type: "string"}}
-	if o.folder == nil {
-		s.Items.Enum = o.givenNames()
+// open returns the files that the model named, and their names as they are offered.
+func (o *offeredFiles) open(written []string) (names []string, files []casa.Attachment, err error) {
+	if len(written) > casa.MaxAttachments {
+		return nil, nil, fmt.Errorf("files takes at most %d names", casa.MaxAttachments)
 	}
-	return s
-}
-
-func (o offeredFiles) open(names []string) (files []casa.Attachment, err error) {
-	if len(names) > casa.MaxAttachments {
-		return nil, fmt.Errorf("files takes at most %d names", casa.MaxAttachments)
-	}
-	for i, name := range names {
-		if slices.Contains(names[:i], name) {
-			return nil, fmt.Errorf("files has %q twice", name)
-		}
-		file, err := o.find(name)
+	for _, name := range written {
+		name, file, err := o.find(name)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		files = append(files, file)
-	}
-	return files, nil
-}
-
-func (o offeredFiles) find(name string) (casa.Attachment, error) {
-	if i := slices.Index(o.givenNames(), name); i >= 0 {
-		return o.given[i], nil
-	}
-	if clean := path.Clean(name); o.inFolder(clean) {
-		return casa.FSAttachment(o.folder, clean)
-	}
-	return casa.Attachment{}, fmt.Errorf("files: %.200q is not on offer; these are: %q", name, o.list())
-}
-
-// inFolder checks each step of the path, because os.DirFS follows links out of its folder.
-func (o offeredFiles) inFolder(name string) bool {
-	if o.folder == nil || !fs.ValidPath(name) || name == "." {
-		return false
-	}
-	for ; name != "."; name = path.Dir(name) {
-		info, err := fs.Lstat(o.folder, name)
-		if err != nil || hidden(path.Base(name)) || !info.IsDir() && !info.Mode().IsRegular() {
-			return false
+		if slices.Contains(names, name) {
+			return nil, nil, fmt.Errorf("files has %q twice", name)
 		}
+		names, files = append(names, name), append(files, file)
 	}
-	return true
+	return names, files, nil
 }
 
-func hidden(name string) bool { return strings.HasPrefix(name, ".") }
+func (o *offeredFiles) find(written string) (name string, file casa.Attachment, err error) {
+	given := lookAlikes(written, o.givenNames)
+	found := given
+	if !slices.Contains(given, written) {
+		found = lookAlikes(cleanPath(written), append(o.inFolder(written), given...))
+	}
+	switch {
+	case len(found) == 0 && len(given) == 0:
+		return "", file, fmt.Errorf("files: %.200q is not on offer; these are: [%s]", written, o.list())
+	case len(found) == 0:
+		found = given
+	}
+	if len(found) > 1 {
+		return "", file, fmt.Errorf("files: %.200q could be any of %+.200q: write one of them exactly", written, found)
+	}
+	if i := slices.Index(o.givenNames, found[0]); i >= 0 {
+		return found[0], o.given[i], nil
+	}
+	file, err = casa.FSAttachment(o.folder, found[0])
+	return found[0], file, err
+}
 
-func (o offeredFiles) list() []string {
-	names := o.givenNames()
+func cleanPath(written string) string { return path.Clean(strings.TrimSpace(written)) }
+
+// inFolder returns the paths that written could mean. It takes each step from
+// a listing, because os.DirFS follows links out of its folder.
+func (o *offeredFiles) inFolder(written string) []string {
 	if o.folder == nil {
-		return names
-	}
-	_ = fs.WalkDir(o.folder, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || name == ".":
-		case hidden(entry.Name()) && entry.IsDir():
-			return fs.SkipDir
-		case hidden(entry.Name()) || !entry.Type().IsRegular():
-		case len(names) >= listedFiles:
-			names = append(names, "(and more)")
-			return fs.SkipAll
-		default:
-			names = append(names, name)
-		}
 		return nil
-	})
-	return names
+	}
+	paths := []string{"."}
+	for step := range strings.SplitSeq(cleanPath(written), "/") {
+		var next []string
+		for _, dir := range paths {
+			entries, _ := fs.ReadDir(o.folder, dir) // a file has none
+			for _, entry := range entries {
+				if offerable(entry) && looksAlike(entry.Name(), step) {
+					next = append(next, path.Join(dir, entry.Name()))
+				}
+			}
+		}
+		paths = next
+	}
+	return paths
 }
 
-// describe reads the files to their ends.
-func describe(names []string, attachments []casa.Attachment) (files []File, err error) {
-	for i, a := range attachments {
-		r, err := a.Open()
-		if err != nil {
-			return nil, err
-		}
-		sum := sha256.New()
-		_, err = io.Copy(sum, r)
-		_ = r.Close()
-		if err != nil {
-			return nil, fmt.Errorf("files: reading %q: %w", names[i], err)
-		}
-		files = append(files, File{Name: names[i], MIMEType: a.MIMEType, Size: a.Size(), SHA256: hex.EncodeToString(sum.Sum(nil))})
-	}
-	return files, nil
+func offerable(entry fs.DirEntry) bool {
+	return !strings.HasPrefix(entry.Name(), ".") && (entry.IsDir() || entry.Type().IsRegular())
 }
+
+// list returns the names on offer, quoted, for a model.
+func (o *offeredFiles) list() string {
+	var names []string
+	for _, name := range o.givenNames {
+		names = append(names, quoteName(name))
+	}
+	if o.folder != nil {
+		_ = fs.WalkDir(o.folder, ".", func(name string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil || name == ".":
+			case !offerable(entry) && entry.IsDir():
+				return fs.SkipDir
+			case !offerable(entry) || entry.IsDir():
+			case len(names) >= len(o.given)+listedFiles:
+				names = append(names, "and more that the user can name")
+				return fs.SkipAll
+			default:
+				names = append(names, quoteName(name))
+			}
+			return nil
+		})
+	}
+	return strings.Join(names, ", ")
+}
+
+// quoteName spells a name as JSON, in which the model will write it back.
+func quoteName(name string) string { return string(encode(cut(name, listedName))) }

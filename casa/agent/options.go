@@ -6,10 +6,21 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
+
+// The defaults of [WithExpiry], [WithWaterExpiry] and [WithMaxOutput].
+const (
+	DefaultExpiry      = 24 * time.Hour
+	DefaultWaterExpiry = 15 * time.Minute
+	DefaultMaxOutput   = 32 << 10
+)
+
+// minOutput leaves room for the advice that follows a cut answer.
+const minOutput = 2 << 10
 
 // Option configures a [Toolset]. Options that narrow it add up.
 type Option func(*config)
@@ -17,10 +28,16 @@ type Option func(*config)
 type config struct {
 	approver             func(context.Context, Request) (bool, error)
 	deferred, noApproval bool
-	askAbout             []string // nil for Casa's own choice
-	readOnly             bool
-	scopes, names        [][]string
-	files                offeredFiles
+	askAbout, neverAsk   []string
+	expiry, waterExpiry  time.Duration
+
+	readOnly      bool
+	scopes, names [][]string
+	files         offeredFiles
+	zone          *time.Location
+	maxOutput     int
+
+	observers []Observer
 }
 
 // WithApprover has approve decide on each call that needs a person's yes. It
@@ -30,18 +47,39 @@ func WithApprover(approve func(context.Context, Request) (bool, error)) Option {
 }
 
 // WithDeferredApproval is for a host that asks a person in its own time. A call
-// that needs a yes is not sent, and comes back in [Output].Pending for [Toolset.Run].
+// that needs a yes is stored and not sent. It comes back in [Output].Pending,
+// whose ID is for [Toolset.Approve] and [Toolset.Decline].
 func WithDeferredApproval() Option { return func(c *config) { c.deferred = true } }
 
 // WithoutApproval runs every tool at once, also the one that turns on water,
 // and never tells Casa that a person agreed.
 func WithoutApproval() Option { return func(c *config) { c.noApproval = true } }
 
-// WithApprovalFor asks about these tools, in place of those that Casa's own
-// assistant asks about. Every other tool then runs at once.
+// WithApprovalFor asks about these tools as well as those that Casa's own assistant asks about.
 func WithApprovalFor(names ...string) Option {
-	return func(c *config) { c.askAbout = append(append([]string{}, c.askAbout...), names...) }
+	return func(c *config) { c.askAbout = append(c.askAbout, names...) }
 }
+
+// WithoutApprovalFor runs these tools at once, although Casa's own assistant asks about them.
+func WithoutApprovalFor(names ...string) Option {
+	return func(c *config) { c.neverAsk = append(c.neverAsk, names...) }
+}
+
+// WithExpiry sets how long a request can be approved after it is made. The
+// default is a day. Requests that turn water on or off have [WithWaterExpiry].
+func WithExpiry(d time.Duration) Option { return func(c *config) { c.expiry = d } }
+
+// WithWaterExpiry sets how long a request that turns water on or off can be
+// approved after it is made. The default is 15 minutes.
+func WithWaterExpiry(d time.Duration) Option { return func(c *config) { c.waterExpiry = d } }
+
+// WithLocation sets the user's time zone. It gives the model today's date, a
+// time of day its UTC offset, and a request the date on which it was made.
+// Without it, a time of day that has no offset is refused.
+func WithLocation(zone *time.Location) Option { return func(c *config) { c.zone = zone } }
+
+// WithMaxOutput sets the most bytes in an [Output]'s Text. The default is 32 KiB, and the least is 2 KiB.
+func WithMaxOutput(bytes int) Option { return func(c *config) { c.maxOutput = bytes } }
 
 // WithReadOnly offers only the tools that write nothing.
 func WithReadOnly() Option { return func(c *config) { c.readOnly = true } }
@@ -61,22 +99,31 @@ func WithTools(names ...string) Option {
 func WithFiles(fsys fs.FS) Option { return func(c *config) { c.files.folder = fsys } }
 
 // WithAttachments lets the model attach these files, such as those in the
-// user's latest message, by their Filenames, which must differ.
+// user's latest message, by their Filenames. A second image.jpg is offered as
+// "image (2).jpg". Pass the option on every turn, also with no files, so that
+// the tools' definitions never change.
 func WithAttachments(files ...casa.Attachment) Option {
-	return func(c *config) { c.files.given = append(c.files.given, files...) }
+	return func(c *config) { c.files.give(files) }
 }
+
+func (c *config) canAsk() bool { return c.approver != nil || c.deferred }
 
 func (ts *Toolset) checkOptions() error {
 	switch {
 	case ts.client == nil:
 		return errors.New("the client is nil")
-	case ts.approver != nil && ts.deferred, ts.noApproval && (ts.approver != nil || ts.deferred || ts.askAbout != nil):
+	case ts.approver != nil && ts.deferred, ts.noApproval && (ts.canAsk() || ts.askAbout != nil),
+		slices.ContainsFunc(ts.askAbout, func(name string) bool { return slices.Contains(ts.neverAsk, name) }):
 		return errors.New("the approval options contradict each other")
-	case ts.askAbout != nil && ts.approver == nil && !ts.deferred:
+	case ts.askAbout != nil && !ts.canAsk():
 		return errors.New("WithApprovalFor needs WithApprover or WithDeferredApproval")
+	case ts.expiry <= 0 || ts.waterExpiry <= 0:
+		return errors.New("WithExpiry and WithWaterExpiry need a duration above zero")
+	case ts.maxOutput < minOutput:
+		return fmt.Errorf("WithMaxOutput needs at least %d bytes", minOutput)
 	}
-	for _, name := range slices.Concat(ts.askAbout, slices.Concat(ts.names...)) {
-		if !slices.ContainsFunc(everything, func(t *spec.Tool) bool { return t.Name == name }) {
+	for _, name := range slices.Concat(ts.askAbout, ts.neverAsk, slices.Concat(ts.names...)) {
+		if toolNamed(name) == unknownTool {
 			return fmt.Errorf("there is no tool %q", name)
 		}
 	}

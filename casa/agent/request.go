@@ -1,23 +1,29 @@
 package agent
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode"
+	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/casa/internal/ledger"
 	"github.com/casa-sdk/casa-go/internal/spec"
+	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// requestVersion is the format of a stored [Request]. Every later release must read it.
-const requestVersion = 1
+// requestVersion is the format of a stored [Request]. Every later release must
+// read it, and version 1, which has no account, expiry, write key, title or fields.
+const requestVersion = 2
+
+// requestWrites starts the key of a write that no other request can share.
+const requestWrites = "agent/write"
 
 // Request is a checked call that has not been sent: exactly what a person is
 // asked about. It can be stored as JSON and run later, by another process. It
@@ -29,34 +35,67 @@ type Request struct {
 	Home    string          `json:"home,omitzero"` // empty if the call names none
 	Args    json.RawMessage `json:"args"`
 	Files   []File          `json:"files,omitzero"`
-	// Summary is all of the above for a person, to be shown as plain text. What
-	// the model wrote is quoted and escaped, so it cannot pass for anything else.
+	Confirm bool            `json:"confirm"` // it needs a person's yes
+
+	// Summary is the card for a person, to be shown as plain text. What a model
+	// or Casa wrote is quoted and escaped, so it cannot pass for anything else.
 	Summary string `json:"summary"`
-	Confirm bool   `json:"confirm"` // it needs a person's yes
-	// Digest lets [Toolset.Run] see that nothing was altered. It is no signature.
-	Digest string `json:"digest"`
+	// Title, Fields and Notice are the parts of Summary, for a card of your own design.
+	Title  string  `json:"title,omitzero"`
+	Fields []Field `json:"fields,omitzero"`
+	Notice string  `json:"notice,omitzero"` // says that it repeats an earlier call, or is empty
+
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
+
+	// Account, WriteKey and Digest are for the toolset. They tie the request to
+	// one account and one write, and show that it was not altered. They are no signature.
+	Account  string `json:"account,omitzero"`
+	WriteKey string `json:"writeKey,omitzero"`
+	Digest   string `json:"digest"`
 }
 
-// File is an attachment of a [Request].
-type File struct {
-	Name     string `json:"name"` // as offered to the model
-	MIMEType string `json:"mimeType"`
-	Size     int64  `json:"size"`
-	SHA256   string `json:"sha256"`
-}
-
-func (c *checked) request() (Request, error) {
-	files, err := describe(c.names, c.files)
+// request fixes the call's date, if it has one that defaults to today.
+func (ts *Toolset) request(ctx context.Context, c *checked) (Request, error) {
+	if ctx.Err() != nil {
+		return Request{}, transport.ContextError(ctx)
+	}
+	files, err := c.describeFiles()
 	if err != nil {
 		return Request{}, err
 	}
-	home, _ := c.args["home"].(string)
-	req := Request{
-		Version: requestVersion, ID: uuid.NewString(), Tool: c.Name, Home: home,
-		Args: encode(c.args), Files: files, Summary: c.summary(files), Confirm: c.confirm,
+	life := ts.expiry
+	if c.Physical {
+		life = ts.waterExpiry
 	}
+	req := Request{Version: requestVersion, ID: uuid.NewString(), Tool: c.Name, Files: files, Confirm: c.confirm, ExpiresAt: time.Now().Add(life).UTC()}
+	req.Home, _ = c.args["home"].(string)
+	req.Account, req.WriteKey = ts.ledger.Marks(req.ID)[0], requestWrites+"/"+req.ID
+
+	var h history
+	if c.Adds() {
+		if h, err = ts.history(ctx, c, files); err != nil {
+			return Request{}, err
+		}
+		h.next += ts.fixDate(c) // the same words on another day make another record
+		if req.WriteKey = h.next; !c.confirm {
+			req.WriteKey = h.heldBack()
+		}
+	}
+	req.Args = encode(c.args)
+	ts.drawCard(ctx, &req, c, h.earlier)
 	req.Digest = req.digest(c.args)
 	return req, nil
+}
+
+// fixDate returns "@" and the date that it set, or "".
+func (ts *Toolset) fixDate(c *checked) string {
+	i := slices.IndexFunc(c.Params, func(p spec.Param) bool { return p.DefaultsToToday && c.args[p.Name] == nil })
+	if i < 0 || ts.zone == nil {
+		return ""
+	}
+	today := time.Now().In(ts.zone).Format(time.DateOnly)
+	c.args[c.Params[i].Name] = today
+	return "@" + today
 }
 
 // digest is part of the stored format. It covers the decoded arguments, because databases respell JSON.
@@ -65,16 +104,46 @@ func (r Request) digest(args spec.Args) string {
 	for _, f := range r.Files {
 		parts = append(parts, f.Name, f.MIMEType, f.Size, f.SHA256)
 	}
+	if r.Version > 1 {
+		parts = append(parts, r.Account, r.WriteKey, r.ExpiresAt.Unix(), r.Title, r.Notice)
+		for _, f := range r.Fields {
+			parts = append(parts, f.Name, f.Label, f.Value)
+		}
+	}
 	sum := sha256.Sum256(encode(parts))
 	return hex.EncodeToString(sum[:])
 }
 
-// restore turns a request back into a call, if that call would still be what was shown.
-func (ts *Toolset) restore(req Request) (*checked, error) {
-	if req.Version != requestVersion {
-		return nil, fmt.Errorf("the request has version %d, and this release reads version %d", req.Version, requestVersion)
+func (r Request) expired() bool { return r.Version > 1 && !time.Now().Before(r.ExpiresAt) }
+
+// keepUntil is when the store may forget the request. That is after it can last be run,
+// and late enough for a second click to get the outcome. Version 1 never expires, so it is kept.
+func (r Request) keepUntil() time.Time {
+	if r.Version == 1 {
+		return time.Time{}
 	}
-	o, ok := ts.offered[req.Tool]
+	return time.Now().Add(max(time.Until(r.ExpiresAt), DefaultExpiry) + keepAnswer)
+}
+
+func (r Request) ledgerKey() ledger.Key {
+	key := writeKey(r.WriteKey, r.ID)
+	if r.Version == 1 {
+		key = writeKey(requestWrites+"/"+r.ID, r.ID)
+		key.Keep, key.KeepInDoubt = 0, 0
+	} else {
+		key.Keep = time.Until(r.keepUntil())
+		key.KeepInDoubt = max(key.Keep, key.KeepInDoubt)
+	}
+	key.KeepRefusal = true
+	return key
+}
+
+// restore turns a request back into a call without its files, if that call would still be what was shown.
+func (ts *Toolset) restore(req Request) (*checked, error) {
+	if req.Version < 1 || req.Version > requestVersion {
+		return nil, fmt.Errorf("the request has version %d, and this release reads versions 1 to %d", req.Version, requestVersion)
+	}
+	o, ok := ts.allowed[req.Tool]
 	if !ok {
 		return nil, notOffered(req.Tool)
 	}
@@ -82,74 +151,20 @@ func (ts *Toolset) restore(req Request) (*checked, error) {
 	switch {
 	case json.Unmarshal(req.Args, &c.args) != nil || req.digest(c.args) != req.Digest:
 		return nil, errors.New("the request was altered after it was prepared")
+	case req.Version > 1 && !slices.Contains(ts.ledger.Marks(req.ID), req.Account):
+		return nil, ErrOtherAccount
 	case o.confirm && !req.Confirm:
 		return nil, errors.New("the tool needs approval here, and the request was prepared without")
 	case o.TakesHome() && req.Home == "" && ts.client.Home() != "":
 		return nil, errors.New("the request names no home, and this client would add one")
-	case len(req.Files) > 0 && !o.takesFiles:
-		return nil, errors.New("the request has files, and this toolset offers none")
-	}
-	for _, f := range req.Files {
-		c.names = append(c.names, f.Name)
-	}
-	var err error
-	if c.files, err = ts.files.open(c.names); err != nil {
-		return nil, err
-	}
-	now, err := describe(c.names, c.files)
-	if err != nil {
-		return nil, err
-	}
-	for i, shown := range req.Files {
-		if now[i].SHA256 != shown.SHA256 {
-			return nil, fmt.Errorf("the file %q has changed since it was shown", shown.Name)
-		}
-		c.files[i].MIMEType = shown.MIMEType
+	case len(req.Files) > 0 && !ts.hasScope(casa.ScopeFilesWrite):
+		return nil, errors.New("the request has files, and this toolset lacks the scope for them")
 	}
 	c.confirm = req.Confirm
 	return c, nil
 }
 
 func (r Request) clone() Request {
-	r.Args, r.Files = slices.Clone(r.Args), slices.Clone(r.Files)
+	r.Args, r.Files, r.Fields = slices.Clone(r.Args), slices.Clone(r.Files), slices.Clone(r.Fields)
 	return r
-}
-
-func (c *checked) summary(files []File) string {
-	var b strings.Builder
-	b.WriteString(strings.ToUpper(c.Name[:1]) + strings.ReplaceAll(c.Name[1:], "_", " "))
-	if c.Physical {
-		b.WriteString(" (real water)")
-	}
-	for _, p := range c.Params {
-		switch v := c.args[p.Name].(type) {
-		case string:
-			fmt.Fprintf(&b, "\n  %s: %s", p.Name, quote(v))
-		case float64:
-			fmt.Fprintf(&b, "\n  %s: %s", p.Name, strconv.FormatFloat(v, 'f', -1, 64))
-			if strings.Contains(strings.ToLower(p.Description), "dollars") {
-				b.WriteString(" dollars")
-			}
-		case bool:
-			fmt.Fprintf(&b, "\n  %s: %t", p.Name, v)
-		}
-	}
-	for _, f := range files {
-		fmt.Fprintf(&b, "\n  file: %s, %s, %d bytes", quote(f.Name), f.MIMEType, f.Size)
-	}
-	return b.String()
-}
-
-// quote escapes line breaks, control and direction characters, and the blanks that could fake a new line.
-func quote(text string) string {
-	const brailleBlank = '\u2800'
-	var b strings.Builder
-	for _, r := range strings.ReplaceAll(strconv.Quote(text), "  ", ` \x20`) {
-		if r == brailleBlank || unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
 }

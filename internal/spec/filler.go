@@ -13,12 +13,15 @@ import (
 // filler can mean nothing else, and is dropped. Some is also a value that a
 // person might want, and then the call's other fields have to tell which it is.
 
-// nothingWords are in lower case, without brackets or punctuation.
-var nothingWords = []string{
-	"null", "nil", "none", "undefined", "nan", "n a", "na", "nothing", "empty", "blank", "unknown", "unset", "unspecified",
-	"not set", "not specified", "not provided", "not applicable", "not available", "not given", "no value",
-	"unchanged", "no change", "same", "keep", "omit", "omitted", "skip", "optional", "string", "tbd",
-}
+// The words are in lower case, without brackets or punctuation.
+var (
+	// searchable are those that someone might also look for, as in a string trimmer or a contact called Nan.
+	searchable   = []string{"nan", "na", "nil", "empty", "blank", "same", "keep", "skip", "optional", "string", "tbd"}
+	nothingWords = append([]string{
+		"null", "none", "undefined", "n a", "nothing", "unknown", "unset", "unspecified", "omit", "omitted", "unchanged", "no change",
+		"not set", "not specified", "not provided", "not applicable", "not available", "not given", "no value",
+	}, searchable...)
+)
 
 var (
 	zeroID   = regexp.MustCompile(`^[0-]+$`)
@@ -86,6 +89,8 @@ func (t *Tool) isFiller(p *Param, value any) bool {
 			return true
 		case t.storesAsWritten(p):
 			return value == false
+		case p.Name == "query" && slices.Contains(searchable, strings.ToLower(text)):
+			return false
 		}
 	}
 	return SaysNothing(value)

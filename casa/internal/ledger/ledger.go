@@ -17,6 +17,7 @@ package ledger
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -46,11 +47,14 @@ func New(store casastore.Store, account string) *Ledger {
 	return &Ledger{store: store, account: account}
 }
 
+// ErrStore is a failure of the store.
+var ErrStore = errors.New("the store failed")
+
 func storeError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("the store failed: %w", err)
+	return fmt.Errorf("%w: %w", ErrStore, err)
 }
 
 func expired(e casastore.Entry) bool { return !e.Expires.IsZero() && !e.Expires.After(time.Now()) }
