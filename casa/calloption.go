@@ -1,17 +1,25 @@
 package casa
 
-import "context"
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/casa-sdk/casa-go/internal/spec"
+)
 
 // CallOption configures one call.
 type CallOption func(*call)
 
 // WithCorrelationID labels the call, and its entry in Activity, with id, of up
-// to 200 characters. It is no idempotency key: Casa carries out a repeated
-// write again. Without one, a call takes the context's, or else a fresh one.
+// to 200 characters. By default each call gets a new one. A write that is
+// repeated with the same id happens again: [WithIdempotencyKey] prevents that.
 func WithCorrelationID(id string) CallOption { return func(c *call) { c.CorrelationID = id } }
 
-// WithOwnerConfirmed asserts that a person agreed to this tool call. Casa
-// notes that in Activity, and allows nothing more for it.
+// WithOwnerConfirmed tells Casa that a person agreed to this tool call. Casa
+// records that in Activity. It does not change what the key may do.
 func WithOwnerConfirmed() CallOption { return func(c *call) { c.ownerConfirmed = true } }
 
 // WithAttachments adds files to a tool call, up to 5 in all. The key needs
@@ -21,18 +29,38 @@ func WithAttachments(files ...Attachment) CallOption {
 }
 
 // WithProgress reports how many bytes of the encoded request have been sent.
-// The count starts again after a 429. The function runs on another goroutine,
-// never after the call has returned, and holds up the upload while it runs.
+// The count starts over if the call is sent again. The function runs on another
+// goroutine, never after the call has returned, and holds up the upload while it runs.
 func WithProgress(report func(sent, total int64)) CallOption {
 	return func(c *call) { c.Progress = report }
 }
 
+// WithLowPriority is for bulk work on a client that also serves people. The call
+// goes after all others that are waiting. Such calls are spread over the minute
+// and leave a tenth of the quota free, so that other calls hardly wait. It has
+// no effect on the irrigation commands.
+func WithLowPriority() CallOption { return func(c *call) { c.lowPriority = true } }
+
 type correlationKey struct{}
 
-// ContextWithCorrelationID gives id to every call under ctx that has none of
-// its own, so that a whole agent run can be found in Activity.
+// ContextWithCorrelationID labels the calls of one run. Each call under ctx
+// that has no correlation ID of its own gets id, a hyphen and 8 characters that
+// tell it from the run's other calls. To make room for those, only the first
+// 191 characters of id are used.
 func ContextWithCorrelationID(ctx context.Context, id string) context.Context {
 	return context.WithValue(ctx, correlationKey{}, id)
+}
+
+func newCorrelationID(ctx context.Context) string {
+	run, _ := ctx.Value(correlationKey{}).(string)
+	if run == "" {
+		return uuid.NewString()
+	}
+	if spec.TextProblem(run, spec.MaxCorrelationID) != "" {
+		return run // for the call to refuse
+	}
+	own, runes := "-"+strings.ToLower(rand.Text()[:8]), []rune(run)
+	return string(runes[:min(len(runes), spec.MaxCorrelationID-len(own))]) + own
 }
 
 type gracefulKey struct{}

@@ -25,16 +25,20 @@ type Catalog struct {
 // of another shape is an error that carries it in [CallError].Body.
 func (c *Client) Catalog(ctx context.Context) (*Catalog, error) {
 	k := c.newCall(ctx, catalogTool, http.MethodGet, c.toolsURL, nil)
-	if _, err := k.send(ctx); err != nil {
-		return nil, k.fail(ctx, err)
-	}
-	var catalog gen.Catalog
-	if err := json.Unmarshal(k.answer, &catalog); err != nil {
-		return nil, k.fail(ctx, fmt.Errorf("%w: %w", k.noAnswer("a list of tools in the assumed shape"), err))
-	}
-	if catalog.Tools == nil || slices.ContainsFunc(catalog.Tools, func(t CatalogTool) bool { return t.Name == "" }) {
-		return nil, k.fail(ctx, k.noAnswer("a list of named tools"))
-	}
-	k.succeed(ctx, "ok")
-	return &Catalog{Tools: catalog.Tools, Raw: k.answer}, nil
+	return run(ctx, k, nil, func(ctx context.Context) (*Catalog, error) {
+		if _, err := k.send(ctx); err != nil {
+			return nil, err
+		}
+		if err := k.refusal(); err != nil {
+			return nil, err
+		}
+		var catalog gen.Catalog
+		if err := json.Unmarshal(k.answer, &catalog); err != nil {
+			return nil, fmt.Errorf("%w: %w", k.noAnswer("a list of tools in the assumed shape"), err)
+		}
+		if catalog.Tools == nil || slices.ContainsFunc(catalog.Tools, func(t CatalogTool) bool { return t.Name == "" }) {
+			return nil, k.noAnswer("a list of named tools")
+		}
+		return &Catalog{Tools: catalog.Tools, Raw: k.answer}, nil
+	})
 }

@@ -45,12 +45,20 @@ type config struct {
 func WithBaseURL(baseURL string) Option { return func(c *config) { c.baseURL = baseURL } }
 
 // WithHTTPClient sends through hc, which is not modified. Redirects are still
-// not followed. Its transport must not resend requests, and should have an
-// IdleConnTimeout of 30 seconds and an ExpectContinueTimeout.
+// not followed. If hc has a Transport, that takes the place of the SDK's own
+// connections. To add to those instead, use [WithTransportWrapper].
 func WithHTTPClient(hc *http.Client) Option { return func(c *config) { c.HTTPClient = hc } }
 
-// WithHome names the home for calls that name none. It is a default and no
-// boundary: the key still reaches every home of its account.
+// WithTransportWrapper puts wrap's result around the client's transport, as
+// HTTP tracing needs. It sees each attempt, with the key in its Authorization
+// header. If it tries to send a write a second time, the client stops it and
+// reports [ErrOutcomeUnknown]. Of several wrappers, the last is outermost.
+func WithTransportWrapper(wrap func(http.RoundTripper) http.RoundTripper) Option {
+	return func(c *config) { c.Wrappers = append(c.Wrappers, wrap) }
+}
+
+// WithHome names the home for calls that name none. A call can still name
+// another, because a key reaches every home of its account.
 func WithHome(name string) Option { return func(c *config) { c.home = name } }
 
 // WithLogger logs each call's tool, status, duration, waits and correlation
@@ -66,7 +74,8 @@ func WithTimeout(d time.Duration) Option { return func(c *config) { c.Timeout = 
 func WithMaxRetries(n int) Option { return func(c *config) { c.MaxRetries = &n } }
 
 // WithRateLimit paces the client to at most calls in any span of per. The
-// default is Casa's limit, 60 a minute. Lower it to share a key between programs.
+// default is 59 a minute, which keeps the last of Casa's 60 for
+// [Client.StopIrrigationZone]. Lower it to share a key between programs.
 func WithRateLimit(calls int, per time.Duration) Option {
 	return func(c *config) { c.paced, c.calls, c.per = true, calls, per }
 }
@@ -76,7 +85,7 @@ func WithoutRateLimit() Option { return func(c *config) { c.paced = false } }
 
 // NewClient returns a client for key. It makes no call. An error matches [ErrInvalid].
 func NewClient(key string, opts ...Option) (*Client, error) {
-	cfg := config{baseURL: spec.BaseURL, paced: true, calls: spec.CallsPerMinute, per: time.Minute}
+	cfg := config{baseURL: spec.BaseURL, paced: true, calls: defaultPace, per: time.Minute}
 	for _, opt := range opts {
 		opt(&cfg)
 	}
@@ -147,6 +156,7 @@ func parseBaseURL(pasted string, key transport.Secret) (*url.URL, error) {
 // Home returns the name given to [WithHome], or "".
 func (c *Client) Home() string { return c.home }
 
-// CloseIdleConnections closes the connections that the client keeps for reuse.
-// It leaves those of a client given to [WithHTTPClient] alone.
+// CloseIdleConnections closes the idle connections that all clients of the
+// process share. They also close by themselves after 30 seconds. It does
+// nothing if [WithHTTPClient] gave the client a transport of its own.
 func (c *Client) CloseIdleConnections() { c.transport.CloseIdleConnections() }

@@ -167,7 +167,7 @@ func TestCorrelationIDAndOwnerConfirmed(t *testing.T) {
 
 	got := seen.all()
 	assert.Equal(t, "own", got[0].CorrelationID)
-	assert.Equal(t, "run", got[1].CorrelationID)
+	assert.Regexp(t, `^run-\w{8}$`, got[1].CorrelationID)
 	assert.NotEmpty(t, got[2].CorrelationID)
 	assert.NotEqual(t, got[2].CorrelationID, got[3].CorrelationID)
 	assert.Equal(t, got[3].CorrelationID, res.CorrelationID)

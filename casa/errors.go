@@ -24,10 +24,14 @@ var (
 	ErrUnknownTool = errors.New("unknown tool")
 	// ErrRateLimited is a call that could not wait for the rate limit any longer.
 	ErrRateLimited = transport.ErrRateLimited
-	// ErrOutcomeUnknown is a write that may have happened. Look for its
-	// correlation ID in Activity before repeating it. After any other error, a
-	// write did not happen.
+	// ErrOutcomeUnknown is a write that may have happened, or may still happen.
+	// Finding its record shows that it did. Finding nothing proves nothing: a
+	// slow write can land later, and Casa's lists leave some records out. After
+	// any other error, a write did not happen.
 	ErrOutcomeUnknown = transport.ErrOutcomeUnknown
+	// ErrAnswerTooLarge is an answer of over 16 MiB. The same call would get it
+	// again, so ask for less.
+	ErrAnswerTooLarge = transport.ErrAnswerTooLarge
 )
 
 // CallError is the error of every call. It wraps the cause, such as an
@@ -41,17 +45,35 @@ type CallError struct {
 	Err            error
 }
 
-// Error returns the cause and, for a write in doubt, where to look.
+// Error returns the cause and what to do about it.
 func (e *CallError) Error() string {
-	switch {
-	case e.OutcomeUnknown && e.Tool == spec.Suggest.Name:
-		return fmt.Sprintf("casa: the suggestion with correlation ID %q may have been kept: look in the Mind's index before repeating it: %v", e.CorrelationID, e.Err)
-	case e.OutcomeUnknown:
-		return fmt.Sprintf("casa: %s may have happened: look for correlation ID %q in Activity before repeating it: %v", e.Tool, e.CorrelationID, e.Err)
-	case e.CorrelationID != "":
-		return fmt.Sprintf("casa: %s: %v (correlation ID %.200q)", e.Tool, e.Err, e.CorrelationID)
+	text := fmt.Sprintf("casa: %s: %v", e.Tool, e.Err)
+	if refusal, ok := errors.AsType[*Refusal](e.Err); ok {
+		text = refusal.Error()
 	}
-	return fmt.Sprintf("casa: %s: %v", e.Tool, e.Err)
+	switch {
+	case e.OutcomeUnknown:
+		text = fmt.Sprintf("casa: %s may have happened: %v. %s", e.Tool, e.Err, doubtAdvice(e.Tool))
+	case errors.Is(e.Err, ErrAnswerTooLarge):
+		text += ": the same call would fail again, so ask for less"
+	}
+	if e.CorrelationID != "" {
+		text += fmt.Sprintf(" (correlation ID %.200q)", e.CorrelationID)
+	}
+	return text
+}
+
+func doubtAdvice(name string) string {
+	const noProof = " before repeating it. Finding nothing is no proof, because a slow write can land later"
+	switch tool := spec.Lookup(name); {
+	case name == spec.Suggest.Name:
+		return "Look in the Mind's index" + noProof
+	case tool != nil && tool.StopsWater:
+		return "The water may still be on, and it is safe to stop it again"
+	case tool != nil && tool.Physical:
+		return "The water may be on, so check the zone" + noProof
+	}
+	return "Have a person look for it in Casa's Activity" + noProof + " and lists leave some records out"
 }
 
 // Unwrap returns the cause.
@@ -95,6 +117,8 @@ func (e *APIError) Error() string {
 		return text + ": either the catalog has no such tool, or the base URL is wrong"
 	case e.StatusCode == http.StatusRequestEntityTooLarge:
 		return text + ": send fewer or smaller files"
+	case e.StatusCode == http.StatusMethodNotAllowed:
+		return text + ": check the base URL"
 	}
 	return text
 }

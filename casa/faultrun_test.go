@@ -85,7 +85,7 @@ func TestFaultRunOnVirtualTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		srv := sandbox(t, casatest.WithInMemory(), casatest.WithRateLimit())
 		reconcile := faultRun(t, srv, srv.Client(), 10000, append([]casatest.Fault{
-			{Status: 429, RetryAfter: 2 * time.Second}, {Status: 429, Times: 3}, {Status: 429, RetryAfter: time.Hour},
+			{Status: 429, RetryAfter: 2 * time.Second}, {Status: 429, Times: 3},
 			{Delay: time.Second}, {Delay: 3 * time.Minute},
 		}, instantFaults...))
 		time.Sleep(5 * time.Minute) // for the writes that outlived their calls

@@ -27,8 +27,8 @@ func (c *Client) RunIrrigationZone(ctx context.Context, args RunIrrigationZoneAr
 }
 
 // StopIrrigationZone runs stop_irrigation_zone: it turns the water off, perhaps in every
-// zone of that controller. It goes ahead of other waiting calls, but never of an earlier
-// [Client.RunIrrigationZone].
+// zone of that controller. It goes ahead of other waiting calls, and does not wait for the
+// client's pacing. An earlier [Client.RunIrrigationZone] either goes first or fails unsent.
 //
 // Scope record:write. Casa's own assistant asks a person first.
 func (c *Client) StopIrrigationZone(ctx context.Context, args StopIrrigationZoneArgs, opts ...CallOption) (*Result, error) {

@@ -1,6 +1,7 @@
 package casa
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -22,20 +23,25 @@ type MindIndex struct {
 func (m *MindIndex) String() string { return string(m.Raw) }
 
 // Mind reads the index of the Mind, which has the ids for [Client.ReadMemory].
+// If Casa refuses, the error wraps a [*Refusal].
 //
 // Scope mind:read.
 func (c *Client) Mind(ctx context.Context) (*MindIndex, error) {
 	k := c.newCall(ctx, spec.Mind, http.MethodGet, c.mindURL, nil)
-	header, err := k.send(ctx)
-	if err != nil {
-		return nil, k.fail(ctx, err)
-	}
-	contentType := c.transport.Key.Text(header.Get("Content-Type"))
-	if len(k.answer) == 0 || strings.HasPrefix(contentType, "text/html") {
-		return nil, k.fail(ctx, k.noAnswer("an index"))
-	}
-	k.succeed(ctx, "ok")
-	return &MindIndex{ContentType: contentType, Raw: k.answer}, nil
+	return run(ctx, k, nil, func(ctx context.Context) (*MindIndex, error) {
+		header, err := k.send(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if err := k.refusal(); err != nil {
+			return nil, err
+		}
+		contentType := c.transport.Key.Text(header.Get("Content-Type"))
+		if len(k.answer) == 0 || strings.HasPrefix(contentType, "text/html") {
+			return nil, k.noAnswer("an index")
+		}
+		return &MindIndex{ContentType: contentType, Raw: k.answer}, nil
+	})
 }
 
 // ReadMemory runs read_memory: one page of the Mind and the pages linked to it, redacted.
@@ -61,18 +67,17 @@ type Suggestion struct {
 
 // SuggestMemory proposes something for the Mind to keep. It counts as a write,
 // and spends the account's AI budget. Suggestions go one at a time and at most
-// 10 a minute, without holding up other calls.
+// 10 a minute, without holding up other calls. If Casa refuses to consider it,
+// the error wraps a [*Refusal].
 //
 // Scope mind:suggest.
 func (c *Client) SuggestMemory(ctx context.Context, args SuggestMemoryArgs, opts ...CallOption) (*Suggestion, error) {
 	k := c.newCall(ctx, spec.Suggest, http.MethodPost, c.suggestURL, opts)
 	k.Queues = c.suggestions
-	recorded, err := k.suggest(ctx, args)
-	if err != nil {
-		return nil, k.fail(ctx, err)
-	}
-	k.succeed(ctx, "ok")
-	return &Suggestion{Recorded: recorded, CorrelationID: k.CorrelationID, Replayed: k.replayed, Raw: k.answer}, nil
+	return run(ctx, k, args, func(ctx context.Context) (*Suggestion, error) {
+		recorded, err := k.suggest(ctx, args)
+		return &Suggestion{Recorded: recorded, CorrelationID: k.CorrelationID, Replayed: k.replayed, Raw: k.answer}, err
+	})
 }
 
 func (k *call) suggest(ctx context.Context, args SuggestMemoryArgs) (recorded bool, err error) {
@@ -87,15 +92,17 @@ func (k *call) suggest(ctx context.Context, args SuggestMemoryArgs) (recorded bo
 		return false, transport.Invalid("%w", err)
 	}
 	k.SetBody(body)
+	var refusal error
 	err = k.sendOnce(ctx, args, func() (bool, error) {
 		var answer gen.SuggestionAnswer
-		if json.Unmarshal(k.answer, &answer) != nil || answer.Recorded == nil {
+		decided := json.Unmarshal(k.answer, &answer) == nil && answer.Recorded != nil
+		if recorded = decided && *answer.Recorded; recorded {
+			return true, k.believe()
+		}
+		if refusal = k.refusal(); refusal == nil && !decided {
 			return false, k.noAnswer(`a JSON "recorded"`)
 		}
-		if recorded = *answer.Recorded; recorded && k.cutShort() {
-			return false, errTooSoon
-		}
-		return true, nil // Casa has judged it, whether or not it kept it
+		return refusal == nil, nil // a suggestion that Casa judged and did not keep is done
 	})
-	return recorded, err
+	return recorded, cmp.Or(err, refusal)
 }

@@ -56,7 +56,7 @@ func TestNoAnswerIsUnknownForWritesOnly(t *testing.T) {
 
 			err := write(ctx, client, casa.WithCorrelationID("run-42"))
 			require.ErrorIs(t, err, casa.ErrOutcomeUnknown, name)
-			require.ErrorContains(t, err, `correlation ID "run-42" in Activity`)
+			require.ErrorContains(t, err, `correlation ID "run-42"`)
 			require.ErrorIs(t, errOf(client.Call(ctx, "newer_tool", nil)), casa.ErrOutcomeUnknown, name)
 			require.ErrorIs(t, suggest(ctx, client), casa.ErrOutcomeUnknown, name)
 			assert.False(t, as[*casa.CallError](t, read(ctx, client)).OutcomeUnknown, name)

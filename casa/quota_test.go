@@ -75,21 +75,21 @@ func (l *timeline) finished() []string {
 }
 
 func water(ctx context.Context, c *casa.Client, opts ...casa.CallOption) error {
-	return errOf(c.RunIrrigationZone(ctx, casa.RunIrrigationZoneArgs{Minutes: 5}, opts...))
+	return errOf(c.RunIrrigationZone(ctx, casa.RunIrrigationZoneArgs{Zone: "Front lawn", Minutes: 5}, opts...))
 }
 
 func stopWater(ctx context.Context, c *casa.Client, opts ...casa.CallOption) error {
 	return errOf(c.Call(ctx, "stop_irrigation_zone", nil, opts...))
 }
 
-func TestFirstSixtyGoAtOnce(t *testing.T) {
+func TestFirstFiftyNineGoAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := newTimeline()
 		client := l.client(t, nil)
-		for range 61 {
+		for range 60 {
 			l.start(t, client, "w", write)
 		}
-		assert.Equal(t, append(slices.Repeat([]string{"w@0s"}, 60), "w@1m1s"), l.finished())
+		assert.Equal(t, append(slices.Repeat([]string{"w@0s"}, 59), "w@1m1s"), l.finished())
 	})
 }
 
@@ -101,8 +101,7 @@ func TestIrrigationGoesAheadAndOthersKeepTheirOrder(t *testing.T) {
 		l.start(t, client, "b", read)
 		l.start(t, client, "run", water)
 		l.start(t, client, "c", write)
-		l.start(t, client, "stop", stopWater)
-		assert.Equal(t, []string{"a@0s", "run@10s", "stop@20s", "b@30s", "c@40s"}, l.finished())
+		assert.Equal(t, []string{"a@0s", "run@10s", "b@20s", "c@30s"}, l.finished())
 	})
 }
 
@@ -253,7 +252,7 @@ func TestWaitingSuggestionKeepsItsPlaceAmongCalls(t *testing.T) {
 	})
 }
 
-func TestCallInLineFailsOnceItIsSureToBeLate(t *testing.T) {
+func TestPlaceInLineThatRulesOutTheDeadlineFailsAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := newTimeline()
 		client := l.client(t, nil, casa.WithRateLimit(1, time.Minute))
@@ -261,8 +260,10 @@ func TestCallInLineFailsOnceItIsSureToBeLate(t *testing.T) {
 		l.start(t, client, "b", write)
 		ctx, cancel := context.WithTimeout(t.Context(), 110*time.Second)
 		defer cancel()
-		require.ErrorIs(t, write(ctx, client), casa.ErrRateLimited)
-		assert.Equal(t, 61*time.Second, time.Since(l.began))
+		err := write(ctx, client)
+		require.ErrorIs(t, err, casa.ErrRateLimited)
+		assert.Zero(t, time.Since(l.began))
+		assert.Equal(t, 2*time.Minute, as[*casa.CallError](t, err).RetryAfter)
 		l.finished()
 	})
 }

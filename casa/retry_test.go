@@ -52,16 +52,23 @@ func TestRetryAfter(t *testing.T) {
 	}
 }
 
-func TestExcessiveRetryAfterFailsOnlyItsCall(t *testing.T) {
+func TestExcessiveRetryAfterFailsCallsUnsentForAWhile(t *testing.T) {
 	for value, want := range map[string]time.Duration{"3600": time.Hour, "9223372037": math.MaxInt64, "99999999999999999999999": math.MaxInt64} {
 		synctest.Test(t, func(t *testing.T) {
-			client, _ := limitedOnce(t, "Retry-After", value)
+			client, seen := limitedOnce(t, "Retry-After", value)
 			began := time.Now()
-			err := write(t.Context(), client)
-			require.ErrorIs(t, err, casa.ErrRateLimited)
-			assert.Equal(t, want, as[*casa.APIError](t, err).RetryAfter)
+			for _, elapsed := range []time.Duration{0, 0, 179 * time.Second} {
+				time.Sleep(elapsed)
+				err := write(t.Context(), client)
+				require.ErrorIs(t, err, casa.ErrRateLimited)
+				assert.Equal(t, want-elapsed, as[*casa.APIError](t, err).RetryAfter)
+				assert.Equal(t, want-elapsed, as[*casa.CallError](t, err).RetryAfter)
+				assert.Equal(t, elapsed, time.Since(began))
+			}
+			assert.Len(t, seen.all(), 1)
+			require.NoError(t, stopWater(t.Context(), client), "a stop is always worth a try")
+			time.Sleep(time.Second)
 			require.NoError(t, write(t.Context(), client))
-			assert.Zero(t, time.Since(began))
 		})
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
@@ -19,40 +18,31 @@ func (b bridge) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Body != nil {
 		defer r.Body.Close()
 	}
-	f, err := depart(r)
+	f, err := beginRequest(r)
 	if err != nil {
 		return nil, err
 	}
-	req := &transport.Request{
-		Tool: f.call.Tool, Method: r.Method, URL: r.URL, Header: r.Header, Body: r.GetBody, Length: r.ContentLength,
-		Queues: b.client.queues, Slow: f.call.Tool == tellTool, StatusError: statusError,
-	}
-	resp, err := b.client.transport.Do(r.Context(), req)
-	if err == nil && strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream") {
-		f.report(req.Report, nil)
+	outcome := b.client.transport.Do(r.Context(), &transport.Request{
+		Method: r.Method, URL: r.URL, Header: r.Header, Body: r.GetBody, Length: r.ContentLength,
+		Effect: f.effect, Slow: f.call.message != nil, TakesStream: true,
+		Queues: b.client.queues, RateLimited: f.rateLimited, StatusError: statusError,
+	})
+	resp, body := outcome.Response, outcome.Body
+	if outcome.IsStream() {
+		f.record(outcome)
 		resp.Body = &stream{ReadCloser: resp.Body, flight: f}
 		return resp, nil
 	}
-	defer f.arrive()
-	if err == nil {
-		err = b.buffer(resp)
+	defer f.endRequest()
+	if outcome.Err == nil && len(body) > 0 && resp.StatusCode == http.StatusOK && !json.Valid(body) {
+		outcome.Err = fmt.Errorf("HTTP 200 without JSON: %q", transport.Excerpt(string(body)))
 	}
-	f.report(req.Report, err)
-	if err != nil {
-		return nil, err
+	f.record(outcome)
+	if outcome.Err != nil {
+		return nil, outcome.Err
 	}
-	return resp, nil
-}
-
-// buffer reads an answer that is not a stream.
-func (b bridge) buffer(resp *http.Response) error {
-	body, err := io.ReadAll(resp.Body)
-	_ = resp.Body.Close()
 	resp.Body = io.NopCloser(bytes.NewReader(body))
-	if err == nil && len(body) > 0 && resp.StatusCode == http.StatusOK && !json.Valid(body) {
-		return fmt.Errorf("HTTP 200 without JSON: %q", transport.Excerpt(b.client.transport.Key.Text(string(body))))
-	}
-	return err
+	return resp, nil
 }
 
 // stream is an SSE answer. It keeps the reason why it broke, which go-sdk drops.
@@ -64,12 +54,12 @@ type stream struct {
 func (s *stream) Read(p []byte) (int, error) {
 	n, err := s.ReadCloser.Read(p)
 	if err != nil && err != io.EOF {
-		s.flight.report(transport.Report{}, err)
+		s.flight.record(transport.Outcome{Err: err})
 	}
 	return n, err
 }
 
 func (s *stream) Close() error {
-	defer s.flight.arrive()
+	defer s.flight.endRequest()
 	return s.ReadCloser.Close()
 }

@@ -17,38 +17,44 @@ const restarts = 2
 
 // call is one use of a tool, over as many sessions and requests as it takes.
 type call struct {
-	transport.Request // only its name and its report, which sums up the requests
-	client            *Client
-	began             time.Time
-	message           *TellArgs // nil for a read
-	inDoubt           bool      // some attempt may have arrived, and got no answer
+	client  *Client
+	tool    string
+	message *TellArgs // nil for a read
+
+	observation *transport.Observation
+	report      transport.Report // the sum of its requests
+	inDoubt     bool             // some attempt may have arrived, and got no answer
 }
 
-func (c *Client) newCall(tool string) *call {
-	return &call{Request: transport.Request{Tool: tool}, client: c, began: time.Now()}
-}
+func (c *Client) newCall(tool string) *call { return &call{client: c, tool: tool} }
 
 // run calls the tool, unless its arguments were found invalid.
 func (c *call) run(ctx context.Context, args any, invalid error) (Result, error) {
+	event := CallEvent{Service: "nosso", Tool: c.tool, Writes: c.message != nil}
+	if event.Writes {
+		event.CorrelationID = c.message.ClientMessageID
+	}
+	ctx, c.observation = c.client.transport.Observe(ctx, event, args)
+
 	res, err := Result{}, invalid
 	if err == nil {
 		res, err = c.persist(ctx, args)
 	}
-	outcome := "ok"
-	switch {
-	case err != nil:
+	if err != nil {
 		failure := &CallError{
-			Tool: c.Tool, OutcomeUnknown: c.message != nil && c.inDoubt,
-			RetryAfter: c.RetryAfter, Err: c.client.transport.Key.Error(err),
+			Tool: c.tool, OutcomeUnknown: c.message != nil && c.inDoubt,
+			RetryAfter: c.report.RetryAfter, Err: c.client.transport.Key.Error(err),
 		}
 		if invalid == nil {
 			failure.Repeat = c.message
 		}
-		err, outcome = failure, failure.outcome()
-	case !res.OK:
-		outcome = "refused"
+		err = failure
 	}
-	c.client.transport.Log(ctx, &c.Request, c.began, outcome, err != nil)
+	if c.observation != nil {
+		c.observation.End(transport.CallEnd{
+			Report: c.report, CorrelationID: event.CorrelationID, Refused: err == nil && !res.OK, Answer: []byte(res.Text), Err: err,
+		})
+	}
 	return res, err
 }
 
@@ -84,9 +90,13 @@ func (c *call) attempt(ctx context.Context, args any) (res Result, stale bool, e
 	if err != nil {
 		return res, false, err
 	}
-	f := c.newFlight(ctx)
-	answer, err := s.mcp.CallTool(f.ctx, &mcp.CallToolParams{Name: c.Tool, Arguments: args})
-	if err = f.land(err); err == nil {
+	effect := transport.Harmless
+	if c.message != nil {
+		effect = transport.Writes
+	}
+	f := c.newFlight(ctx, effect)
+	answer, err := s.mcp.CallTool(f.ctx, &mcp.CallToolParams{Name: c.tool, Arguments: args})
+	if err = f.finish(err); err == nil {
 		if res, err = c.result(answer); err == nil {
 			return res, false, nil
 		}

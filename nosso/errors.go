@@ -21,6 +21,8 @@ var (
 	ErrRateLimited = transport.ErrRateLimited
 	// ErrOutcomeUnknown is a message that may have reached the house. Send [CallError].Repeat to find out.
 	ErrOutcomeUnknown = transport.ErrOutcomeUnknown
+	// ErrAnswerTooLarge is an answer of over 16 MiB.
+	ErrAnswerTooLarge = transport.ErrAnswerTooLarge
 	// ErrClosed is a call on a closed client.
 	ErrClosed = errors.New("the client is closed")
 )
@@ -50,13 +52,6 @@ func (e *CallError) Unwrap() error { return e.Err }
 
 // Is matches [ErrOutcomeUnknown] for a message that may have arrived.
 func (e *CallError) Is(target error) bool { return e.OutcomeUnknown && target == ErrOutcomeUnknown }
-
-func (e *CallError) outcome() string {
-	if e.OutcomeUnknown {
-		return "unknown"
-	}
-	return "failed"
-}
 
 // APIError is an HTTP status outside 2xx. Reach it with [errors.As].
 type APIError struct {

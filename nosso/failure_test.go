@@ -33,6 +33,10 @@ func TestStatusesAreTypedAndTheNextCallWorks(t *testing.T) {
 				require.ErrorIs(t, err, kind)
 			}
 			require.NotErrorIs(t, err, nosso.ErrOutcomeUnknown)
+			if status == http.StatusTooManyRequests {
+				require.ErrorIs(t, read(t.Context(), c), nosso.ErrRateLimited)
+				time.Sleep(3 * time.Minute)
+			}
 			require.NoError(t, read(t.Context(), c))
 		}
 	})

@@ -16,14 +16,23 @@ var errNoAnswer = errors.New("the server's reply held no answer to the request")
 // flight follows one use of go-sdk, a handshake or a tool call, through its
 // HTTP requests, in whose context it travels. It learns what go-sdk does not
 // tell: why a request failed, and whether it may have arrived.
+//
+// A flight is in one of three states:
+//
+//   - Requesting: open is above zero, and the transport's timeout applies.
+//   - Between requests: go-sdk may yet resume a stream or try an older
+//     handshake. If it does nothing for a whole timeout, timer cancels ctx.
+//   - Finished: go-sdk has returned, and later requests are not recorded. A
+//     stream that is still open gets a second to end before ctx is cancelled.
 type flight struct {
 	call    *call
+	effect  transport.Effect
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	release func()
 
 	mu        sync.Mutex
-	landed    bool
+	finished  bool
 	answering time.Time // since the server's first 2xx
 	open      int       // requests
 	timer     *time.Timer
@@ -33,8 +42,8 @@ type flight struct {
 
 type flightKey struct{}
 
-func (c *call) newFlight(ctx context.Context) *flight {
-	f := &flight{call: c}
+func (c *call) newFlight(ctx context.Context, effect transport.Effect) *flight {
+	f := &flight{call: c, effect: effect}
 	f.ctx, f.cancel = context.WithCancelCause(context.WithValue(ctx, flightKey{}, f))
 	stop := context.AfterFunc(c.client.life, func() { f.cancel(ErrClosed) })
 	f.release = func() {
@@ -44,18 +53,18 @@ func (c *call) newFlight(ctx context.Context) *flight {
 	return f
 }
 
-// depart notes the start of r, and returns its flight. The goodbye, and any request
-// that comes after the flight, gets one that nobody follows.
-func depart(r *http.Request) (*flight, error) {
-	stray := &flight{call: &call{}, landed: true, open: 1, release: func() {}}
+// beginRequest notes the start of r, and returns its flight. The request that
+// closes a session, and any that comes late, gets one that has already finished.
+func beginRequest(r *http.Request) (*flight, error) {
+	untracked := &flight{call: &call{}, effect: transport.Harmless, finished: true, open: 1, release: func() {}}
 	f, ok := r.Context().Value(flightKey{}).(*flight)
 	if !ok || r.Method == http.MethodDelete {
-		return stray, nil
+		return untracked, nil
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.landed {
-		return stray, nil
+	if f.finished {
+		return untracked, nil
 	}
 	// After a failed handshake go-sdk tries an older one. That can only help
 	// if the server answered, and not about the token or the rate.
@@ -75,32 +84,42 @@ func depart(r *http.Request) (*flight, error) {
 	return f, nil
 }
 
-// report notes how a request has gone so far.
-func (f *flight) report(r transport.Report, err error) {
+// record notes how a request has gone so far.
+func (f *flight) record(o transport.Outcome) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.landed {
+	if f.finished {
 		return
 	}
-	f.err = err
-	if f.answering.IsZero() && r.StatusCode/100 == 2 {
+	f.err = o.Err
+	if f.answering.IsZero() && o.Response != nil {
 		f.answering = time.Now()
 	}
-	f.delivered = f.delivered || r.Delivered || r.StatusCode/100 == 2
-	if r.Attempts > 0 || r.RetryAfter > 0 {
-		f.call.StatusCode, f.call.RetryAfter = r.StatusCode, r.RetryAfter
+	f.delivered = f.delivered || o.Delivered || o.Response != nil
+	total := &f.call.report
+	if o.Attempts > 0 || o.RetryAfter > 0 {
+		total.StatusCode, total.RetryAfter = o.StatusCode, o.RetryAfter
 	}
-	f.call.Attempts += r.Attempts
-	f.call.Waited += r.Waited
+	total.Attempts += o.Attempts
+	total.Waited += o.Waited
 }
 
-// arrive notes the end of a request.
-func (f *flight) arrive() {
+// rateLimited tells the observers of a 429, unless they may have seen the call end.
+func (f *flight) rateLimited(r transport.Report) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.finished {
+		f.call.observation.RateLimited(r)
+	}
+}
+
+// endRequest notes the end of a request.
+func (f *flight) endRequest() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch f.open--; {
 	case f.open > 0:
-	case f.landed:
+	case f.finished:
 		f.stopTimer()
 		f.release()
 	default:
@@ -115,11 +134,11 @@ func (f *flight) stopTimer() {
 	}
 }
 
-// land ends the flight, and returns the real cause of go-sdk's error.
-func (f *flight) land(err error) error {
+// finish ends the flight, and returns the real cause of go-sdk's error.
+func (f *flight) finish(err error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.landed = true
+	f.finished = true
 	f.stopTimer()
 	f.delivered = f.delivered || f.open > 0
 	if err == nil {

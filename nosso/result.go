@@ -67,7 +67,7 @@ func (c *call) result(answer *mcp.CallToolResult) (Result, error) {
 		}
 	}
 	key := c.client.transport.Key
-	res := Result{OK: !answer.IsError, Tool: c.Tool, Text: key.Text(strings.Join(texts, "\n"))}
+	res := Result{OK: !answer.IsError, Tool: c.tool, Text: key.Text(strings.Join(texts, "\n"))}
 	if !res.OK {
 		return res, nil
 	}

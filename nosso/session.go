@@ -14,8 +14,8 @@ type session struct {
 	ready chan struct{}
 	mcp   *mcp.ClientSession
 	err   error
-	// personal is whether err came of the connecting call's own context, and so binds no other call.
-	personal bool
+	// callerGaveUp is whether err came of the connecting call's own context, so that the others try again.
+	callerGaveUp bool
 }
 
 // connect returns the current session. The first call to need one makes it, and the others wait.
@@ -30,7 +30,7 @@ func (c *call) connect(ctx context.Context) (*session, error) {
 		}
 		select {
 		case <-s.ready:
-			if mine || !s.personal {
+			if mine || !s.callerGaveUp {
 				return s, s.err
 			}
 		case <-ctx.Done():
@@ -56,15 +56,15 @@ func (c *call) handshake(ctx context.Context, s *session) {
 	defer close(s.ready)
 	client := mcp.NewClient(&mcp.Implementation{Name: "casa-go", Version: transport.Version()},
 		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-	f := c.newFlight(ctx)
+	f := c.newFlight(ctx, transport.Harmless)
 	var err error
 	s.mcp, err = client.Connect(f.ctx, &mcp.StreamableClientTransport{
 		Endpoint:             c.client.endpoint,
 		HTTPClient:           &http.Client{Transport: bridge{c.client}},
 		DisableStandaloneSSE: true,
 	}, nil)
-	if s.err = f.land(err); s.err != nil {
-		s.personal = ctx.Err() != nil || c.RetryAfter > 0
+	if s.err = f.finish(err); s.err != nil {
+		s.callerGaveUp = ctx.Err() != nil || c.report.RetryAfter > 0
 		c.client.drop(s)
 	}
 }

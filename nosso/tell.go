@@ -13,8 +13,6 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-const tellTool = "tell"
-
 // TellArgs holds the arguments of [Client.Tell].
 type TellArgs struct {
 	// ClientMessageID is a UUID; empty for a new one. The server answers an
@@ -55,7 +53,7 @@ func (c *Client) Tell(ctx context.Context, args TellArgs) (*TellResult, error) {
 	}
 	args.At = args.At.UTC()
 
-	call := c.newCall(tellTool)
+	call := c.newCall("tell")
 	call.message = &args
 	res, err := call.run(ctx, args, args.check())
 	if err != nil {

@@ -16,8 +16,8 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// Calls is the size of the burst. At 60 a minute, its last call cannot start before minute 9.
-const Calls = 600
+// Calls is the size of the burst. At 59 or 60 a minute, its last call cannot start before minute 9.
+const Calls = 588
 
 // Window is how the server counts.
 type Window string

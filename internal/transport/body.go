@@ -8,8 +8,7 @@ import (
 	"time"
 )
 
-// MaxAnswerBytes is the size of the largest answer that is read.
-const MaxAnswerBytes = 16 << 20
+const maxAnswerBytes = 16 << 20
 
 // AnswerTimeouts is how many timeouts an answer may take in all, so that one that trickles still ends.
 const AnswerTimeouts = 20
@@ -19,9 +18,10 @@ var errSealed = errors.New("the request body is closed")
 // requestBody counts what a transport takes. Once it is closed the count is
 // final, so a body that is short of its length can never arrive.
 type requestBody struct {
-	req   *Request
-	watch *watchdog
-	src   io.ReadCloser
+	src    io.ReadCloser
+	length int64
+	// moved hears of each read. Its error keeps those bytes back.
+	moved func(taken int64) error
 
 	mu              sync.Mutex
 	reading, closed bool
@@ -32,7 +32,7 @@ type requestBody struct {
 func (b *requestBody) Read(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.taken == b.req.Length {
+	if b.taken == b.length {
 		// Transports read once more to see the end, perhaps after the answer closed us.
 		return 0, io.EOF
 	}
@@ -51,14 +51,13 @@ func (b *requestBody) Read(p []byte) (int, error) {
 		return 0, errSealed
 	}
 
-	b.taken += int64(n)
 	if n > 0 {
-		b.watch.feed()
-		if b.req.Progress != nil {
-			b.req.Progress(b.taken, b.req.Length)
+		if b.err = b.moved(b.taken + int64(n)); b.err != nil {
+			return 0, b.err
 		}
 	}
-	if b.taken == b.req.Length {
+	b.taken += int64(n)
+	if b.taken == b.length {
 		return n, io.EOF
 	}
 	b.err = err
@@ -82,10 +81,10 @@ func (b *requestBody) seal() (whole bool, err error) {
 		return false, nil
 	}
 	_ = b.Close()
-	return b.taken == b.req.Length, b.err
+	return b.taken == b.length, b.err
 }
 
-// answerBody caps an answer's size and time, and ends the exchange when closed.
+// answerBody caps an answer's size and time.
 type answerBody struct {
 	src   io.ReadCloser
 	x     *exchange
@@ -97,21 +96,21 @@ func (b *answerBody) Read(p []byte) (int, error) {
 	n, err := b.src.Read(p)
 	b.read += int64(n)
 	switch {
-	case b.read > MaxAnswerBytes:
-		return 0, fmt.Errorf("the answer is larger than the limit of %d MiB", MaxAnswerBytes>>20)
+	case b.read > maxAnswerBytes:
+		return 0, ErrAnswerTooLarge
 	case errors.Is(err, io.EOF):
 	case err != nil:
 		err = b.x.explain(err)
 	case time.Since(b.began)/AnswerTimeouts > b.x.timeout:
 		err = timeoutError(fmt.Sprintf("the answer had not ended after %s", AnswerTimeouts*b.x.timeout))
 	case n > 0:
-		b.x.watch.feed()
+		b.x.attempt.watch.feed()
 	}
 	return n, err
 }
 
+// Close ends the exchange, which a stream has kept open.
 func (b *answerBody) Close() error {
-	err := b.src.Close()
-	b.x.end()
-	return err
+	defer b.x.end()
+	return b.src.Close()
 }

@@ -1,6 +1,9 @@
-// Package transport sends authenticated requests at most once, unless the
-// answer was a 429, and knows afterwards whether each may have arrived. It
-// also keeps the key out of errors and bounds every wait and every answer.
+// Package transport sends authenticated requests, and knows afterwards whether
+// each may have arrived. It sends one again only if that can do no harm. It
+// also keeps the key out of errors, and bounds every wait and every answer.
+//
+// [Client.Do] runs an exchange, which is one or more attempts. Each attempt
+// waits for its turn in a [Queue], and is judged by what it saw on the wire.
 package transport
 
 import (
@@ -8,6 +11,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -20,7 +24,9 @@ const (
 
 // Config holds the settings that both services' clients have.
 type Config struct {
-	HTTPClient *http.Client // nil for one of our own
+	HTTPClient *http.Client
+	Wrappers   []func(http.RoundTripper) http.RoundTripper // the last is outermost
+	Observers  []Observer
 	Logger     *slog.Logger // nil for silence
 	Timeout    *time.Duration
 	MaxRetries *int
@@ -30,48 +36,65 @@ type Config struct {
 type Client struct {
 	Key Secret
 
-	config    Config
-	http      *http.Client
-	own       *http.Transport // nil with a caller's client
-	userAgent string
-	http2     atomic.Bool // whether the last answer came over HTTP/2
+	http       http.Client
+	custom     *http.Client // the caller's, if it has a transport of its own
+	observers  []Observer
+	timeout    *time.Duration
+	maxRetries int
+	userAgent  string
+	noExpect   atomic.Bool // the server rejects or ignores Expect: 100-continue
 }
 
 // New checks config and returns a client. Its errors name the public options.
 func New(key Secret, config Config) (*Client, error) {
-	if config.Timeout != nil && *config.Timeout <= 0 {
+	c := &Client{
+		Key: key, observers: config.Observers, timeout: config.Timeout,
+		maxRetries: *cmp.Or(config.MaxRetries, new(DefaultMaxRetries)), userAgent: "casa-go/" + Version(),
+	}
+	if c.timeout != nil && *c.timeout <= 0 {
 		return nil, errors.New("WithTimeout needs a duration above zero")
 	}
-	config.MaxRetries = cmp.Or(config.MaxRetries, new(DefaultMaxRetries))
-	if *config.MaxRetries < 0 {
+	if c.maxRetries < 0 {
 		return nil, errors.New("WithMaxRetries needs zero or more")
 	}
-	c := &Client{Key: key, config: config, userAgent: "casa-go/" + Version()}
-	if config.HTTPClient == nil {
-		c.own = newTransport()
-		config.HTTPClient = &http.Client{Transport: c.own}
+	if config.Logger != nil {
+		// Last, so that its lines have the context of the other observers' spans.
+		c.observers = append(slices.Clip(c.observers), logTo(config.Logger))
 	}
-	c.http = new(*config.HTTPClient)
-	c.http.Transport = keepConnections{cmp.Or(c.http.Transport, http.DefaultTransport)}
+
+	if config.HTTPClient != nil {
+		c.http = *config.HTTPClient
+	}
+	var next http.RoundTripper = defaultTransport{}
+	if c.http.Transport != nil {
+		next, c.custom = c.http.Transport, config.HTTPClient
+	}
+	for _, wrap := range config.Wrappers {
+		if wrap != nil {
+			next = wrap(next)
+		}
+		if wrap == nil || next == nil {
+			return nil, errors.New("WithTransportWrapper needs a function that returns a transport")
+		}
+	}
+	c.http.Transport = keepConnections{next}
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return c, nil
 }
 
-// OwnsTransport reports whether requests go through our transport, and not a caller's.
-func (c *Client) OwnsTransport() bool { return c.own != nil }
-
-// CloseIdleConnections leaves a caller's HTTP client alone.
+// CloseIdleConnections closes the idle connections of the shared pools, if the client uses them.
 func (c *Client) CloseIdleConnections() {
-	if c.own != nil {
-		c.own.CloseIdleConnections()
+	if c.custom == nil {
+		callPool.CloseIdleConnections()
+		uploadPool.CloseIdleConnections()
 	}
 }
 
 // Timeout returns the configured timeout. The default is longer where a model has to think.
 func (c *Client) Timeout(slow bool) time.Duration {
 	switch {
-	case c.config.Timeout != nil:
-		return *c.config.Timeout
+	case c.timeout != nil:
+		return *c.timeout
 	case slow:
 		return 5 * time.Minute
 	}

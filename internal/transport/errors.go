@@ -14,6 +14,13 @@ var (
 	ErrForbidden      = errors.New("forbidden")
 	ErrRateLimited    = errors.New("rate limited")
 	ErrOutcomeUnknown = errors.New("outcome unknown")
+	ErrAnswerTooLarge = fmt.Errorf("the answer is larger than the limit of %d MiB", maxAnswerBytes>>20)
+)
+
+// Why a queue turns a call away, besides a [lateError].
+var (
+	errClosed    = fmt.Errorf("%w: the call was not sent, because the server has asked for a long wait", ErrRateLimited)
+	errOvertaken = fmt.Errorf("%w: the call was withdrawn, because a later one that undoes it could not wait for it", ErrRateLimited)
 )
 
 // Invalid returns an error that matches [ErrInvalid].
@@ -28,11 +35,15 @@ func (e timeoutError) Error() string      { return string(e) }
 func (timeoutError) Timeout() bool        { return true }
 func (timeoutError) Is(target error) bool { return target == context.DeadlineExceeded }
 
-// lateError is a wait that was not begun because it could only end in the context's deadline.
+// lateError is the rest of a wait that would have ended too near the context's deadline.
 type lateError time.Duration
 
 func (e lateError) Error() string {
-	return fmt.Sprintf("the rate limit's wait of %s would pass the context's deadline", time.Duration(e).Round(time.Millisecond))
+	const late = "too late for an answer before the context's deadline"
+	if e == 0 {
+		return "the call was not sent: it waited for its turn until " + late
+	}
+	return fmt.Sprintf("the call was not sent: under the rate limit its turn would come in %s, %s", time.Duration(e).Round(time.Millisecond), late)
 }
 
 func (lateError) Is(target error) bool {

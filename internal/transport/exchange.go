@@ -4,78 +4,98 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
+	"io"
 	"maps"
+	"math"
 	"net/http"
 	"net/http/httptrace"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
 )
 
-// exchange is the state of one call. Its methods are retryablehttp's hooks.
+// How often a call is sent again at once, after faults of the connection.
+const maxResends = 6
+
+// exchange is the state of one call. Its methods prepare and check are retryablehttp's hooks.
 type exchange struct {
+	Outcome
 	client  *Client
 	req     *Request
-	caller  context.Context
-	ctx     context.Context // the caller's, which the watchdog can also cancel
+	caller  context.Context // ends the waits
+	ctx     context.Context // ends the attempts
 	cancel  context.CancelCauseFunc
 	timeout time.Duration
 	tickets []ticket
 
-	watch  watchdog
-	body   *requestBody // of the latest attempt
-	status *Status      // of the latest attempt, if outside 2xx
+	attempt          *attempt // the latest
+	status           *Status  // that the call's error reports
+	limited, resends int
 }
 
-// Do sends req, and again after each 429. It returns a 2xx answer, whose body
-// the caller must close, or an error.
-func (c *Client) Do(ctx context.Context, req *Request) (*http.Response, error) {
-	x := &exchange{client: c, req: req, caller: ctx, timeout: c.Timeout(req.Slow), tickets: make([]ticket, len(req.Queues))}
-	deadline, _ := ctx.Deadline()
+// Do sends req. It sends it again after a 429, and after a fault of the
+// connection if that is certain to do no harm.
+func (c *Client) Do(ctx context.Context, req *Request) Outcome {
+	x := &exchange{client: c, req: req, caller: ctx, timeout: c.Timeout(req.Slow), attempt: &attempt{}}
 	if req.Graceful {
 		ctx = context.WithoutCancel(ctx)
 	}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
-	for i, q := range req.Queues {
-		x.tickets[i] = ticket{q: q, urgent: req.Urgent, deadline: deadline, place: q.arrived.Add(1)}
-	}
+	x.takeTickets()
 
 	// Deferred, so that a panic in a caller's transport costs the queue no turn.
-	answered := false
 	defer func() {
-		if !answered {
+		if x.Response == nil {
 			for i := range x.tickets {
 				x.tickets[i].abandon()
 			}
+		}
+		if !x.IsStream() {
 			x.end()
 		}
 	}()
 
-	resp, err := x.run()
-	switch {
-	case x.status == nil && err == nil:
-		answered = true
-		return resp, nil
-	case x.status == nil:
-		return nil, err
-	case err == nil:
-		return nil, req.StatusError(*x.status)
+	switch x.Err = x.run(); {
+	case x.status != nil && x.Err != nil:
+		x.Err = fmt.Errorf("%w; %w", req.StatusError(*x.status), x.Err)
+	case x.status != nil:
+		x.Err = req.StatusError(*x.status)
 	}
-	return nil, fmt.Errorf("%w; %w", req.StatusError(*x.status), err)
+	return x.Outcome
 }
 
-func (x *exchange) run() (*http.Response, error) {
-	first := (&http.Request{
+func (x *exchange) takeTickets() {
+	t := ticket{priority: x.req.Priority}
+	t.deadline, _ = x.caller.Deadline()
+	// An Override call is worth sending even if its answer will come too late.
+	if !t.deadline.IsZero() && x.req.Effect == Writes && !x.req.Graceful && t.priority != Override {
+		t.margin = min(answerMargin, time.Until(t.deadline)/2)
+	}
+	for _, q := range x.req.Queues {
+		t.q, t.place = q, q.arrived.Add(1)
+		x.tickets = append(x.tickets, t)
+	}
+	if x.req.Length > uploadAbove {
+		x.last().uplink = &uplink{x.client.custom, x.req.URL.Host}
+		// A read from a stalled disk can outlast the timeout, but must not keep the turn.
+		context.AfterFunc(x.ctx, x.last().bodyLeft)
+	}
+}
+
+func (x *exchange) last() *ticket { return &x.tickets[len(x.tickets)-1] }
+
+func (x *exchange) run() error {
+	first := &http.Request{
 		Method: x.req.Method, URL: new(*x.req.URL), Host: x.req.URL.Host,
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, // without these net/http does not wait for a 100 Continue
-	}).WithContext(x.ctx)
+	}
 	if err := x.prepare(first); err != nil {
-		return nil, err
+		return err
 	}
 	retrier := retryablehttp.Client{
-		HTTPClient:   x.client.http,
-		RetryMax:     *x.client.config.MaxRetries,
+		HTTPClient:   &x.client.http,
+		RetryMax:     math.MaxInt, // check counts 429s and resends apart
 		CheckRetry:   x.check,
 		PrepareRetry: x.prepare,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
@@ -83,141 +103,179 @@ func (x *exchange) run() (*http.Response, error) {
 		Backoff: func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return 0 },
 	}
 	// retryablehttp is not given the body, because it would set GetBody, which lets net/http replay a write.
-	return retrier.Do(&retryablehttp.Request{Request: first})
+	_, err := retrier.Do(&retryablehttp.Request{Request: first}) //nolint:bodyclose // check has dealt with the body
+	return err
 }
 
-// prepare waits for the attempt's turn, then readies r and starts the clock.
+// prepare waits for the next attempt's turn, then readies r and starts the clock.
 func (x *exchange) prepare(r *http.Request) error {
 	if err := x.wait(); err != nil {
 		return err
 	}
-	x.status, x.body = nil, nil
+	x.status, x.RetryAfter = nil, 0
 	if x.req.BeforeSend != nil {
 		if err := x.req.BeforeSend(); err != nil {
 			return err
 		}
 	}
+
+	a := &attempt{}
 	r.Header = make(http.Header, len(x.req.Header)+3)
 	maps.Copy(r.Header, x.req.Header)
 	r.Header["Authorization"] = []string{"Bearer " + x.client.Key.reveal()}
 	r.Header["User-Agent"] = []string{x.client.userAgent}
+	trace := a.trace(r, x.req.Effect, x.cancel)
 	if x.req.Body != nil {
 		src, err := x.req.Body()
 		if err != nil {
 			return err
 		}
-		x.body = &requestBody{req: x.req, watch: &x.watch, src: src}
-		x.attach(r)
+		a.body = &requestBody{src: src, length: x.req.Length, moved: x.moved}
+		r.Body, r.ContentLength = a.body, x.req.Length
 	}
-	x.req.Attempts++
-	x.req.StatusCode, x.req.RetryAfter = 0, 0
-	x.watch.start(x.timeout, x.cancel)
-	return nil
-}
+	if x.req.Length > uploadAbove && !x.client.noExpect.Load() {
+		a.askFirst(x.ctx, r, trace)
+	}
+	*r = *r.WithContext(httptrace.WithClientTrace(x.ctx, trace))
 
-// attach gives r its body, in the way that suits HTTP/1.1 for that size.
-func (x *exchange) attach(r *http.Request) {
-	r.Body, r.ContentLength = x.body, x.req.Length
-	ctx := x.ctx
-	switch {
-	case x.client.http2.Load():
-	case r.ContentLength > expectContinueAbove:
-		r.Header["Expect"] = []string{"100-continue"}
-		r.Body, ctx = askFirst(ctx, x.body)
-	case x.client.own != nil:
-		// A copy, because httptrace folds the caller's own hooks into it.
-		ctx = httptrace.WithClientTrace(ctx, new(joinHeader))
-	}
-	*r = *r.WithContext(ctx)
+	x.attempt, x.StatusCode = a, 0
+	x.Attempts++
+	a.watch.start(x.timeout, x.cancel)
+	return nil
 }
 
 func (x *exchange) wait() error {
 	began := time.Now()
-	defer func() { x.req.Waited += time.Since(began) }()
+	defer func() { x.Waited += time.Since(began) }()
 	for i := range x.tickets {
-		left, pausedBy, err := x.tickets[i].wait(x.caller)
-		if err == nil {
+		no := x.tickets[i].wait(x.caller)
+		if no == nil {
 			continue
 		}
-		if x.status == nil && pausedBy != nil {
-			x.status = new(*pausedBy)
-			x.status.RetryAfter = left
+		if x.status == nil && no.status != nil {
+			x.status = new(*no.status)
+			x.status.RetryAfter = no.left
 		}
-		x.req.RetryAfter = left
-		return err
+		x.RetryAfter = no.left
+		return no.err
 	}
 	return nil
 }
 
-// check settles an attempt, and reports whether to make another.
-func (x *exchange) check(_ context.Context, resp *http.Response, err error) (bool, error) {
-	if err != nil {
-		x.finish(nil, 0, false)
-		return false, x.explain(err)
+// moved runs just before the transport gets more of the body.
+func (x *exchange) moved(taken int64) error {
+	if x.last().overtaken() {
+		return errOvertaken
 	}
-	x.watch.feed()
-	x.req.StatusCode = resp.StatusCode
-	x.client.http2.Store(resp.ProtoMajor == 2)
-	if resp.StatusCode/100 == 2 {
-		x.finish(nil, 0, false)
-		resp.Body = &answerBody{src: resp.Body, x: x, began: time.Now()}
+	x.attempt.watch.feed()
+	if x.req.Progress != nil {
+		x.req.Progress(taken, x.req.Length)
+	}
+	if taken == x.req.Length && x.last().uplink != nil {
+		x.last().bodyLeft()
+	}
+	return nil
+}
+
+// check reads an attempt's answer, settles the attempt, and reports whether to make another.
+func (x *exchange) check(_ context.Context, resp *http.Response, err error) (bool, error) {
+	a := x.attempt
+	if a.err = err; err != nil {
+		err = x.explain(err)
+	} else {
+		err = x.receive(resp)
+	}
+	if x.IsStream() {
+		// It has begun to answer, and may still be reading.
+		x.Delivered = true
+		x.finish(ending{counted: true})
 		return false, nil
 	}
 
-	// A body that stalls must neither hide a 429 from the other calls nor cost this one its retry.
-	body := resp.Body
-	impatience := time.AfterFunc(min(x.timeout/2, 5*time.Second), func() { _ = body.Close() })
-	x.status = new(x.client.Key.ReadStatus(resp))
-	impatience.Stop()
-	resp.Body = http.NoBody
-	x.endAttempt()
-	if resp.StatusCode != http.StatusTooManyRequests {
-		x.finish(nil, 0, false)
-		return false, nil
+	v := a.judge(x.req)
+	a.watch.stop()
+	x.Delivered = v.delivered
+	if a.askedInVain() {
+		x.client.noExpect.Store(true)
 	}
-	wait := backoff(x.status.RetryAfter, x.req.Attempts)
-	x.req.RetryAfter = wait
-	if wait > maxWait {
-		x.finish(nil, 0, false)
-		return false, nil
+	end := ending{counted: !v.unseen, timed: x.Response != nil && x.req.Effect == Writes && x.last().uplink == nil}
+	switch {
+	case a.code == http.StatusTooManyRequests:
+		x.limited++
+		x.RetryAfter = backoff(x.status.RetryAfter, x.limited)
+		end.limited, end.wait = x.status, x.RetryAfter
+		end.again = !v.delivered && end.wait <= maxWait && x.limited <= x.client.maxRetries
+	case v.resend && x.ctx.Err() == nil:
+		x.resends++
+		end.again = x.resends <= maxResends
 	}
-	again := x.finish(x.status, wait, x.req.Attempts <= *x.client.config.MaxRetries)
+	x.finish(end)
+	if end.limited != nil && x.req.RateLimited != nil {
+		x.req.RateLimited(x.Report)
+	}
+	if !end.again {
+		return false, err
+	}
 	if x.req.NotSent != nil {
 		x.req.NotSent()
 	}
-	x.client.log(x.caller, x.req, slog.LevelWarn, "rate limited", slog.Duration("wait", wait))
-	return again, nil
+	return true, nil
 }
 
-// finish tells the queues that an attempt was made, and reports whether there may be another.
-func (x *exchange) finish(limited *Status, pause time.Duration, again bool) bool {
-	for i := 1; i < len(x.tickets); i++ {
-		x.tickets[i].finish(nil, 0, false)
+// receive takes in an answer, and leaves only an event stream unread.
+func (x *exchange) receive(resp *http.Response) error {
+	a, body := x.attempt, resp.Body
+	a.watch.feed()
+	a.code, x.StatusCode, resp.Body = resp.StatusCode, resp.StatusCode, http.NoBody
+	if a.code/100 != 2 {
+		// A body that stalls must neither hide a 429 from the other calls nor cost this one its retry.
+		impatience := time.AfterFunc(min(x.timeout/2, 5*time.Second), func() { _ = body.Close() })
+		text, _ := io.ReadAll(io.LimitReader(body, maxErrorBody)) // the status stands even if its body is cut short
+		impatience.Stop()
+		_ = body.Close()
+		x.status = new(x.client.Key.Status(resp, text))
+		return nil
 	}
-	return x.tickets[0].finish(limited, pause, again)
+
+	x.Response = resp
+	answer := &answerBody{src: body, x: x, began: time.Now()}
+	if x.req.TakesStream && strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream") {
+		resp.Body = answer
+		return nil
+	}
+	text, err := io.ReadAll(answer)
+	_ = body.Close()
+	x.Body = x.client.Key.Bytes(text)
+	if err != nil {
+		return fmt.Errorf("reading the answer: %w", err)
+	}
+	return nil
+}
+
+// finish tells the queues that an attempt has ended.
+func (x *exchange) finish(end ending) {
+	for i := 1; i < len(x.tickets); i++ {
+		x.tickets[i].finish(ending{counted: end.counted})
+	}
+	x.tickets[0].finish(end)
 }
 
 // explain turns what net/http reported into the failure's real cause.
 func (x *exchange) explain(err error) error {
-	if _, failure := x.body.seal(); failure != nil {
+	if _, failure := x.attempt.body.seal(); failure != nil {
 		return failure
 	}
 	if x.caller.Err() != nil && !x.req.Graceful {
 		return ContextError(x.caller)
 	}
-	if stalled, ok := errors.AsType[timeoutError](context.Cause(x.ctx)); ok {
-		return stalled
+	if cause := context.Cause(x.ctx); cause != nil && !errors.Is(cause, context.Canceled) {
+		return cause
 	}
 	return x.client.Key.Error(err)
 }
 
-func (x *exchange) endAttempt() {
-	whole, _ := x.body.seal()
-	x.watch.stop()
-	x.req.Delivered = whole && (x.status == nil || !declined(x.status.Code))
-}
-
 func (x *exchange) end() {
-	x.endAttempt()
+	_, _ = x.attempt.body.seal()
+	x.attempt.watch.stop()
 	x.cancel(nil)
 }

@@ -3,44 +3,56 @@ package transport
 import (
 	"context"
 	"io"
+	"net/http"
 	"net/http/httptrace"
 	"net/textproto"
-	"sync/atomic"
 	"time"
 )
 
-// An HTTP/1.1 server that rejects a larger body unread resets the connection,
-// and its status is often lost. Asking first costs one round trip.
-const expectContinueAbove = 256 << 10
+// askFirst has an upload wait for the server's leave, at the cost of a round
+// trip. Without that, an HTTP/1.1 server that rejects it unread, or has just
+// closed the connection, resets it, and nobody can tell what became of it.
+func (a *attempt) askFirst(ctx context.Context, r *http.Request, trace *httptrace.ClientTrace) {
+	held, release := context.WithCancel(ctx)
+	a.asked = true
+	r.Header["Expect"] = []string{"100-continue"}
+	r.Body = &askingBody{ReadCloser: r.Body, attempt: a, released: held.Done()}
+	// Not Got100Continue, which a transport without ExpectContinueTimeout never calls.
+	trace.Got1xxResponse = func(int, textproto.MIMEHeader) error {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.invited = true
+		release()
+		return nil
+	}
+}
+
+// askedInVain reports whether the server has shown that it does not take Expect.
+func (a *attempt) askedInVain() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.asked && !a.invited && (a.code/100 == 2 || a.code == http.StatusExpectationFailed)
+}
 
 // askingBody holds back a body that the server has answered without asking for.
 // net/http sends it all the same unless the answer says Connection: close, and
 // then reports the failed write in place of the status.
 type askingBody struct {
 	io.ReadCloser
-	answered atomic.Bool     // the first byte of some answer is in
-	released <-chan struct{} // that answer was a 1xx, or the call has ended
-}
-
-func askFirst(ctx context.Context, body io.ReadCloser) (io.ReadCloser, context.Context) {
-	held, release := context.WithCancel(ctx)
-	b := &askingBody{ReadCloser: body, released: held.Done()}
-	return b, httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GotFirstResponseByte: func() { b.answered.Store(true) },
-		// Not Got100Continue, which a transport without ExpectContinueTimeout never calls.
-		Got1xxResponse: func(int, textproto.MIMEHeader) error {
-			release()
-			return nil
-		},
-	})
+	attempt  *attempt
+	released <-chan struct{} // the answer was a 1xx, or the call has ended
 }
 
 func (b *askingBody) Read(p []byte) (int, error) {
-	if b.answered.Swap(false) {
+	b.attempt.mu.Lock()
+	answering := b.attempt.answering
+	b.attempt.mu.Unlock()
+	if answering && b.released != nil {
 		select {
 		case <-b.released:
 		case <-time.After(time.Second): // ample for the status to reach the exchange, which closes the body
 		}
+		b.released = nil
 	}
 	return b.ReadCloser.Read(p)
 }

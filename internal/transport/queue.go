@@ -1,11 +1,26 @@
 package transport
 
 import (
-	"container/heap"
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+)
+
+// Priority is a call's rank in a [Queue]. Within a rank, calls go in order of arrival.
+type Priority int
+
+const (
+	// Low calls go last, are spread out, and leave part of the quota to the others.
+	Low Priority = iota - 1
+	// Normal is the default.
+	Normal
+	// High calls go first, and one after the other.
+	High
+	// Override calls undo High ones. They wait in line with those, but never for
+	// the quota. A High call that one of them has to overtake is withdrawn.
+	Override
 )
 
 const (
@@ -18,57 +33,88 @@ const (
 	// How long a slow attempt can hold back the next one, on the ramp and among urgent calls.
 	rampPatience   = 2 * time.Second
 	urgentPatience = 10 * time.Second
+
+	// How long calls fail unsent after a Retry-After that is too long to wait for.
+	closedFor = 3 * time.Minute
 )
 
 // Quota is a budget of attempts. A [Queue] calls it under its own lock.
 type Quota interface {
-	// Wait returns the least time until one more attempt may start.
-	Wait(now time.Time, inFlight int) time.Duration
+	// Start returns the earliest time for an attempt that has that many ahead
+	// of it, if none of them can start before from.
+	Start(now, from time.Time, inFlight, ahead int) time.Time
 	// Spend records an attempt that has just ended.
 	Spend(now time.Time)
+	// LowShare returns how many attempts [Low] calls leave unused, and the least time between two of them.
+	LowShare() (room int, gap time.Duration)
 }
 
-// Queue decides when attempts start: urgent calls first and one after the
-// other, then the rest in order of arrival, and none during a 429's pause.
-// The zero value is ready to use.
+// Queue decides when attempts start. The zero value is ready to use.
 type Queue struct {
 	Quota  Quota // nil for none
 	AtOnce int   // the most attempts in flight; zero for any number
 
-	arrived atomic.Uint64
+	arrived      atomic.Uint64
+	lastOverride atomic.Uint64 // the latest place of an Override call that has started
 
 	mu      sync.Mutex
-	waiting line
+	waiting []*ticket // the next to go is first
 	timer   *time.Timer
 
-	inFlight, urgentInFlight int
-	lastStart, lastUrgent    time.Time
-	lastUrgentPlace          uint64
+	inFlight, uploading int
+	urgentInFlight      []*ticket
+	lastStart, lastLow  time.Time
+	answerTime          time.Duration // of recent writes, as a moving average
 
-	pausedUntil time.Time
-	pausedBy    *Status
-	answered    int // since the pause ended
+	paused   limit // calls wait
+	closed   limit // calls fail
+	answered int   // since the latest of those ended
 }
 
-// leastWait is how long any call has to wait, whatever the others do.
-func (q *Queue) leastWait(now time.Time) time.Duration {
-	wait := max(q.pausedUntil.Sub(now), 0)
-	if q.Quota != nil {
-		wait = max(wait, q.Quota.Wait(now, q.inFlight))
+// limit is a 429 that holds the queue.
+type limit struct {
+	status      *Status
+	until, asks time.Time // its end, and the end that the server asked for
+}
+
+func inOrder(a, b *ticket) int {
+	return cmp.Or(cmp.Compare(min(b.priority, High), min(a.priority, High)), cmp.Compare(a.place, b.place))
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
 	}
-	return wait
+	return b
 }
 
-// holdBack is how long t has to wait unless an attempt in flight ends first.
-func (q *Queue) holdBack(t *ticket, now time.Time) time.Duration {
+// earliest is when t can start at best. Of the calls ahead of it, lowAhead are [Low].
+func (q *Queue) earliest(t *ticket, now time.Time, ahead, lowAhead int) time.Time {
+	from := latest(now, q.paused.until)
 	switch {
-	case t.urgent && q.urgentInFlight > 0:
-		// Two in flight could swap places on the way, and a stop could land before its start.
-		return q.lastUrgent.Add(urgentPatience).Sub(now)
-	case !t.urgent && now.Before(q.pausedUntil.Add(rampFor)) && q.inFlight > q.answered/rampStep:
-		return q.lastStart.Add(rampPatience).Sub(now)
+	case q.Quota == nil || t.priority == Override:
+		return from
+	case t.priority == Low:
+		room, gap := q.Quota.LowShare()
+		spaced := latest(from, q.lastLow.Add(gap)).Add(time.Duration(lowAhead) * gap)
+		return latest(spaced, q.Quota.Start(now, from, q.inFlight, ahead+room))
 	}
-	return 0
+	return q.Quota.Start(now, from, q.inFlight, ahead)
+}
+
+// heldUntil is how long t has to wait unless an attempt in flight ends first.
+func (q *Queue) heldUntil(t *ticket, now time.Time) (until time.Time) {
+	if t.priority >= High {
+		// Two in flight could swap places on the way, which matters unless both only undo.
+		for _, other := range q.urgentInFlight {
+			if t.priority == High || other.priority == High {
+				until = latest(until, other.started.Add(urgentPatience))
+			}
+		}
+	} else if now.Before(latest(q.paused.until, q.closed.until).Add(rampFor)) && q.inFlight > q.answered/rampStep {
+		until = q.lastStart.Add(rampPatience)
+	}
+	return until
 }
 
 // dispatch admits every call that may start, and sets the one timer for the next.
@@ -77,20 +123,46 @@ func (q *Queue) dispatch(now time.Time) {
 		q.timer.Stop()
 		q.timer = nil
 	}
-	for len(q.waiting) > 0 && (q.AtOnce == 0 || q.inFlight < q.AtOnce) {
-		t := q.waiting[0]
-		if wait := max(q.leastWait(now), q.holdBack(t, now)); wait > 0 {
-			q.timer = time.AfterFunc(wait, q.wake)
+	for i := 0; i < len(q.waiting) && (q.AtOnce == 0 || q.inFlight < q.AtOnce); {
+		t := q.waiting[i]
+		turn := q.earliest(t, now, 0, 0)
+		start := latest(turn, q.heldUntil(t, now))
+		switch {
+		case t.overtaken() || t.priority == High && turn.After(latest(now, q.paused.until)) && q.overrideWaits():
+			q.release(t, idle, errOvertaken)
+		case start.After(now):
+			q.timer = time.AfterFunc(start.Sub(now), q.wake)
 			return
+		case t.delayed && t.tooLate(now):
+			q.release(t, idle, lateError(0))
+		case t.uplink != nil && (q.uploading == uploadsPerClient || !t.uplink.take(q)):
+			i++ // smaller calls may pass
+		default:
+			q.admit(t, now)
 		}
-		q.inFlight++
-		q.lastStart = now
-		if t.urgent {
-			q.urgentInFlight++
-			q.lastUrgent, q.lastUrgentPlace = now, t.place
-		}
-		q.release(t, admitted)
 	}
+}
+
+func (q *Queue) overrideWaits() bool {
+	return slices.ContainsFunc(q.waiting, func(t *ticket) bool { return t.priority == Override })
+}
+
+func (q *Queue) admit(t *ticket, now time.Time) {
+	q.inFlight++
+	q.lastStart, t.started = now, now
+	if t.uploading = t.uplink != nil; t.uploading {
+		q.uploading++
+	}
+	switch t.priority {
+	case Low:
+		q.lastLow = now
+	case Override:
+		q.lastOverride.Store(max(q.lastOverride.Load(), t.place))
+		fallthrough
+	case High:
+		q.urgentInFlight = append(q.urgentInFlight, t)
+	}
+	q.release(t, admitted, nil)
 }
 
 func (q *Queue) wake() {
@@ -98,71 +170,59 @@ func (q *Queue) wake() {
 	defer q.mu.Unlock()
 	now := time.Now()
 	q.dispatch(now)
-	q.dropLate(now, q.waiting...)
+	q.dropHopeless(now)
 }
 
 // release takes t out of the line and wakes its call.
-func (q *Queue) release(t *ticket, s state) {
-	heap.Remove(&q.waiting, t.index)
-	t.state = s
+func (q *Queue) release(t *ticket, s state, err error) {
+	if i, _ := slices.BinarySearchFunc(q.waiting, t, inOrder); i == 0 && len(q.waiting) > 1 {
+		q.waiting[0], q.waiting = nil, q.waiting[1:]
+	} else {
+		q.waiting = slices.Delete(q.waiting, i, i+1)
+	}
+	t.state, t.err = s, err
 	if t.woken != nil {
 		close(t.woken)
 		t.woken = nil
 	}
 }
 
-// dropLate releases those of the tickets whose deadline cannot be met.
-func (q *Queue) dropLate(now time.Time, tickets ...*ticket) {
-	wait := q.leastWait(now)
-	if wait == 0 {
-		return
-	}
-	var late []*ticket // apart, because releasing reorders the line
-	for _, t := range tickets {
-		if t.state == waiting && !t.deadline.IsZero() && t.deadline.Sub(now) <= wait {
-			late = append(late, t)
+// dropHopeless fails the calls whose place in line rules out their deadline.
+func (q *Queue) dropHopeless(now time.Time) {
+	var ahead, lowAhead [2]int // of a small call, which may pass uploads, and of an upload
+	for i := 0; i < len(q.waiting); {
+		t, size := q.waiting[i], 0
+		if t.uplink != nil {
+			size = 1
 		}
-	}
-	for _, t := range late {
-		t.late = wait
-		q.release(t, idle)
+		if !t.deadline.IsZero() {
+			if start := q.earliest(t, now, ahead[size], lowAhead[size]); start.After(now) && t.tooLate(start) {
+				q.release(t, idle, lateError(start.Sub(now)))
+				continue
+			}
+		}
+		for ; size < len(ahead); size++ {
+			ahead[size]++
+			if t.priority == Low {
+				lowAhead[size]++
+			}
+		}
+		i++
 	}
 }
 
-func (q *Queue) pause(now time.Time, wait time.Duration, cause *Status) {
+// hold has the queue obey a 429 that asks for that wait.
+func (q *Queue) hold(now time.Time, status *Status, wait time.Duration) {
 	q.answered = 0
-	if until := now.Add(wait); until.After(q.pausedUntil) {
-		q.pausedUntil, q.pausedBy = until, cause
-		q.dropLate(now, q.waiting...)
+	asks := now.Add(wait)
+	if wait > maxWait {
+		q.closed = limit{status, now.Add(closedFor), asks}
+		for _, t := range slices.Clone(q.waiting) {
+			if t.priority != Override {
+				q.release(t, idle, errClosed)
+			}
+		}
+	} else if asks.After(q.paused.until) {
+		q.paused = limit{status, asks, asks}
 	}
-}
-
-// line is a heap of waiting calls, with the next to go on top.
-type line []*ticket
-
-func (l line) Len() int { return len(l) }
-
-func (l line) Less(i, j int) bool {
-	if l[i].urgent != l[j].urgent {
-		return l[i].urgent
-	}
-	return l[i].place < l[j].place
-}
-
-func (l line) Swap(i, j int) {
-	l[i], l[j] = l[j], l[i]
-	l[i].index, l[j].index = i, j
-}
-
-func (l *line) Push(x any) {
-	t := x.(*ticket)
-	t.index = len(*l)
-	*l = append(*l, t)
-}
-
-func (l *line) Pop() any {
-	last := len(*l) - 1
-	t := (*l)[last]
-	*l = slices.Delete(*l, last, last+1)
-	return t
 }

@@ -2,52 +2,53 @@ package transport
 
 import (
 	"bytes"
-	"context"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"time"
 )
 
-// Request is one call, and after [Client.Do] its record.
-type Request struct {
-	Tool, CorrelationID string // for the log
+// Effect is what a request does on the server, which decides when it may be sent again.
+type Effect int
 
+const (
+	// Writes is a request that must arrive at most once.
+	Writes Effect = iota
+	// Costs is a request that changes nothing, but is paid for each time.
+	Costs
+	// Harmless is a request that may arrive any number of times.
+	Harmless
+)
+
+// Request is one call. [Client.Do] does not change it.
+type Request struct {
 	Method string
 	URL    *url.URL
-	Header http.Header // never changed, so calls may share it
+	Header http.Header
 
 	Body     func() (io.ReadCloser, error) // opened afresh for each attempt; nil for none
 	Length   int64
 	Progress func(sent, total int64)
+	HasFiles bool // even a stub must read the body for its success to count
+
+	Effect      Effect
+	Slow        bool // the server has to think
+	TakesStream bool // an event stream is handed over unread
 
 	// Queues are passed in order before each attempt. A 429 pauses only the first.
-	Queues []*Queue
-	Urgent bool
-	Slow   bool // the server has to think
-
+	Queues   []*Queue
+	Priority Priority
 	// Graceful lets the end of the context stop only the waits, and not an attempt that has begun.
 	Graceful bool
+
 	// BeforeSend runs when an attempt has its turn. Its error ends the call, at no cost to the quota.
 	BeforeSend func() error
 	// NotSent runs when an attempt is known not to have happened, before the call waits again.
 	NotSent func()
-
+	// RateLimited runs after each 429.
+	RateLimited func(Report)
 	// StatusError makes the public error for a status.
 	StatusError func(Status) error
-
-	Report
-}
-
-// Report is how a request went. It is final once Do has failed or the answer's body is closed.
-type Report struct {
-	// Delivered is whether the server may have acted: the whole body left, and no status denied it.
-	Delivered  bool
-	StatusCode int
-	Attempts   int
-	Waited     time.Duration
-	RetryAfter time.Duration // of a call that the rate limit ended
 }
 
 // SetBody makes data the body.
@@ -56,24 +57,25 @@ func (r *Request) SetBody(data []byte) {
 	r.Body = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
 }
 
-// Log writes the line for a finished call. It leaves out the error's text, in
-// which a server may have repeated private arguments.
-func (c *Client) Log(ctx context.Context, r *Request, began time.Time, outcome string, failed bool) {
-	level := slog.LevelInfo
-	if failed {
-		level = slog.LevelWarn
-	}
-	c.log(ctx, r, level, "call ended", slog.String("outcome", outcome),
-		slog.Duration("duration", time.Since(began)), slog.Duration("waited", r.Waited))
+// Outcome is how a request ended.
+type Outcome struct {
+	Report
+	// Delivered is whether the server may have carried the request out.
+	Delivered bool
+	// Response is a 2xx answer whose body is an event stream, which the caller
+	// must close, or has been read into Body.
+	Response *http.Response
+	Body     []byte // without the key; after an error, as much as came
+	Err      error
 }
 
-func (c *Client) log(ctx context.Context, r *Request, level slog.Level, msg string, attrs ...slog.Attr) {
-	if c.config.Logger == nil {
-		return
-	}
-	all := []slog.Attr{
-		slog.String("tool", c.Key.Text(r.Tool)), slog.String("correlation_id", c.Key.Text(r.CorrelationID)),
-		slog.Int("status", r.StatusCode), slog.Int("attempts", r.Attempts),
-	}
-	c.config.Logger.LogAttrs(ctx, level, msg, append(all, attrs...)...)
+// Report counts what a call took.
+type Report struct {
+	StatusCode int // of the latest attempt
+	Attempts   int
+	Waited     time.Duration
+	RetryAfter time.Duration // the wait that the rate limit still asks for
 }
+
+// IsStream reports whether the response's body is still to be read and closed.
+func (o *Outcome) IsStream() bool { return o.Response != nil && o.Response.Body != http.NoBody }

@@ -1,8 +1,8 @@
 package transport
 
 import (
+	"cmp"
 	"encoding/json"
-	"io"
 	"math"
 	"math/rand/v2"
 	"net/http"
@@ -21,7 +21,7 @@ const (
 	minWait = 500 * time.Millisecond
 )
 
-// Status is an answer outside 2xx, with the key taken out.
+// Status is an answer that is an error, with the key taken out.
 type Status struct {
 	Code       int
 	Message    string
@@ -30,18 +30,22 @@ type Status struct {
 	Body       []byte
 }
 
-// ReadStatus consumes resp.
-func (s Secret) ReadStatus(resp *http.Response) Status {
-	// The status stands even if its body is cut short.
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody))
-	_ = resp.Body.Close()
+// Status describes resp, whose body has been read.
+func (s Secret) Status(resp *http.Response, body []byte) Status {
 	body = s.Bytes(body)
+	body = body[:min(len(body), maxErrorBody)]
 
-	var fields struct{ Error string }
-	if json.Unmarshal(body, &fields) != nil || fields.Error == "" {
-		fields.Error = string(body)
+	// The second is OAuth's, which has only a code in the first.
+	var fields struct {
+		Error       string
+		Description string `json:"error_description"`
 	}
-	return Status{resp.StatusCode, Excerpt(s.Text(fields.Error)), retryAfter(resp.Header), s.header(resp.Header), body}
+	_ = json.Unmarshal(body, &fields) // a proxy's page is an error all the same
+	message := cmp.Or(fields.Error, fields.Description, string(body))
+	if fields.Error != "" && fields.Description != "" {
+		message += ": " + fields.Description
+	}
+	return Status{resp.StatusCode, Excerpt(s.Text(message)), retryAfter(resp.Header), s.header(resp.Header), body}
 }
 
 // Excerpt shortens a server's text to one line for an error message.
@@ -77,17 +81,14 @@ func Describe(code int, message string, retryAfter time.Duration) string {
 	switch {
 	case code == http.StatusTooManyRequests && retryAfter > 0:
 		text += ": try again in " + retryAfter.Round(time.Millisecond).String()
+	case code == http.StatusRequestTimeout:
+		text += ": the request did not arrive in time and was not carried out, so it is safe to try again"
+	case code == http.StatusProxyAuthRequired:
+		text += ": a proxy on the way wants credentials, so check HTTPS_PROXY"
 	case code/100 == 3:
 		text += ": redirects are not followed, so give the client the final URL"
 	}
 	return text
-}
-
-// declined reports whether a status says that the request was not carried
-// out. 302 and 303 are missing because servers also send them after acting.
-func declined(code int) bool {
-	return code/100 == 4 || code == http.StatusMovedPermanently ||
-		code == http.StatusTemporaryRedirect || code == http.StatusPermanentRedirect
 }
 
 var decimal = regexp.MustCompile(`^\d+(\.\d+)?$`)

@@ -1,10 +1,14 @@
 package transport
 
 import (
-	"container/heap"
 	"context"
+	"errors"
+	"slices"
 	"time"
 )
+
+// A write that has waited needs this long for its answer, unless its context never gave it twice as much.
+const answerMargin = 5 * time.Second
 
 type state int
 
@@ -18,107 +22,177 @@ const (
 // The queue's lock guards it.
 type ticket struct {
 	q        *Queue
-	urgent   bool
-	deadline time.Time
 	place    uint64
+	priority Priority
+	uplink   *uplink // nil unless the call is an upload
+	deadline time.Time
+	margin   time.Duration // zero if an answer that comes too late leaves no doubt
 
-	state state
-	index int
-	woken chan struct{} // nil unless the call is asleep
-	late  time.Duration // the wait that would have passed the deadline
+	state     state
+	err       error         // why the queue has turned the call away
+	woken     chan struct{} // nil unless the call is asleep
+	delayed   bool          // it could not start at once
+	started   time.Time
+	uploading bool // it has a turn on the uplink
 }
 
-func (t *ticket) enqueue() {
+// refusal is why a call's wait ended without a turn.
+type refusal struct {
+	err    error
+	left   time.Duration // the least wait that remained
+	status *Status       // the 429 that holds the queue, if any
+}
+
+// lastStart is the latest time at which the call, having waited, can still get its answer.
+func (t *ticket) lastStart() time.Time {
+	if t.margin == 0 {
+		return t.deadline
+	}
+	return t.deadline.Add(-max(t.margin, 2*t.q.answerTime))
+}
+
+func (t *ticket) tooLate(start time.Time) bool {
+	return !t.deadline.IsZero() && !start.Before(t.lastStart())
+}
+
+// overtaken needs no lock.
+func (t *ticket) overtaken() bool { return t.priority == High && t.place < t.q.lastOverride.Load() }
+
+func (t *ticket) enqueue(now time.Time) {
+	q := t.q
+	if now.Before(q.closed.until) && t.priority != Override {
+		t.err = errClosed
+		return
+	}
 	t.state = waiting
-	heap.Push(&t.q.waiting, t)
+	i, _ := slices.BinarySearchFunc(q.waiting, t, inOrder)
+	q.waiting = slices.Insert(q.waiting, i, t)
 }
 
-// wait blocks until the call may start. If it ends early, it also returns the
-// least time that was left and the 429 that has the queue paused, if any.
-func (t *ticket) wait(ctx context.Context) (left time.Duration, pausedBy *Status, err error) {
+// wait blocks until the call may start, and then returns nil.
+func (t *ticket) wait(ctx context.Context) *refusal {
 	q := t.q
 	q.mu.Lock()
 	defer q.mu.Unlock()
 
 	now := time.Now()
-	if t.state == idle && t.late == 0 {
-		t.enqueue()
+	if t.state == idle && t.err == nil && ctx.Err() == nil {
+		t.enqueue(now)
+		q.dispatch(now)
 	}
-	q.dropLate(now, t)
-	q.dispatch(now)
+	if t.state == waiting && !t.deadline.IsZero() {
+		q.dropHopeless(now)
+	}
 	if t.state == waiting {
-		woken := make(chan struct{})
-		t.woken = woken
-		q.mu.Unlock()
-		select {
-		case <-woken:
-		case <-ctx.Done():
-		}
-		q.mu.Lock()
+		t.sleep(ctx)
 		now = time.Now()
 	}
+	if t.state == admitted && ctx.Err() == nil {
+		return nil
+	}
 
-	switch {
+	no := &refusal{err: t.err, left: q.earliest(t, now, 0, 0).Sub(now)}
+	switch late, isLate := errors.AsType[lateError](t.err); {
+	case isLate:
+		no.left = time.Duration(late)
+	case t.state == waiting && !errors.Is(ctx.Err(), context.Canceled):
+		no.err = lateError(no.left)
 	case ctx.Err() != nil:
-		left, err = q.leastWait(now), ContextError(ctx)
-	case t.late > 0:
-		left, err = t.late, lateError(t.late)
-	default:
-		return 0, nil, nil
+		no.err = ContextError(ctx)
 	}
-	if now.Before(q.pausedUntil) {
-		pausedBy = q.pausedBy
+	for _, l := range []limit{q.paused, q.closed} {
+		if now.Before(l.until) {
+			no.left, no.status = max(no.left, l.asks.Sub(now)), l.status
+		}
 	}
-	return left, pausedBy, err
+	return no
 }
 
-// finish ends an attempt that was made. With a 429 it pauses the queue, and a
-// call that will try again is back in its place before anyone can overtake it.
-// It reports whether the call may try again.
-func (t *ticket) finish(limited *Status, pause time.Duration, again bool) bool {
-	q := t.q
-	q.mu.Lock()
-	defer q.mu.Unlock()
+// sleep gives up the lock until the queue has released t, or it is too late for that.
+func (t *ticket) sleep(ctx context.Context) {
+	woken := make(chan struct{})
+	t.woken, t.delayed = woken, true
+	var late <-chan time.Time
+	if !t.deadline.IsZero() {
+		late = time.After(time.Until(t.lastStart()))
+	}
+	t.q.mu.Unlock()
+	select {
+	case <-woken:
+	case <-late:
+	case <-ctx.Done():
+	}
+	t.q.mu.Lock()
+}
 
-	now := time.Now()
-	t.land()
-	if q.Quota != nil {
-		q.Quota.Spend(now)
-	}
-	// A start that a later stop has overtaken must not turn the water on after all.
-	if again = again && (!t.urgent || t.place == q.lastUrgentPlace); again {
-		t.enqueue()
-	}
-	if limited != nil {
-		q.pause(now, pause, limited)
-	} else if !now.Before(q.pausedUntil) {
-		q.answered++
-	}
-	q.dispatch(now)
-	return again
+// ending is what a queue learns from an attempt.
+type ending struct {
+	counted bool          // the server may have counted it
+	timed   bool          // it shows how long a write's answer takes
+	limited *Status       // its 429
+	wait    time.Duration // that the 429 asks for
+	again   bool
+}
+
+// finish ends an attempt. A call that will try again is back in its place before anyone can overtake it.
+func (t *ticket) finish(e ending) {
+	q := t.q
+	t.leaveUplink(func(now time.Time) {
+		t.leave()
+		if e.counted && q.Quota != nil {
+			q.Quota.Spend(now)
+		}
+		if took := now.Sub(t.started); e.timed && q.answerTime == 0 {
+			q.answerTime = took
+		} else if e.timed {
+			q.answerTime += (took - q.answerTime) / 8
+		}
+		if e.limited != nil {
+			q.hold(now, e.limited, e.wait)
+		} else if e.counted && !now.Before(q.paused.until) {
+			q.answered++
+		}
+		if e.again {
+			t.enqueue(now)
+		}
+		if e.limited != nil {
+			q.dropHopeless(now)
+		}
+	})
 }
 
 // abandon gives up the place or the unused turn, at no cost to the quota.
-func (t *ticket) abandon() {
+func (t *ticket) abandon() { t.leaveUplink(func(time.Time) { t.leave() }) }
+
+// bodyLeft lets the next upload start while this one waits for its answer.
+func (t *ticket) bodyLeft() { t.leaveUplink(func(time.Time) {}) }
+
+// leaveUplink makes a change under the lock, gives up any turn on the uplink, and admits the next calls.
+func (t *ticket) leaveUplink(change func(now time.Time)) {
 	q := t.q
 	q.mu.Lock()
-	defer q.mu.Unlock()
-
-	switch t.state {
-	case idle:
+	now, hadTurn := time.Now(), t.uploading
+	change(now)
+	if !hadTurn {
+		q.dispatch(now)
+		q.mu.Unlock()
 		return
-	case waiting:
-		q.release(t, idle)
-	case admitted:
-		t.land()
 	}
-	q.dispatch(time.Now())
+	t.uploading = false
+	q.uploading--
+	q.mu.Unlock()
+	t.uplink.release() // other clients have the first claim on the turn
+	q.wake()
 }
 
-func (t *ticket) land() {
-	t.state = idle
-	t.q.inFlight--
-	if t.urgent {
-		t.q.urgentInFlight--
+func (t *ticket) leave() {
+	q := t.q
+	switch t.state {
+	case waiting:
+		q.release(t, idle, nil)
+	case admitted:
+		t.state, t.delayed = idle, false
+		q.inFlight--
+		q.urgentInFlight = slices.DeleteFunc(q.urgentInFlight, func(other *ticket) bool { return other == t })
 	}
 }

@@ -17,7 +17,6 @@ type watchdog struct {
 
 func (w *watchdog) start(timeout time.Duration, cancel context.CancelCauseFunc) {
 	w.timeout, w.began = timeout, time.Now()
-	w.fedAt.Store(0)
 	w.timer = time.AfterFunc(timeout, func() {
 		cancel(timeoutError(fmt.Sprintf("timed out after %s without progress", timeout)))
 	})

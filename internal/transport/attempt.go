@@ -1,0 +1,74 @@
+package transport
+
+import (
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"strings"
+	"sync"
+)
+
+var errResent = errors.New("the HTTP transport tried to send the write a second time, which was stopped: turn its retries off")
+
+// attempt is one try at a request, and what became of it on the wire.
+type attempt struct {
+	body  *requestBody // nil for none
+	watch watchdog
+	code  int   // of the answer
+	err   error // the transport's
+
+	mu        sync.Mutex
+	conn      net.Conn // nil if net/http never had one for it, as under a stub
+	reused    bool
+	sends     int  // more than one if the transport retried by itself
+	answering bool // a byte of an answer has come
+	asked     bool // it went with Expect: 100-continue
+	invited   bool // and got its 100
+}
+
+// trace returns the hooks that follow r, whose header is complete. resent ends the exchange.
+func (a *attempt) trace(r *http.Request, effect Effect, resent func(error)) *httptrace.ClientTrace {
+	header, authorization := r.Header, r.Header.Get("Authorization")
+	trace := &httptrace.ClientTrace{
+		GotConn: func(info httptrace.GotConnInfo) {
+			a.mu.Lock()
+			defer a.mu.Unlock()
+			a.conn, a.reused = info.Conn, a.reused || info.Reused
+			if a.asked && multiplexed(a.conn) {
+				// HTTP/2 loses no early status, and some servers never send the 100 there.
+				delete(header, "Expect")
+			}
+		},
+		GotFirstResponseByte: func() {
+			a.mu.Lock()
+			defer a.mu.Unlock()
+			a.answering = true
+		},
+	}
+	if effect != Writes {
+		return trace
+	}
+	// The key tells our request from others that a wrapper makes under its context, such as for a token.
+	trace.WroteHeaderField = func(name string, values []string) {
+		if !strings.EqualFold(name, "Authorization") || len(values) == 0 || values[0] != authorization {
+			return
+		}
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if a.sends++; a.sends > 1 {
+			// HTTP/2 looks at the context before each part of a body. HTTP/1.1 does not.
+			resent(errResent)
+			if a.conn != nil && !multiplexed(a.conn) {
+				_ = a.conn.Close()
+			}
+		}
+	}
+	return trace
+}
+
+func multiplexed(conn net.Conn) bool {
+	secure, ok := conn.(interface{ ConnectionState() tls.ConnectionState })
+	return ok && secure.ConnectionState().NegotiatedProtocol == "h2"
+}

@@ -1,0 +1,78 @@
+package transport
+
+import (
+	"errors"
+	"net"
+	"net/http"
+	"regexp"
+	"strings"
+)
+
+// verdict is what an attempt that has ended means for its call.
+type verdict struct {
+	delivered bool // the server may have carried it out
+	resend    bool // it met a passing fault of the connection, and can safely go again at once
+	unseen    bool // it cannot have counted against the quota
+}
+
+// judge decides whether an attempt may have happened. It closes the attempt's
+// body, so that the answer cannot change afterwards.
+func (a *attempt) judge(req *Request) verdict {
+	whole, sourceErr := a.body.seal()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+
+	switch {
+	case a.sends > 1:
+		// Whatever we saw, it was not the end of the first send.
+		return verdict{delivered: true}
+	case a.code/100 == 2:
+		// A stub has no connection, and need not read the body.
+		return verdict{delivered: whole || a.conn == nil && !req.HasFiles}
+	case a.code == http.StatusExpectationFailed:
+		return verdict{resend: a.asked && !a.invited}
+	case a.code != 0:
+		return verdict{delivered: whole && !declined(a.code)}
+	case turnedAway(a.err):
+		return verdict{resend: true, unseen: true}
+	case sourceErr != nil || a.answering || !connectionDied(a.err):
+		return verdict{delivered: whole}
+	case req.Body != nil && !whole:
+		// A server may close an old connection at any time, and a new HTTP/2 one if it is restarting.
+		return verdict{resend: a.reused || multiplexed(a.conn)}
+	}
+	return verdict{delivered: whole, resend: a.reused && req.Effect == Harmless}
+}
+
+// declined reports whether a status says that the request was not carried
+// out. 302 and 303 are missing because servers also send them after acting.
+func declined(code int) bool {
+	return code/100 == 4 || code == http.StatusMovedPermanently ||
+		code == http.StatusTemporaryRedirect || code == http.StatusPermanentRedirect
+}
+
+// net/http tells only in words that a stream was beyond a GOAWAY's last, or was
+// refused. The whole text must match, because other errors quote the server.
+var unprocessed = regexp.MustCompile(`^http2: Transport(` +
+	` received GOAWAY from server ErrCode:[A-Z_]+|` +
+	`: cannot retry err \[(http2: Transport received Server's graceful shutdown GOAWAY|` +
+	`stream error: stream ID \d+; REFUSED_STREAM; received from peer)\]` +
+	` after Request\.Body was written; define Request\.GetBody to avoid this error)$`)
+
+// turnedAway reports whether HTTP/2 guarantees that the server did not process the request.
+func turnedAway(err error) bool {
+	for ; err != nil; err = errors.Unwrap(err) {
+		if unprocessed.MatchString(err.Error()) {
+			return true
+		}
+	}
+	return false
+}
+
+// connectionDied is false for a timeout, and for a stream that the server reset on a live connection.
+func connectionDied(err error) bool {
+	if netErr, ok := errors.AsType[net.Error](err); err == nil || ok && netErr.Timeout() {
+		return false
+	}
+	return !strings.Contains(err.Error(), "stream error: ")
+}
