@@ -11,41 +11,70 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
+// fields says which of the catalog's assumed fields at least one tool has.
+type fields struct{ scope, confirm, allowed, parameters bool }
+
 // compare leaves out descriptions and listed values, which a live catalog may fill from the household.
-func compare(live []casa.CatalogTool) error {
+// A field that no tool has is reported once, through the catalog's shape.
+func compare(catalog *casa.Catalog) error {
+	live := catalog.Tools
+	some := func(has func(casa.CatalogTool) bool) bool { return slices.ContainsFunc(live, has) }
+	present := fields{
+		scope:      some(func(t casa.CatalogTool) bool { return t.Scope != "" }),
+		confirm:    some(func(t casa.CatalogTool) bool { return t.Confirm != "" }),
+		allowed:    some(func(t casa.CatalogTool) bool { return t.Allowed != nil }),
+		parameters: some(func(t casa.CatalogTool) bool { return schemaOf(t) != nil }),
+	}
 	var all []error
+	if present != (fields{true, true, true, true}) {
+		all = append(all, otherShape(catalog.Raw))
+	}
 	for _, ours := range spec.Tools {
-		if !slices.ContainsFunc(live, func(t casa.CatalogTool) bool { return t.Name == ours.Name }) {
+		if !some(func(t casa.CatalogTool) bool { return t.Name == ours.Name }) {
 			all = append(all, fmt.Errorf("  %q: Casa does not have it", ours.Name))
 		}
 	}
 	for _, theirs := range live {
-		for _, difference := range compareTool(spec.Lookup(theirs.Name), theirs) {
+		for _, difference := range compareTool(spec.Lookup(theirs.Name), theirs, present) {
 			all = append(all, fmt.Errorf("  %q: %s", theirs.Name, difference))
 		}
 	}
 	return errors.Join(all...)
 }
 
-func compareTool(ours *spec.Tool, theirs casa.CatalogTool) (differences []string) {
+type toolSchema struct {
+	Properties map[string]struct{ Type json.RawMessage }
+	Required   []string
+}
+
+// schemaOf returns nil unless the tool's parameters are the JSON Schema of an object.
+func schemaOf(t casa.CatalogTool) *toolSchema {
+	var schema toolSchema
+	if json.Unmarshal(t.Parameters, &schema) != nil || schema.Properties == nil {
+		return nil
+	}
+	return &schema
+}
+
+func compareTool(ours *spec.Tool, theirs casa.CatalogTool, present fields) (differences []string) {
 	differs := func(format string, args ...any) { differences = append(differences, fmt.Sprintf(format, args...)) }
 	if ours == nil {
 		return []string{"the SDK does not have it"}
 	}
-	if theirs.Scope != ours.Scope {
+	if present.scope && theirs.Scope != ours.Scope {
 		differs("the scope is %q, not %q", theirs.Scope, ours.Scope)
 	}
-	if (theirs.Confirm == "always") != ours.Confirm {
+	if present.confirm && (theirs.Confirm == "always") != ours.Confirm {
 		differs("confirm is %q, and the SDK has %t", theirs.Confirm, ours.Confirm)
 	}
-	if theirs.Allowed == nil {
+	if present.allowed && theirs.Allowed == nil {
 		differs("it has no allowed field")
 	}
-	var schema struct {
-		Properties map[string]struct{ Type json.RawMessage }
-		Required   []string
+	if !present.parameters {
+		return differences
 	}
-	if json.Unmarshal(theirs.Parameters, &schema) != nil {
+	schema := schemaOf(theirs)
+	if schema == nil {
 		return append(differences, "its parameters field is missing or is no JSON Schema")
 	}
 	for _, p := range ours.Params {

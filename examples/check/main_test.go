@@ -68,5 +68,68 @@ func TestOtherShapesAreReportedWithoutTheirContent(t *testing.T) {
 	var out strings.Builder
 	require.EqualError(t, run(t.Context(), nil, &out), "5 of 5 checks differ")
 	assert.Contains(t, out.String(), `a 401 has the fields ["message"]`)
+	assert.Contains(t, out.String(), "body.message: string")
 	assert.NotContains(t, out.String(), "Elm")
+}
+
+func TestEitherKeyIsUsedAndARejectedOneIsOneLine(t *testing.T) {
+	srv := exampletest.Sandbox(t)
+	t.Setenv("CASA_KEY", "a-wrong-key")
+	require.NoError(t, run(t.Context(), nil, io.Discard), "with both, it takes the sandbox's")
+	require.ErrorContains(t, run(t.Context(), []string{"-real"}, io.Discard), "401")
+
+	t.Setenv("CASA_SANDBOX_KEY", "")
+	var out strings.Builder
+	err := run(t.Context(), nil, &out)
+	require.ErrorContains(t, err, "could not check with CASA_KEY")
+	require.ErrorContains(t, err, "the key is wrong")
+	assert.NotContains(t, err.Error(), "\n")
+	assert.Equal(t, "Using the account of CASA_KEY at "+srv.URL+".\n", out.String())
+
+	t.Setenv("CASA_KEY", srv.Key)
+	require.NoError(t, run(t.Context(), nil, io.Discard))
+}
+
+func TestTheBuiltInSandboxIsSaidToProveNothing(t *testing.T) {
+	exampletest.Point(t, "", "")
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), nil, &out))
+	assert.Contains(t, out.String(), "This says nothing about Casa")
+}
+
+func TestAFieldThatNoToolHasIsReportedOnceWithTheShape(t *testing.T) {
+	exampletest.Sandbox(t, casatest.WithCatalog(func(tools []casa.CatalogTool) []casa.CatalogTool {
+		for i := range tools {
+			tools[i].Allowed, tools[i].Parameters = nil, []byte(`[{"name":"home","example":"Elm","needed":false},{"name":"year","example":2026}]`)
+		}
+		return tools[1:]
+	}))
+	var out strings.Builder
+	require.EqualError(t, run(t.Context(), nil, &out), "1 of 5 checks differ")
+	assert.Contains(t, out.String(), `
+  the catalog has another shape:
+    body: object
+    body.tools: array
+    body.tools[]: object
+    body.tools[].confirm: string
+    body.tools[].description: string
+    body.tools[].name: string
+    body.tools[].parameters: array
+    body.tools[].parameters[]: object
+    body.tools[].parameters[].example: number or string
+    body.tools[].parameters[].name: string
+    body.tools[].parameters[].needed: boolean
+    body.tools[].scope: string
+  "search_inventory": Casa does not have it
+ok `)
+}
+
+func TestKeysThatAreDataStayOutOfTheShape(t *testing.T) {
+	assert.Equal(t, `    body: object
+    body.<tool>: object
+    body.<tool>.properties: object
+    body.<tool>.properties.<parameter>: null or object
+    body.homes: object
+    body.homes.<other>: boolean`,
+		describeShape([]byte(`{"list_tasks":{"properties":{"home":{}}},"list_notes":{"properties":{"limit":null}},"homes":{"12 Elm Street":true,"Lake":true}}`)))
 }

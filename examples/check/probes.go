@@ -52,12 +52,18 @@ func fieldsOf(body []byte) []string {
 
 func tryCatalog(ctx context.Context, conn *connect.Casa) error {
 	catalog, err := conn.Client.Catalog(ctx)
-	if errors.Is(err, casa.ErrForbidden) {
-		return errors.New("a 403, though any key should be able to read it: is the account's assistant off?")
+	if call, ok := errors.AsType[*casa.CallError](err); ok && call.Body != nil {
+		return otherShape(call.Body)
+	} else if errors.Is(err, casa.ErrForbidden) {
+		return unreachable{errors.New("the catalog is forbidden, though any key should be able to read it: is the account's assistant off?")}
 	} else if err != nil {
-		return discreet(err)
+		return unreachable{discreet(err)}
 	}
-	return compare(catalog.Tools)
+	return compare(catalog)
+}
+
+func otherShape(catalog []byte) error {
+	return errors.New("  the catalog has another shape:\n" + describeShape(catalog))
 }
 
 func tryRefusal(ctx context.Context, conn *connect.Casa) error {

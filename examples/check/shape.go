@@ -1,0 +1,80 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/casa-sdk/casa-go/internal/spec"
+)
+
+const maxShapeDepth, maxShapeLines = 10, 200
+
+// A key of any other form, such as an id or a home's name, is data and no field's name.
+var fieldName = regexp.MustCompile(`^[a-z_$][A-Za-z_-]{0,39}\d?$`)
+
+// shape holds the JSON types that were seen at each path.
+type shape map[string][]string
+
+// describeShape lists a body's field names and types, and none of its values.
+// All the elements of a list share their lines.
+func describeShape(body []byte) string {
+	var value any
+	if json.Unmarshal(body, &value) != nil {
+		return fmt.Sprintf("    %d bytes that are not JSON", len(body))
+	}
+	s := shape{}
+	s.add("body", value, 0)
+	var lines []string
+	for _, path := range slices.Sorted(maps.Keys(s)) {
+		lines = append(lines, fmt.Sprintf("    %s: %s", path, strings.Join(slices.Sorted(slices.Values(s[path])), " or ")))
+	}
+	if len(lines) > maxShapeLines {
+		lines = append(lines[:maxShapeLines], fmt.Sprintf("    and %d more", len(lines)-maxShapeLines))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (s shape) add(path string, value any, depth int) {
+	if depth > maxShapeDepth {
+		return
+	}
+	kind := "null"
+	switch v := value.(type) {
+	case string:
+		kind = "string"
+	case float64:
+		kind = "number"
+	case bool:
+		kind = "boolean"
+	case []any:
+		kind = "array"
+		for _, element := range v {
+			s.add(path+"[]", element, depth+1)
+		}
+	case map[string]any:
+		kind = "object"
+		for key, field := range v {
+			s.add(path+"."+label(path, key), field, depth+1)
+		}
+	}
+	if !slices.Contains(s[path], kind) {
+		s[path] = append(s[path], kind)
+	}
+}
+
+// label gives one name to the keys of an object that serves as a list.
+func label(parent, key string) string {
+	switch {
+	case strings.HasSuffix(parent, ".properties"):
+		return "<parameter>"
+	case spec.Lookup(key) != nil:
+		return "<tool>"
+	case !fieldName.MatchString(key):
+		return "<other>"
+	}
+	return key
+}
