@@ -2,5 +2,5 @@ package main
 
 func Example() {
 	main()
-	// Output: true Added the task "Reseal the deck" to Maple House.
+	// Output: Done: Added the task "Reseal the deck" to Maple House.
 }

@@ -1,14 +1,11 @@
 // Nosso shows the week, the open questions and the shopping list of O nosso
 // app, and tells the house what its arguments say, if it has any.
-//
-//	go run ./examples/nosso [MESSAGE]
-//
-// It uses the real service if NOSSO_URL and NOSSO_TOKEN are set, and otherwise a stand-in.
 package main
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -19,11 +16,26 @@ import (
 	"github.com/casa-sdk/casa-go/nosso/nossotest"
 )
 
+const usage = `Usage: go run ./examples/nosso [--] [MESSAGE]
+
+Shows the week, the open questions and the shopping list of O nosso app. If you
+give a MESSAGE, it then tells that to the household. Put -- before a message
+with a word that starts with a hyphen.
+
+It uses the real service if NOSSO_URL and NOSSO_TOKEN are set, and otherwise a stand-in.`
+
 func main() { connect.Main(run) }
 
 func run(ctx context.Context, args []string, out io.Writer) error {
-	endpoint, token, message := os.Getenv("NOSSO_URL"), os.Getenv("NOSSO_TOKEN"), strings.Join(args, " ")
-	if endpoint == "" && token == "" {
+	flags := connect.NewFlags(usage, out)
+	if err := flags.Parse(args, connect.AnyNumber); err != nil {
+		return err
+	}
+	endpoint, token, message := os.Getenv("NOSSO_URL"), os.Getenv("NOSSO_TOKEN"), strings.Join(flags.Args(), " ")
+	if (endpoint == "") != (token == "") {
+		return errors.New("set both NOSSO_URL and NOSSO_TOKEN for the real service, or neither for a stand-in")
+	}
+	if endpoint == "" {
 		fmt.Fprintln(out, "Using the built-in stand-in. Set NOSSO_URL and NOSSO_TOKEN to use the real service.")
 		srv := nossotest.NewServer()
 		defer srv.Close()

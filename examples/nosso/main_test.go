@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"strings"
 	"testing"
 
@@ -26,7 +27,16 @@ func TestRealHouseIsToldOnlyWhatTheUserSays(t *testing.T) {
 	t.Setenv("NOSSO_URL", srv.URL)
 	t.Setenv("NOSSO_TOKEN", srv.Token)
 	require.NoError(t, run(t.Context(), nil, t.Output()))
+	require.ErrorIs(t, run(t.Context(), []string{"--help"}, t.Output()), flag.ErrHelp)
+	require.ErrorIs(t, run(t.Context(), []string{"bom", "-h"}, t.Output()), flag.ErrHelp)
+	require.ErrorContains(t, run(t.Context(), []string{"--version"}, t.Output()), "not defined")
 	require.NoError(t, run(t.Context(), []string{"bom", "dia"}, t.Output()))
 	require.Len(t, srv.Messages(), 1)
 	assert.Equal(t, "bom dia", srv.Messages()[0].Text)
+}
+
+func TestHalfOfTheSettingsIsAnError(t *testing.T) {
+	t.Setenv("NOSSO_URL", "")
+	t.Setenv("NOSSO_TOKEN", "a-token")
+	assert.ErrorContains(t, run(t.Context(), nil, t.Output()), "set both NOSSO_URL and NOSSO_TOKEN")
 }

@@ -12,9 +12,19 @@ import (
 	"github.com/casa-sdk/casa-go/examples/internal/connect"
 )
 
+const usage = `Usage: go run ./examples/quickstart
+
+Reads the catalog, adds and lists tasks, records an expense with its receipt,
+and shows a refusal. It uses the account of CASA_SANDBOX_KEY if that is set, and
+otherwise a sandbox of its own. It never uses CASA_KEY, because its sample
+records cannot be deleted through the API.`
+
 func main() { connect.Main(run) }
 
-func run(ctx context.Context, _ []string, out io.Writer) error {
+func run(ctx context.Context, args []string, out io.Writer) error {
+	if err := connect.NewFlags(usage, out).Parse(args, 0); err != nil {
+		return err
+	}
 	conn, err := connect.Open(out)
 	if err != nil {
 		return err
@@ -29,7 +39,7 @@ func run(ctx context.Context, _ []string, out io.Writer) error {
 	}
 	fmt.Fprintf(out, "\nThe catalog has %d tools.\n", len(catalog.Tools))
 
-	// An error means that there was no answer. A refusal is an answer.
+	// A refusal is no error: it is a result with OK false. An error says whether a write may have happened.
 	show := func(res *casa.Result, err error) error {
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"strings"
 	"testing"
 
@@ -20,6 +21,13 @@ func TestUsesItsOwnSandboxEvenWithARealKeySet(t *testing.T) {
 		assert.Contains(t, out.String(), want)
 	}
 	assert.Empty(t, home.Calls())
+}
+
+func TestHelpAndStrayArgumentsWriteNothing(t *testing.T) {
+	spare := exampletest.Sandbox(t)
+	require.ErrorIs(t, run(t.Context(), []string{"-h"}, t.Output()), flag.ErrHelp)
+	require.ErrorContains(t, run(t.Context(), []string{"help"}, t.Output()), "unexpected argument")
+	assert.Empty(t, spare.Calls())
 }
 
 func TestUsesASpareAccount(t *testing.T) {

@@ -82,8 +82,7 @@ func (a Account) Open(log io.Writer, opts ...casa.Option) (*Casa, error) {
 	key, all := os.Getenv(a.Variable), []casa.Option{casa.WithHome(os.Getenv("CASA_HOME"))}
 	notice := fmt.Sprintf("Using the account of %s at %s.", a.Variable, a.baseURL)
 	if a.BuiltIn() {
-		conn.Sandbox = casatest.NewServer()
-		conn.Sandbox.AddZone("", "Front lawn")
+		conn.Sandbox = casatest.NewServer(casatest.WithHousehold())
 		conn.BaseURL, key, all = conn.Sandbox.URL, conn.Sandbox.Key, []casa.Option{casa.WithoutRateLimit()}
 		notice = "Using the built-in sandbox, which ends with this program. To keep records, see go run ./examples/sandbox."
 	}
