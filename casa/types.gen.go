@@ -15,552 +15,566 @@ const (
 
 // SearchInventoryArgs holds the arguments of [Client.SearchInventory]:
 //
-//	Home     string // The home's name, if the account has several.
-//	Query    string // Text to look for in an item's name, make or model.
-//	Category string // Only items in exactly this category are listed.
+//	Home     string // The home's name. Leave it out if the account has one home, or the client has a
+//	                // default.
+//	Query    string // Text in a name, make or model.
+//	Category string // The exact category.
 type SearchInventoryArgs = gen.SearchInventoryArgs
 
 // ListContactsArgs holds the arguments of [Client.ListContacts]:
 //
-//	Home  string // The home's name, if the account has several.
-//	Query string // Text to look for in a name or company. It does not match the category.
+//	Home  string // The home's name. Leave it out if the account has one home, or the client has a
+//	             // default.
+//	Query string // Text in a name or company.
 type ListContactsArgs = gen.ListContactsArgs
 
 // ListNotesArgs holds the arguments of [Client.ListNotes]:
 //
-//	Home  string // The home's name, if the account has several.
-//	Limit int    // The most notes to list. It ranges from 1 to 30.
+//	Home  string // The home's name. Leave it out if the account has one home, or the client has a
+//	             // default.
+//	Limit int    // The most to list. It ranges from 1 to 30.
 type ListNotesArgs = gen.ListNotesArgs
 
 // ListRecentActivityArgs holds the arguments of [Client.ListRecentActivity]:
 //
-//	Home  string // The home's name, if the account has several.
-//	Limit int    // The most entries to list. The default is 15. It ranges from 1 to 40.
+//	Home  string // The home's name. Leave it out if the account has one home, or the client has a
+//	             // default.
+//	Limit int    // The most to list; 15 by default. It ranges from 1 to 40.
 type ListRecentActivityArgs = gen.ListRecentActivityArgs
 
 // ListExpensesArgs holds the arguments of [Client.ListExpenses]:
 //
-//	Home string // The home's name, if the account has several.
-//	Year int    // The calendar year, in four digits. The default is this year. It ranges from 1500
-//	            // to 2200.
+//	Home string // The home's name. Leave it out if the account has one home, or the client has a
+//	            // default.
+//	Year int    // The year; this one by default. It ranges from 1500 to 2200.
 type ListExpensesArgs = gen.ListExpensesArgs
 
 // ListServicesArgs holds the arguments of [Client.ListServices]:
 //
-//	Home string // The home's name, if the account has several.
+//	Home string // The home's name. Leave it out if the account has one home, or the client has a
+//	            // default.
 type ListServicesArgs = gen.ListServicesArgs
 
 // GetMortgageArgs holds the arguments of [Client.GetMortgage]:
 //
-//	Home string // The home's name, if the account has several.
+//	Home string // The home's name. Leave it out if the account has one home, or the client has a
+//	            // default.
 type GetMortgageArgs = gen.GetMortgageArgs
 
 // ListTasksArgs holds the arguments of [Client.ListTasks]:
 //
-//	Home   string           // The home's name, if the account has several.
-//	Status TaskStatusFilter // Which tasks to list. The default is open.
+//	Home   string           // The home's name. Leave it out if the account has one home, or the client has a
+//	                        // default.
+//	Status TaskStatusFilter // Which to list; open by default.
 type ListTasksArgs = gen.ListTasksArgs
 
 // ListCalendarEventsArgs holds the arguments of [Client.ListCalendarEvents]:
 //
-//	Home  string // The home's name, if the account has several.
-//	Limit int    // The most events to list. It ranges from 1 to 40.
+//	Home  string // The home's name. Leave it out if the account has one home, or the client has a
+//	             // default.
+//	Limit int    // The most to list. It ranges from 1 to 40.
 type ListCalendarEventsArgs = gen.ListCalendarEventsArgs
 
 // ListFloorsArgs holds the arguments of [Client.ListFloors]:
 //
-//	Home string // The home's name, if the account has several.
+//	Home string // The home's name. Leave it out if the account has one home, or the client has a
+//	            // default.
 type ListFloorsArgs = gen.ListFloorsArgs
 
 // ListFoldersArgs holds the arguments of [Client.ListFolders]:
 //
-//	Home string // The home's name, if the account has several.
+//	Home string // The home's name. Leave it out if the account has one home, or the client has a
+//	            // default.
 type ListFoldersArgs = gen.ListFoldersArgs
 
 // ListWarrantiesArgs holds the arguments of [Client.ListWarranties]:
 //
-//	Home string // The home's name, if the account has several.
+//	Home string // The home's name. Leave it out if the account has one home, or the client has a
+//	            // default.
 type ListWarrantiesArgs = gen.ListWarrantiesArgs
 
 // ListInsuranceArgs holds the arguments of [Client.ListInsurance]:
 //
-//	Home string // The home's name, if the account has several.
+//	Home string // The home's name. Leave it out if the account has one home, or the client has a
+//	            // default.
 type ListInsuranceArgs = gen.ListInsuranceArgs
 
 // ListMaintenanceArgs holds the arguments of [Client.ListMaintenance]:
 //
-//	Home   string            // The home's name, if the account has several.
-//	Filter MaintenanceFilter // Which plans to list. The default, active, is all that are not paused; due
-//	                         // includes overdue; all includes paused.
+//	Home   string            // The home's name. Leave it out if the account has one home, or the client has a
+//	                         // default.
+//	Filter MaintenanceFilter // Which to list; active by default. Due includes overdue, and all includes paused.
 type ListMaintenanceArgs = gen.ListMaintenanceArgs
 
 // ListIrrigationZonesArgs holds the arguments of [Client.ListIrrigationZones]:
 //
-//	Home string // The home's name, if the account has several.
+//	Home string // The home's name. Leave it out if the account has one home, or the client has a
+//	            // default.
 type ListIrrigationZonesArgs = gen.ListIrrigationZonesArgs
 
 // ListIrrigationRunsArgs holds the arguments of [Client.ListIrrigationRuns]:
 //
-//	Home   string // The home's name, if the account has several.
-//	ZoneID string // Only runs of the zone with this id, from list_irrigation_zones, are listed.
-//	Limit  int    // The most runs to list. It ranges from 1 to 40.
+//	Home   string // The home's name. Leave it out if the account has one home, or the client has a
+//	              // default.
+//	ZoneID string // An id from list_irrigation_zones.
+//	Limit  int    // The most to list. It ranges from 1 to 40.
 type ListIrrigationRunsArgs = gen.ListIrrigationRunsArgs
 
 // FindFilesArgs holds the arguments of [Client.FindFiles]:
 //
-//	Home   string // The home's name, if the account has several.
-//	Query  string // Text to look for in file names. The contents are not searched.
-//	Folder string // The folder to search, with all its subfolders. Give its name (Mortgage), its
-//	              // path as list_folders shows it (Finance / Mortgage), or its id.
-//	Limit  int    // The most files to list. It ranges from 1 to 30.
+//	Home   string // The home's name. Leave it out if the account has one home, or the client has a
+//	              // default.
+//	Query  string // Text in a file's name.
+//	Folder string // A folder's name, id or path (Finance / Mortgage). Subfolders are searched too.
+//	Limit  int    // The most to list. It ranges from 1 to 30.
 type FindFilesArgs = gen.FindFilesArgs
 
 // ReadDocumentArgs holds the arguments of [Client.ReadDocument]:
 //
-//	FileID   string // Required. The id of the file, from find_files.
-//	Question string // Required. One clear question. Make another call for each further question.
+//	FileID   string // Required. An id from find_files.
+//	Question string // Required. One question only.
 type ReadDocumentArgs = gen.ReadDocumentArgs
 
 // LogActivityArgs holds the arguments of [Client.LogActivity]:
 //
-//	Home        string       // The home's name, if the account has several.
+//	Home        string       // The home's name. Leave it out if the account has one home, or the client has a
+//	                         // default.
 //	Type        ActivityType // Required. The kind of event.
-//	Description string       // Required. What happened, as the user put it.
-//	OccurredAt  Date         // The day that it happened. The default is today.
-//	ItemID      string       // The id of the item concerned, from search_inventory.
+//	Description string       // Required. What happened, in the user's words.
+//	OccurredAt  Date         // The day; today by default.
+//	ItemID      string       // An id from search_inventory.
 type LogActivityArgs = gen.LogActivityArgs
 
 // CreateInventoryItemArgs holds the arguments of [Client.CreateInventoryItem]:
 //
-//	Home          string   // The home's name, if the account has several.
-//	Name          string   // Required. What the household calls the item, such as Kitchen fridge.
-//	Category      string   // The kind of item, such as Appliance, Electronic, Fixture or Tool.
-//	Make          string   // The brand or maker.
-//	Model         string   // The model's name or number.
-//	SerialNumber  string   // The item's serial number.
-//	IsSmart       *bool    // Whether it is connected or controlled by an app.
-//	IsSafety      *bool    // Whether it protects life, as a smoke or CO alarm or an extinguisher does.
-//	PurchaseDate  Date     // The day that it was bought.
-//	PurchasePrice *float64 // The price paid, in dollars.
-//	Store         string   // The shop that sold it.
-//	InstallDate   Date     // The day that it was installed.
-//	Notes         string   // Any other details of the item.
+//	Home          string   // The home's name. Leave it out if the account has one home, or the client has a
+//	                       // default.
+//	Name          string   // Required. The item's name.
+//	Category      string   // A kind, such as Appliance, Electronic, Fixture or Tool.
+//	Make          string   // The brand.
+//	Model         string   // The model.
+//	SerialNumber  string   // The serial number.
+//	IsSmart       *bool    // Whether it is connected or run by an app.
+//	IsSafety      *bool    // Whether it protects life, like a smoke alarm or extinguisher.
+//	PurchaseDate  Date     // The day bought.
+//	PurchasePrice *float64 // The price in dollars.
+//	Store         string   // The seller.
+//	InstallDate   Date     // The day installed.
+//	Notes         string   // Other details.
 type CreateInventoryItemArgs = gen.CreateInventoryItemArgs
 
 // UpdateInventoryItemArgs holds the arguments of [Client.UpdateInventoryItem]:
 //
-//	ItemID        string   // Required. The id of the item, from search_inventory.
-//	Name          *string  // The item's new name.
-//	Category      *string  // The kind of item, such as Appliance, Electronic, Fixture or Tool.
-//	Make          *string  // The brand or maker.
-//	Model         *string  // The model's name or number.
-//	SerialNumber  *string  // The item's serial number.
-//	IsSmart       *bool    // Whether it is connected or controlled by an app.
-//	IsSafety      *bool    // Whether it protects life, as a smoke or CO alarm or an extinguisher does.
-//	PurchaseDate  Date     // The day that it was bought.
-//	PurchasePrice *float64 // The price paid, in dollars.
-//	Store         *string  // The shop that sold it.
-//	InstallDate   Date     // The day that it was installed.
-//	Notes         *string  // Notes that replace the present ones.
+//	ItemID        string   // Required. An id from search_inventory.
+//	Name          *string  // The new name.
+//	Category      *string  // A kind, such as Appliance.
+//	Make          *string  // The brand.
+//	Model         *string  // The model.
+//	SerialNumber  *string  // The serial number.
+//	IsSmart       *bool    // Whether it is connected or run by an app.
+//	IsSafety      *bool    // Whether it protects life, like a smoke alarm or extinguisher.
+//	PurchaseDate  Date     // The day bought.
+//	PurchasePrice *float64 // The price in dollars.
+//	Store         *string  // The seller.
+//	InstallDate   Date     // The day installed.
+//	Notes         *string  // The new notes.
 type UpdateInventoryItemArgs = gen.UpdateInventoryItemArgs
 
 // CreateServiceArgs holds the arguments of [Client.CreateService]:
 //
-//	Home          string        // The home's name, if the account has several.
-//	Name          string        // Required. What the household calls the service, such as City Water.
-//	Category      string        // The kind of service, such as Utilities, Internet, Insurance, Streaming or Lawn.
-//	ProviderName  string        // The company that provides it.
-//	Cost          *float64      // The charge for one billing period, in dollars.
-//	BillingPeriod BillingPeriod // How often it is billed.
-//	Status        ServiceStatus // Whether the service is running.
-//	Autopay       *bool         // Whether its bills are paid automatically.
-//	Website       string        // The provider's web address.
-//	Phone         string        // The provider's phone number.
-//	AccountNumber string        // The household's account number at the provider.
-//	RenewalDate   Date          // The day that it renews.
-//	NextBillDate  Date          // The day of the next bill.
-//	Notes         string        // Any other details of the service.
+//	Home          string        // The home's name. Leave it out if the account has one home, or the client has a
+//	                            // default.
+//	Name          string        // Required. The service's name.
+//	Category      string        // A kind, such as Utilities, Internet, Insurance, Streaming or Lawn.
+//	ProviderName  string        // The provider.
+//	Cost          *float64      // The cost per period in dollars.
+//	BillingPeriod BillingPeriod // How often it bills.
+//	Status        ServiceStatus // Its state.
+//	Autopay       *bool         // Whether autopay is on.
+//	Website       string        // The provider's site.
+//	Phone         string        // The provider's phone.
+//	AccountNumber string        // The account number.
+//	RenewalDate   Date          // The renewal day.
+//	NextBillDate  Date          // The next bill's day.
+//	Notes         string        // Other details.
 type CreateServiceArgs = gen.CreateServiceArgs
 
 // UpdateServiceArgs holds the arguments of [Client.UpdateService]:
 //
-//	ServiceID     string        // Required. The id of the service, from list_services.
-//	Name          *string       // The service's new name.
-//	Category      *string       // The kind of service, such as Utilities, Internet, Insurance, Streaming or Lawn.
-//	ProviderName  *string       // The company that provides it.
-//	Cost          *float64      // The charge for one billing period, in dollars.
-//	BillingPeriod BillingPeriod // How often it is billed.
-//	Status        ServiceStatus // Whether the service is running.
-//	Autopay       *bool         // Whether its bills are paid automatically.
-//	Website       *string       // The provider's web address.
-//	Phone         *string       // The provider's phone number.
-//	AccountNumber *string       // The household's account number at the provider.
-//	RenewalDate   Date          // The day that it renews.
-//	NextBillDate  Date          // The day of the next bill.
-//	Notes         *string       // Notes that replace the present ones.
+//	ServiceID     string        // Required. An id from list_services.
+//	Name          *string       // The new name.
+//	Category      *string       // A kind, such as Utilities.
+//	ProviderName  *string       // The provider.
+//	Cost          *float64      // The cost per period in dollars.
+//	BillingPeriod BillingPeriod // How often it bills.
+//	Status        ServiceStatus // Its state.
+//	Autopay       *bool         // Whether autopay is on.
+//	Website       *string       // The provider's site.
+//	Phone         *string       // The provider's phone.
+//	AccountNumber *string       // The account number.
+//	RenewalDate   Date          // The renewal day.
+//	NextBillDate  Date          // The next bill's day.
+//	Notes         *string       // The new notes.
 type UpdateServiceArgs = gen.UpdateServiceArgs
 
 // CreateContactArgs holds the arguments of [Client.CreateContact]:
 //
-//	Home        string      // The home's name, if the account has several.
-//	Name        string      // Required. The name of the person or company.
-//	ContactType ContactType // Whether it is a person or a company.
-//	Category    string      // The trade or role, such as Plumber, Electrician, HOA or Landscaper.
-//	Company     string      // The company that a person works for.
-//	Phone       string      // The contact's phone number.
-//	Email       string      // The contact's email address.
-//	Website     string      // The contact's web address.
-//	Address     string      // The contact's postal address.
-//	Rating      float64     // The household's rating of the contact. It ranges from 1 to 5.
-//	Notes       string      // Any other details of the contact.
+//	Home        string      // The home's name. Leave it out if the account has one home, or the client has a
+//	                        // default.
+//	Name        string      // Required. The contact's name.
+//	ContactType ContactType // The kind of contact.
+//	Category    string      // A trade, such as Plumber or HOA.
+//	Company     string      // A person's employer.
+//	Phone       string      // The phone number.
+//	Email       string      // The email address.
+//	Website     string      // The website.
+//	Address     string      // The postal address.
+//	Rating      float64     // The rating. It ranges from 1 to 5.
+//	Notes       string      // Other details.
 type CreateContactArgs = gen.CreateContactArgs
 
 // UpdateContactArgs holds the arguments of [Client.UpdateContact]:
 //
-//	ContactID   string      // Required. The id of the contact, from list_contacts.
-//	Name        *string     // The contact's new name.
-//	ContactType ContactType // Whether it is a person or a company.
-//	Category    *string     // The trade or role, such as Plumber, Electrician, HOA or Landscaper.
-//	Company     *string     // The company that a person works for.
-//	Phone       *string     // The contact's phone number.
-//	Email       *string     // The contact's email address.
-//	Website     *string     // The contact's web address.
-//	Address     *string     // The contact's postal address.
-//	Rating      float64     // The household's rating of the contact. It ranges from 1 to 5.
-//	Notes       *string     // Notes that replace the present ones.
+//	ContactID   string      // Required. An id from list_contacts.
+//	Name        *string     // The new name.
+//	ContactType ContactType // The kind of contact.
+//	Category    *string     // A trade, such as Plumber or HOA.
+//	Company     *string     // A person's employer.
+//	Phone       *string     // The phone number.
+//	Email       *string     // The email address.
+//	Website     *string     // The website.
+//	Address     *string     // The postal address.
+//	Rating      float64     // The rating. It ranges from 1 to 5.
+//	Notes       *string     // The new notes.
 type UpdateContactArgs = gen.UpdateContactArgs
 
 // CreateNoteArgs holds the arguments of [Client.CreateNote]:
 //
-//	Home   string // The home's name, if the account has several.
-//	Body   string // Required. The text of the note.
-//	Title  string // A short heading for the note.
-//	ItemID string // The id of the item that it is about, from search_inventory.
+//	Home   string // The home's name. Leave it out if the account has one home, or the client has a
+//	              // default.
+//	Body   string // Required. The text.
+//	Title  string // A short heading.
+//	ItemID string // An id from search_inventory.
 type CreateNoteArgs = gen.CreateNoteArgs
 
 // UpdateNoteArgs holds the arguments of [Client.UpdateNote]:
 //
-//	NoteID string  // Required. The id of the note, from list_notes.
-//	Body   string  // Required. The complete text that the note will have. It is needed even to change
-//	               // only the title.
-//	Title  *string // The note's new heading.
+//	NoteID string  // Required. An id from list_notes.
+//	Body   string  // Required. The full text, even if only the title changes.
+//	Title  *string // The new heading.
 type UpdateNoteArgs = gen.UpdateNoteArgs
 
 // CreateExpenseArgs holds the arguments of [Client.CreateExpense]:
 //
-//	Home            string          // The home's name, if the account has several.
-//	Amount          float64         // Required. The amount paid, in dollars.
-//	Category        ExpenseCategory // Required. The kind of spending. Choose other when in doubt.
-//	Description     string          // What the money was for, such as Gutter repair.
-//	SpentAt         Date            // The day that it was paid. The default is today.
-//	Payee           string          // The name of whoever was paid.
-//	ItemID          string          // The id of the item concerned, from search_inventory.
-//	VendorContactID string          // The id of the vendor, from list_contacts.
-//	IsInvestment    *bool           // Whether it improved the house, as a new roof, remodel or new furnace does and
-//	                                // routine bills and repairs do not. True puts it on the Investment ledger, toward
-//	                                // cost basis. If omitted, the category decides. Ask when a large expense or an
-//	                                // improvement leaves you unsure.
+//	Home            string          // The home's name. Leave it out if the account has one home, or the client has a
+//	                                // default.
+//	Amount          float64         // Required. The amount in dollars.
+//	Category        ExpenseCategory // Required. The kind; choose other if in doubt.
+//	Description     string          // What it paid for.
+//	SpentAt         Date            // The day paid; today by default.
+//	Payee           string          // Who got the money.
+//	ItemID          string          // An id from search_inventory.
+//	VendorContactID string          // An id from list_contacts.
+//	IsInvestment    *bool           // Whether it goes on the Investment ledger and adds to cost basis, as a new roof
+//	                                // or remodel does and bills and repairs do not. If omitted, the category decides.
+//	                                // Ask if unsure of a large one or an improvement.
 type CreateExpenseArgs = gen.CreateExpenseArgs
 
 // UpdateExpenseArgs holds the arguments of [Client.UpdateExpense]:
 //
-//	ExpenseID       string          // Required. The id of the expense, from its creation or from list_expenses, which
-//	                                // shows only a year's largest. Never make one up.
-//	Amount          *float64        // The amount paid, in dollars.
-//	Category        ExpenseCategory // The kind of spending. Choose other when in doubt.
-//	Description     *string         // What the money was for, such as Gutter repair.
-//	SpentAt         Date            // The day that it was paid.
-//	Payee           *string         // The name of whoever was paid.
-//	VendorContactID string          // The id of the vendor, from list_contacts.
-//	IsInvestment    *bool           // True puts it on the Investment ledger, as an improvement such as a new roof or a
-//	                                // remodel, and false takes it off. If omitted, it stays as it is.
+//	ExpenseID       string          // Required. An id from list_expenses, never an invented one.
+//	Amount          *float64        // The amount in dollars.
+//	Category        ExpenseCategory // The kind; choose other if in doubt.
+//	Description     *string         // What it paid for.
+//	SpentAt         Date            // The day paid.
+//	Payee           *string         // Who got the money.
+//	VendorContactID string          // An id from list_contacts.
+//	IsInvestment    *bool           // Whether it is an improvement, on the Investment ledger.
 type UpdateExpenseArgs = gen.UpdateExpenseArgs
 
 // CreateMortgageArgs holds the arguments of [Client.CreateMortgage]:
 //
-//	Home              string   // The home's name, if the account has several.
-//	Lender            string   // The name of the lender.
-//	OriginalPrincipal float64  // Required. The amount first borrowed, in dollars. It is more than 0.
-//	InterestRatePct   float64  // Required. The interest rate as a percentage: 6.25 means 6.25%.
-//	TermMonths        int      // Required. The length of the loan in months: 30 years is 360. It is at least 1.
-//	StartDate         Date     // Required. The day that the loan began.
-//	EstimatedValue    *float64 // What the home is thought to be worth now, in dollars.
-//	PurchasePrice     *float64 // The price paid for the home, in dollars.
+//	Home              string   // The home's name. Leave it out if the account has one home, or the client has a
+//	                           // default.
+//	Lender            string   // The lender.
+//	OriginalPrincipal float64  // Required. The sum borrowed in dollars. It is at least 1.
+//	InterestRatePct   float64  // Required. The rate; 6.25 is 6.25%.
+//	TermMonths        int      // Required. The term in months. It is at least 1.
+//	StartDate         Date     // Required. The loan's first day.
+//	EstimatedValue    *float64 // The home's value now in dollars.
+//	PurchasePrice     *float64 // The home's price in dollars.
 type CreateMortgageArgs = gen.CreateMortgageArgs
 
 // UpdateMortgageArgs holds the arguments of [Client.UpdateMortgage]:
 //
-//	MortgageID             string   // Required. The id of the mortgage, from get_mortgage.
-//	Lender                 *string  // The name of the lender.
-//	InterestRatePct        *float64 // The interest rate as a percentage: 6.25 means 6.25%.
-//	EstimatedValue         *float64 // What the home is thought to be worth now, in dollars.
-//	CurrentBalanceOverride *float64 // The balance on the latest statement, in dollars.
+//	MortgageID             string   // Required. An id from get_mortgage.
+//	Lender                 *string  // The lender.
+//	InterestRatePct        *float64 // The rate; 6.25 is 6.25%.
+//	EstimatedValue         *float64 // The home's value now in dollars.
+//	CurrentBalanceOverride *float64 // The last statement's balance in dollars.
 type UpdateMortgageArgs = gen.UpdateMortgageArgs
 
 // CreateWarrantyArgs holds the arguments of [Client.CreateWarranty]:
 //
-//	Home           string       // The home's name, if the account has several.
-//	ItemID         string       // Required. The id of the item covered, from search_inventory.
-//	Type           WarrantyType // The kind of warranty. The default is manufacturer.
-//	Provider       string       // The company that stands behind it.
-//	ContractNumber string       // The number of the warranty or contract.
-//	StartDate      Date         // The day that cover begins.
-//	EndDate        Date         // The day that cover expires.
-//	Coverage       string       // A short account of what is covered.
-//	ClaimPhone     string       // The phone number for claims.
-//	ClaimEmail     string       // The email address for claims.
-//	ClaimURL       string       // The web address for claims.
-//	Cost           *float64     // The price of the extended warranty or contract, not of the item, in dollars.
-//	Notes          string       // Any other details of the warranty.
+//	Home           string       // The home's name. Leave it out if the account has one home, or the client has a
+//	                            // default.
+//	ItemID         string       // Required. An id from search_inventory.
+//	Type           WarrantyType // The kind; manufacturer by default.
+//	Provider       string       // Who honours it.
+//	ContractNumber string       // The contract number.
+//	StartDate      Date         // The first day.
+//	EndDate        Date         // The expiry day.
+//	Coverage       string       // What is covered.
+//	ClaimPhone     string       // The claims phone.
+//	ClaimEmail     string       // The claims email.
+//	ClaimURL       string       // The claims site.
+//	Cost           *float64     // The contract's price in dollars.
+//	Notes          string       // Other details.
 type CreateWarrantyArgs = gen.CreateWarrantyArgs
 
 // UpdateWarrantyArgs holds the arguments of [Client.UpdateWarranty]:
 //
-//	WarrantyID     string       // Required. The id of the warranty, from list_warranties.
-//	Type           WarrantyType // The kind of warranty.
-//	Provider       *string      // The company that stands behind it.
-//	ContractNumber *string      // The number of the warranty or contract.
-//	StartDate      Date         // The day that cover begins.
-//	EndDate        Date         // The day that cover expires.
-//	Coverage       *string      // A short account of what is covered.
-//	ClaimPhone     *string      // The phone number for claims.
-//	ClaimEmail     *string      // The email address for claims.
-//	ClaimURL       *string      // The web address for claims.
-//	Cost           *float64     // The price of the extended warranty or contract, not of the item, in dollars.
-//	Notes          *string      // Notes that replace the present ones.
+//	WarrantyID     string       // Required. An id from list_warranties.
+//	Type           WarrantyType // The kind.
+//	Provider       *string      // Who honours it.
+//	ContractNumber *string      // The contract number.
+//	StartDate      Date         // The first day.
+//	EndDate        Date         // The expiry day.
+//	Coverage       *string      // What is covered.
+//	ClaimPhone     *string      // The claims phone.
+//	ClaimEmail     *string      // The claims email.
+//	ClaimURL       *string      // The claims site.
+//	Cost           *float64     // The contract's price in dollars.
+//	Notes          *string      // The new notes.
 type UpdateWarrantyArgs = gen.UpdateWarrantyArgs
 
 // CreateTaskArgs holds the arguments of [Client.CreateTask]:
 //
-//	Home        string   // The home's name, if the account has several.
-//	Title       string   // Required. The thing to do, in a few words, such as Reseal the deck.
-//	Description string   // Any further details of the task.
-//	Priority    Priority // How urgent the task is.
-//	DueAt       When     // When the task is due, if it has a date.
-//	ItemID      string   // The id of the item concerned, from search_inventory.
-//	RoomID      string   // The id of the room concerned, from list_floors.
+//	Home        string   // The home's name. Leave it out if the account has one home, or the client has a
+//	                     // default.
+//	Title       string   // Required. The thing to do, in brief.
+//	Description string   // Other details.
+//	Priority    Priority // The urgency.
+//	DueAt       When     // When it is due.
+//	ItemID      string   // An id from search_inventory.
+//	RoomID      string   // An id from list_floors.
 type CreateTaskArgs = gen.CreateTaskArgs
 
 // UpdateTaskArgs holds the arguments of [Client.UpdateTask]:
 //
-//	TaskID      string     // Required. The id of the task, from list_tasks.
-//	Title       *string    // The task's new title.
-//	Description *string    // Details that replace the present ones.
-//	Status      TaskStatus // The task's new state: done completes it, and dismissed drops it.
-//	Priority    Priority   // How urgent the task is.
-//	DueAt       When       // When the task is now due.
+//	TaskID      string     // Required. An id from list_tasks.
+//	Title       *string    // The new title.
+//	Description *string    // The new details.
+//	Status      TaskStatus // The new state.
+//	Priority    Priority   // The urgency.
+//	DueAt       When       // When it is due.
 type UpdateTaskArgs = gen.UpdateTaskArgs
 
 // CreateCalendarEventArgs holds the arguments of [Client.CreateCalendarEvent]:
 //
-//	Home        string    // The home's name, if the account has several.
-//	Title       string    // Required. The name of the event, such as Roof inspection.
-//	StartsAt    When      // Required. When the event begins.
-//	EndsAt      When      // When the event ends.
-//	AllDay      *bool     // Whether it has no time of day, as with a deadline.
-//	Type        EventType // The kind of event.
-//	Description string    // Any further details of the event.
-//	ItemID      string    // The id of the item concerned, from search_inventory.
-//	RoomID      string    // The id of the room concerned, from list_floors.
+//	Home        string    // The home's name. Leave it out if the account has one home, or the client has a
+//	                      // default.
+//	Title       string    // Required. The event's name.
+//	StartsAt    When      // Required. The start.
+//	EndsAt      When      // The end.
+//	AllDay      *bool     // Whether it has no set time, like a deadline.
+//	Type        EventType // The kind.
+//	Description string    // Other details.
+//	ItemID      string    // An id from search_inventory.
+//	RoomID      string    // An id from list_floors.
 type CreateCalendarEventArgs = gen.CreateCalendarEventArgs
 
 // UpdateCalendarEventArgs holds the arguments of [Client.UpdateCalendarEvent]:
 //
-//	EventID     string      // Required. The id of the event, from list_calendar_events.
-//	Title       *string     // The event's new name.
-//	StartsAt    When        // When the event begins.
-//	EndsAt      When        // When the event ends.
-//	AllDay      *bool       // Whether it has no time of day, as with a deadline.
-//	Type        EventType   // The kind of event.
-//	Description *string     // Details that replace the present ones.
-//	Status      EventStatus // Whether the event is still on: cancelled calls it off.
+//	EventID     string      // Required. An id from list_calendar_events.
+//	Title       *string     // The new name.
+//	StartsAt    When        // The start.
+//	EndsAt      When        // The end.
+//	AllDay      *bool       // Whether it has no set time, like a deadline.
+//	Type        EventType   // The kind.
+//	Description *string     // The new details.
+//	Status      EventStatus // The new state.
 type UpdateCalendarEventArgs = gen.UpdateCalendarEventArgs
 
 // CreateFloorArgs holds the arguments of [Client.CreateFloor]:
 //
-//	Home     string   // The home's name, if the account has several.
-//	Name     string   // Required. The name of the floor, such as Basement.
-//	Level    *int     // Its place from the bottom up: -1 is a basement, 0 the ground floor, and 1 the
-//	                  // floor above.
-//	Kind     string   // The kind of floor, such as basement, main, upper or attic.
-//	Notes    string   // Any other details of the floor.
-//	AreaSqft *float64 // The floor's area, in square feet.
+//	Home     string   // The home's name. Leave it out if the account has one home, or the client has a
+//	                  // default.
+//	Name     string   // Required. The floor's name.
+//	Level    *int     // Its order: basement -1, ground 0, upstairs 1.
+//	Kind     string   // A kind, such as basement, main, upper or attic.
+//	Notes    string   // Other details.
+//	AreaSqft *float64 // The area in square feet.
 type CreateFloorArgs = gen.CreateFloorArgs
 
 // UpdateFloorArgs holds the arguments of [Client.UpdateFloor]:
 //
-//	FloorID  string   // Required. The id of the floor, from list_floors.
-//	Name     *string  // The floor's new name.
-//	Level    *int     // Its place from the bottom up: -1 is a basement, 0 the ground floor, and 1 the
-//	                  // floor above.
-//	Kind     *string  // The kind of floor, such as basement, main, upper or attic.
-//	Notes    *string  // Notes that replace the present ones.
-//	AreaSqft *float64 // The floor's area, in square feet.
+//	FloorID  string   // Required. An id from list_floors.
+//	Name     *string  // The new name.
+//	Level    *int     // Its order: basement -1, ground 0, upstairs 1.
+//	Kind     *string  // A kind, such as attic.
+//	Notes    *string  // The new notes.
+//	AreaSqft *float64 // The area in square feet.
 type UpdateFloorArgs = gen.UpdateFloorArgs
 
 // CreateRoomArgs holds the arguments of [Client.CreateRoom]:
 //
-//	Home           string   // The home's name, if the account has several.
-//	Name           string   // Required. The name of the room, such as Guest Bedroom.
-//	Type           RoomType // The kind of room.
-//	FloorID        string   // The id of the floor that it is on, from list_floors.
-//	DimensionsSqft *float64 // The room's area, in square feet.
-//	Notes          string   // Any other details of the room.
+//	Home           string   // The home's name. Leave it out if the account has one home, or the client has a
+//	                        // default.
+//	Name           string   // Required. The room's name.
+//	Type           RoomType // The kind.
+//	FloorID        string   // An id from list_floors.
+//	DimensionsSqft *float64 // The area in square feet.
+//	Notes          string   // Other details.
 type CreateRoomArgs = gen.CreateRoomArgs
 
 // UpdateRoomArgs holds the arguments of [Client.UpdateRoom]:
 //
-//	RoomID         string   // Required. The id of the room, from list_floors.
-//	Name           *string  // The room's new name.
-//	Type           RoomType // The kind of room.
-//	FloorID        string   // The id of the floor to move it to, from list_floors.
-//	DimensionsSqft *float64 // The room's area, in square feet.
-//	Notes          *string  // Notes that replace the present ones.
+//	RoomID         string   // Required. An id from list_floors.
+//	Name           *string  // The new name.
+//	Type           RoomType // The kind.
+//	FloorID        string   // An id from list_floors.
+//	DimensionsSqft *float64 // The area in square feet.
+//	Notes          *string  // The new notes.
 type UpdateRoomArgs = gen.UpdateRoomArgs
 
 // CompleteMaintenanceArgs holds the arguments of [Client.CompleteMaintenance]:
 //
-//	PlanID     string   // Required. The id of the plan, from list_maintenance. Never make one up.
-//	OccurredAt Date     // The day that the job was done. The default is today.
-//	Cost       *float64 // What the job cost, in dollars. Omit it if they did it themselves or named no
-//	                    // sum.
-//	Vendor     string   // The name of whoever did the job, if one was given.
-//	Notes      string   // Anything to record about this one occasion.
+//	PlanID     string   // Required. An id from list_maintenance, never an invented one.
+//	OccurredAt Date     // The day done; today by default.
+//	Cost       *float64 // The cost in dollars, only if they paid someone and named the sum.
+//	Vendor     string   // Who did it, if named.
+//	Notes      string   // Details of this occasion.
 type CompleteMaintenanceArgs = gen.CompleteMaintenanceArgs
 
 // CreateMaintenancePlanArgs holds the arguments of [Client.CreateMaintenancePlan]:
 //
-//	Home     string       // The home's name, if the account has several.
-//	Title    string       // Required. The job, as the user put it, such as Clean the gutters.
-//	EveryN   int          // Required. The number of units between one time and the next: 3 with month is
-//	                      // quarterly. It is at least 1.
-//	Unit     IntervalUnit // Required. The unit that every_n counts.
-//	StartsOn Date         // The day that the schedule counts from, which is usually when the job was last
-//	                      // done. The default is today.
-//	ItemID   string       // The id of the item that the job is for, from search_inventory.
-//	RoomID   string       // The id of the room that the job is for, from list_floors.
-//	Notes    string       // Anything to keep in mind about the job.
+//	Home     string       // The home's name. Leave it out if the account has one home, or the client has a
+//	                      // default.
+//	Title    string       // Required. The job, in the user's words.
+//	EveryN   int          // Required. The count of units: 3 for every 3 months. It is at least 1.
+//	Unit     IntervalUnit // Required. The interval's unit.
+//	StartsOn Date         // The day to count from, usually when last done; today by default.
+//	ItemID   string       // An id from search_inventory.
+//	RoomID   string       // An id from list_floors.
+//	Notes    string       // Other details.
 type CreateMaintenancePlanArgs = gen.CreateMaintenancePlanArgs
 
 // UpdateMaintenancePlanArgs holds the arguments of [Client.UpdateMaintenancePlan]:
 //
-//	PlanID   string       // Required. The id of the plan, from list_maintenance, whose filter all shows
-//	                      // paused plans too.
-//	Title    *string      // The job's new name.
-//	EveryN   int          // The number of units between one time and the next: 3 with month is quarterly. It
-//	                      // is at least 1.
-//	Unit     IntervalUnit // The unit that every_n counts.
-//	StartsOn Date         // The day that the schedule is to count from.
-//	Notes    *string      // Notes that replace the present ones.
-//	Priority Priority     // How urgent the job is.
-//	Active   *bool        // False pauses the plan, so that it no longer falls due or makes work, and true
-//	                      // resumes it.
+//	PlanID   string       // Required. An id from list_maintenance.
+//	Title    *string      // The new title.
+//	EveryN   int          // The count of units: 3 for every 3 months. It is at least 1.
+//	Unit     IntervalUnit // The interval's unit.
+//	StartsOn Date         // The day to count from.
+//	Notes    *string      // The new notes.
+//	Priority Priority     // The urgency.
+//	Active   *bool        // False pauses it, so nothing falls due; true resumes it.
 type UpdateMaintenancePlanArgs = gen.UpdateMaintenancePlanArgs
 
 // CreateInsurancePolicyArgs holds the arguments of [Client.CreateInsurancePolicy]:
 //
-//	Home           string        // The home's name, if the account has several.
-//	Type           InsuranceType // Required. The kind of policy: home is homeowners insurance, and custom is any
-//	                             // kind not listed.
-//	Insurer        string        // The insurance company.
-//	PolicyNumber   string        // The number of the policy.
-//	InsuredAsset   string        // What is insured, as the user put it, such as the house or a named car.
-//	CoverageAmount *float64      // The limit of the cover, in dollars.
-//	Deductible     *float64      // The deductible, in dollars.
-//	Premium        *float64      // The premium for one premium_period, in dollars.
-//	PremiumPeriod  PremiumPeriod // How often the premium is charged.
-//	EffectiveDate  Date          // The day that cover begins.
-//	ExpirationDate Date          // The day that cover ends.
-//	RenewalDate    Date          // The day that the policy renews.
-//	ClaimPhone     string        // The phone number for claims.
-//	ClaimURL       string        // The web address for claims.
-//	Notes          string        // Any other details of the policy.
+//	Home           string        // The home's name. Leave it out if the account has one home, or the client has a
+//	                             // default.
+//	Type           InsuranceType // Required. The kind; home is homeowners, custom is any other.
+//	Insurer        string        // The insurer.
+//	PolicyNumber   string        // The policy number.
+//	InsuredAsset   string        // What is insured.
+//	CoverageAmount *float64      // The limit in dollars.
+//	Deductible     *float64      // The deductible in dollars.
+//	Premium        *float64      // The premium in dollars.
+//	PremiumPeriod  PremiumPeriod // How often it bills.
+//	EffectiveDate  Date          // The first day.
+//	ExpirationDate Date          // The expiry day.
+//	RenewalDate    Date          // The renewal day.
+//	ClaimPhone     string        // The claims phone.
+//	ClaimURL       string        // The claims site.
+//	Notes          string        // Other details.
 type CreateInsurancePolicyArgs = gen.CreateInsurancePolicyArgs
 
 // UpdateInsurancePolicyArgs holds the arguments of [Client.UpdateInsurancePolicy]:
 //
-//	PolicyID       string        // Required. The id of the policy, from list_insurance.
-//	Type           InsuranceType // The kind of policy: home is homeowners insurance, and custom is any kind not
-//	                             // listed.
-//	Insurer        *string       // The insurance company.
-//	PolicyNumber   *string       // The number of the policy.
-//	InsuredAsset   *string       // What is insured, as the user put it, such as the house or a named car.
-//	CoverageAmount *float64      // The limit of the cover, in dollars.
-//	Deductible     *float64      // The deductible, in dollars.
-//	Premium        *float64      // The premium for one premium_period, in dollars.
-//	PremiumPeriod  PremiumPeriod // How often the premium is charged.
-//	EffectiveDate  Date          // The day that cover begins.
-//	ExpirationDate Date          // The day that cover ends.
-//	RenewalDate    Date          // The day that the policy renews.
-//	ClaimPhone     *string       // The phone number for claims.
-//	ClaimURL       *string       // The web address for claims.
-//	Notes          *string       // Notes that replace the present ones.
+//	PolicyID       string        // Required. An id from list_insurance.
+//	Type           InsuranceType // The kind; home is homeowners, custom is any other.
+//	Insurer        *string       // The insurer.
+//	PolicyNumber   *string       // The policy number.
+//	InsuredAsset   *string       // What is insured.
+//	CoverageAmount *float64      // The limit in dollars.
+//	Deductible     *float64      // The deductible in dollars.
+//	Premium        *float64      // The premium in dollars.
+//	PremiumPeriod  PremiumPeriod // How often it bills.
+//	EffectiveDate  Date          // The first day.
+//	ExpirationDate Date          // The expiry day.
+//	RenewalDate    Date          // The renewal day.
+//	ClaimPhone     *string       // The claims phone.
+//	ClaimURL       *string       // The claims site.
+//	Notes          *string       // The new notes.
 type UpdateInsurancePolicyArgs = gen.UpdateInsurancePolicyArgs
 
 // RunIrrigationZoneArgs holds the arguments of [Client.RunIrrigationZone]:
 //
-//	Home    string // The home's name, if the account has several.
-//	Zone    string // The zone's name, as the user put it. Casa matches it, and says so if it fits no
-//	               // zone or several; then ask which is meant.
-//	ZoneID  string // The id of the zone, only if it has just come from list_irrigation_zones.
-//	Minutes int    // Required. How many minutes the water runs. It ranges from 1 to 180.
+//	Home    string // The home's name. Leave it out if the account has one home, or the client has a
+//	               // default.
+//	Zone    string // The name as the user said it, which is enough. If Casa finds it unknown or
+//	               // unclear, ask.
+//	ZoneID  string // An id just read from list_irrigation_zones.
+//	Minutes int    // Required. How long it runs. It ranges from 1 to 180.
 type RunIrrigationZoneArgs = gen.RunIrrigationZoneArgs
 
 // StopIrrigationZoneArgs holds the arguments of [Client.StopIrrigationZone]:
 //
-//	Home   string // The home's name, if the account has several.
-//	Zone   string // The zone's name, as the user put it.
-//	ZoneID string // The id of the zone, from list_irrigation_zones, if you have it.
+//	Home   string // The home's name. Leave it out if the account has one home, or the client has a
+//	              // default.
+//	Zone   string // The name as the user said it, which is enough.
+//	ZoneID string // An id from list_irrigation_zones.
 type StopIrrigationZoneArgs = gen.StopIrrigationZoneArgs
 
 // AttachFileArgs holds the arguments of [Client.AttachFile]:
 //
-//	Home       string     // The home's name, if the account has several.
-//	TargetType TargetType // Required. The kind of record: home is the house itself, maintenance is a plan,
-//	                      // and timeline is an entry already logged.
-//	TargetID   string     // The id of the record, from search_inventory, list_contacts, list_services,
-//	                      // get_mortgage, list_warranties, list_insurance, list_maintenance, list_tasks,
-//	                      // list_expenses or list_recent_activity. Omit it only when target_type is home.
+//	Home       string     // The home's name. Leave it out if the account has one home, or the client has a
+//	                      // default.
+//	TargetType TargetType // Required. The kind of record; home is the house itself, and maintenance is a
+//	                      // plan.
+//	TargetID   string     // An id from that kind's list (for timeline, list_recent_activity). Omit it only
+//	                      // for home.
 type AttachFileArgs = gen.AttachFileArgs
 
 // UploadToFilesArgs holds the arguments of [Client.UploadToFiles]:
 //
-//	Home     string // The home's name, if the account has several.
-//	Folder   Folder // The standard folder for this kind of document. Omit it only if none fits.
-//	                // Finance takes general statements, bills and tax records; its Mortgage takes loan
-//	                // statements, amortization and refinancing papers; its Property Tax takes
-//	                // assessments and their bills; its Expenses & Receipts takes receipts and
-//	                // invoices; its Closing Documents takes the deed, title and settlement papers of
-//	                // the purchase. Items takes the manuals, warranties and receipts of a particular
-//	                // belonging. Warranties takes certificates and terms of cover. Insurance takes
-//	                // policies of any kind, declarations pages, ID cards and claims. Services takes
-//	                // contracts and bills for utilities, internet, lawn care, cleaning and coverage
-//	                // plans. Maintenance takes service records and reports of checks and repairs.
-//	                // Contacts takes papers about a person or company. Manuals takes product manuals
-//	                // and guides. Inspections & Permits takes inspection reports and building permits.
-//	                // Photos takes pictures of the home and what is in it. Other takes the rest.
-//	FolderID string // The id of a folder, from list_folders. Use it in place of folder, and only when
-//	                // the user named one that is not standard.
+//	Home     string // The home's name. Leave it out if the account has one home, or the client has a
+//	                // default.
+//	Folder   Folder // The folder for what the document is; omit it only if none fits. Finance:
+//	                // statements, bills, tax records. Mortgage: loan and refinancing papers. Property
+//	                // Tax: assessments, their bills. Expenses & Receipts: receipts, invoices. Closing
+//	                // Documents: deed, title, settlement. Items: one item's manual, warranty or
+//	                // receipt. Warranties: certificates, terms of cover. Insurance: policies,
+//	                // declarations, cards, claims. Services: utility and service contracts and bills.
+//	                // Maintenance: service records, checks, repair reports. Contacts: papers on a
+//	                // person or firm. Manuals: instructions and guides. Inspections & Permits:
+//	                // inspection reports, building permits. Photos: the home and its contents. Other:
+//	                // the rest.
+//	FolderID string // An id from list_folders, only for another folder that the user named.
 type UploadToFilesArgs = gen.UploadToFilesArgs
 
 // CreateFolderArgs holds the arguments of [Client.CreateFolder]:
 //
-//	Home     string // The home's name, if the account has several.
-//	Name     string // Required. The name of the folder, such as HVAC.
-//	ParentID string // The id of the folder to put it in, from list_folders.
-//	Purpose  string // A short account of what belongs in it.
+//	Home     string // The home's name. Leave it out if the account has one home, or the client has a
+//	                // default.
+//	Name     string // Required. The folder's name.
+//	ParentID string // The id, from list_folders, of the folder to put it in.
+//	Purpose  string // What belongs in it.
 type CreateFolderArgs = gen.CreateFolderArgs
 
 // UpdateFolderArgs holds the arguments of [Client.UpdateFolder]:
 //
-//	FolderID string  // Required. The id of the folder, from list_folders.
-//	Name     *string // The folder's new name.
-//	Purpose  *string // A short account of what belongs in it.
+//	FolderID string  // Required. An id from list_folders.
+//	Name     *string // The new name.
+//	Purpose  *string // What belongs in it.
 type UpdateFolderArgs = gen.UpdateFolderArgs
 
 // ReadMemoryArgs holds the arguments of [Client.ReadMemory]:
 //
-//	NodeID string // Required. The id of the page, from the Mind's index (read_mind_index).
+//	NodeID string // Required. An id from the Mind's index.
 type ReadMemoryArgs = gen.ReadMemoryArgs
 
 // Created is a record that a tool made.

@@ -574,15 +574,15 @@ func (e WarrantyType) Valid() bool {
 // ActivityType The kind of a timeline entry.
 type ActivityType string
 
-// AttachFileArgs Store a photo or document with a record that exists already, such as a receipt with its item or expense, a certificate with its warranty, a declarations page with its policy, or a service report with its maintenance plan. A file that was sent with the call that created its record is stored already and needs no attach_file. For a file that belongs to no one record, use upload_to_files.
+// AttachFileArgs Store a file with an existing record, such as a receipt with its item or expense, a declarations page with its policy, or a service report with its plan. A file sent with the call that made the record needs no attach_file. For a loose file use upload_to_files.
 type AttachFileArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// TargetID The id of the record, from search_inventory, list_contacts, list_services, get_mortgage, list_warranties, list_insurance, list_maintenance, list_tasks, list_expenses or list_recent_activity. Omit it only when target_type is home.
+	// TargetID An id from that kind's list (for timeline, list_recent_activity). Omit it only for home.
 	TargetID string `json:"target_id,omitempty,omitzero"`
 
-	// TargetType The kind of record: home is the house itself, maintenance is a plan, and timeline is an entry already logged.
+	// TargetType The kind of record; home is the house itself, and maintenance is a plan.
 	TargetType TargetType `json:"target_type"`
 }
 
@@ -628,453 +628,453 @@ type CatalogTool struct {
 	Scope string `json:"scope,omitempty,omitzero"`
 }
 
-// CompleteMaintenanceArgs Record that someone did the job of a recurring maintenance plan, as in "I changed the filter" or "we paid $180 to have the gutters cleared". Find the plan with list_maintenance, and ask which is meant if two could fit. If none fits, use log_activity, and offer to set one up with create_maintenance_plan. A cost given here is recorded, so do not call create_expense as well.
+// CompleteMaintenanceArgs Record that a maintenance plan's job was done, as in "I changed the filter". If two plans fit, ask which. If none does, use log_activity and offer to make a plan. A cost goes here, not also in create_expense.
 type CompleteMaintenanceArgs struct {
-	// Cost What the job cost, in dollars. Omit it if they did it themselves or named no sum.
+	// Cost The cost in dollars, only if they paid someone and named the sum.
 	Cost *float64 `json:"cost,omitempty"`
 
-	// Notes Anything to record about this one occasion.
+	// Notes Details of this occasion.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// OccurredAt The day that the job was done. The default is today.
+	// OccurredAt The day done; today by default.
 	OccurredAt Date `json:"occurred_at,omitempty,omitzero"`
 
-	// PlanID The id of the plan, from list_maintenance. Never make one up.
+	// PlanID An id from list_maintenance, never an invented one.
 	PlanID string `json:"plan_id"`
 
-	// Vendor The name of whoever did the job, if one was given.
+	// Vendor Who did it, if named.
 	Vendor string `json:"vendor,omitempty,omitzero"`
 }
 
 // ContactType The kind of a contact.
 type ContactType string
 
-// CreateCalendarEventArgs Put an appointment or deadline on the calendar, such as an inspection or the day that a tax is due. It needs a start. For something to do or be reminded of, use create_task.
+// CreateCalendarEventArgs Put an appointment or deadline, such as an inspection or a tax date, on the calendar. For a reminder use create_task.
 type CreateCalendarEventArgs struct {
-	// AllDay Whether it has no time of day, as with a deadline.
+	// AllDay Whether it has no set time, like a deadline.
 	AllDay *bool `json:"all_day,omitempty"`
 
-	// Description Any further details of the event.
+	// Description Other details.
 	Description string `json:"description,omitempty,omitzero"`
 
-	// EndsAt When the event ends.
+	// EndsAt The end.
 	//
 	// Examples: 2026-10-01, 2026-10-01T09:30:00-07:00
 	EndsAt When `json:"ends_at,omitempty,omitzero"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// ItemID The id of the item concerned, from search_inventory.
+	// ItemID An id from search_inventory.
 	ItemID string `json:"item_id,omitempty,omitzero"`
 
-	// RoomID The id of the room concerned, from list_floors.
+	// RoomID An id from list_floors.
 	RoomID string `json:"room_id,omitempty,omitzero"`
 
-	// StartsAt When the event begins.
+	// StartsAt The start.
 	//
 	// Examples: 2026-10-01, 2026-10-01T09:30:00-07:00
 	StartsAt When `json:"starts_at,omitzero"`
 
-	// Title The name of the event, such as Roof inspection.
+	// Title The event's name.
 	Title string `json:"title"`
 
-	// Type The kind of event.
+	// Type The kind.
 	Type EventType `json:"type,omitempty,omitzero"`
 }
 
-// CreateContactArgs Add a person or company that the household deals with, such as a plumber, landscaper or HOA. Check list_contacts first, so as not to add one twice.
+// CreateContactArgs Add a person or vendor. Check list_contacts first for a duplicate.
 type CreateContactArgs struct {
-	// Address The contact's postal address.
+	// Address The postal address.
 	Address string `json:"address,omitempty,omitzero"`
 
-	// Category The trade or role, such as Plumber, Electrician, HOA or Landscaper.
+	// Category A trade, such as Plumber or HOA.
 	Category string `json:"category,omitempty,omitzero"`
 
-	// Company The company that a person works for.
+	// Company A person's employer.
 	Company string `json:"company,omitempty,omitzero"`
 
-	// ContactType Whether it is a person or a company.
+	// ContactType The kind of contact.
 	ContactType ContactType `json:"contact_type,omitempty,omitzero"`
 
-	// Email The contact's email address.
+	// Email The email address.
 	Email string `json:"email,omitempty,omitzero"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Name The name of the person or company.
+	// Name The contact's name.
 	Name string `json:"name"`
 
-	// Notes Any other details of the contact.
+	// Notes Other details.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// Phone The contact's phone number.
+	// Phone The phone number.
 	Phone string `json:"phone,omitempty,omitzero"`
 
-	// Rating The household's rating of the contact.
+	// Rating The rating.
 	Rating float64 `json:"rating,omitempty,omitzero"`
 
-	// Website The contact's web address.
+	// Website The website.
 	Website string `json:"website,omitempty,omitzero"`
 }
 
-// CreateExpenseArgs Record a payment or purchase for the home. Find out the amount, what it was for and about when. It also appears on the timeline, so it needs no log_activity. The cost of a job that has a maintenance plan goes in complete_maintenance instead.
+// CreateExpenseArgs Record a payment or purchase; find out the amount, purpose and rough date. It shows on the timeline too, so it needs no log_activity. The cost of a planned maintenance job goes in complete_maintenance instead.
 type CreateExpenseArgs struct {
-	// Amount The amount paid, in dollars.
+	// Amount The amount in dollars.
 	Amount float64 `json:"amount"`
 
-	// Category The kind of spending. Choose other when in doubt.
+	// Category The kind; choose other if in doubt.
 	Category ExpenseCategory `json:"category"`
 
-	// Description What the money was for, such as Gutter repair.
+	// Description What it paid for.
 	Description string `json:"description,omitempty,omitzero"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// IsInvestment Whether it improved the house, as a new roof, remodel or new furnace does and routine bills and repairs do not. True puts it on the Investment ledger, toward cost basis. If omitted, the category decides. Ask when a large expense or an improvement leaves you unsure.
+	// IsInvestment Whether it goes on the Investment ledger and adds to cost basis, as a new roof or remodel does and bills and repairs do not. If omitted, the category decides. Ask if unsure of a large one or an improvement.
 	IsInvestment *bool `json:"is_investment,omitempty"`
 
-	// ItemID The id of the item concerned, from search_inventory.
+	// ItemID An id from search_inventory.
 	ItemID string `json:"item_id,omitempty,omitzero"`
 
-	// Payee The name of whoever was paid.
+	// Payee Who got the money.
 	Payee string `json:"payee,omitempty,omitzero"`
 
-	// SpentAt The day that it was paid. The default is today.
+	// SpentAt The day paid; today by default.
 	SpentAt Date `json:"spent_at,omitempty,omitzero"`
 
-	// VendorContactID The id of the vendor, from list_contacts.
+	// VendorContactID An id from list_contacts.
 	VendorContactID string `json:"vendor_contact_id,omitempty,omitzero"`
 }
 
-// CreateFloorArgs Add a floor, such as a basement or an upper storey, to the home. Check list_floors first, so as not to add it twice.
+// CreateFloorArgs Add a floor, such as a basement. Check list_floors first for a duplicate.
 type CreateFloorArgs struct {
-	// AreaSqft The floor's area, in square feet.
+	// AreaSqft The area in square feet.
 	AreaSqft *float64 `json:"area_sqft,omitempty"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Kind The kind of floor, such as basement, main, upper or attic.
+	// Kind A kind, such as basement, main, upper or attic.
 	Kind string `json:"kind,omitempty,omitzero"`
 
-	// Level Its place from the bottom up: -1 is a basement, 0 the ground floor, and 1 the floor above.
+	// Level Its order: basement -1, ground 0, upstairs 1.
 	Level *int `json:"level,omitempty"`
 
-	// Name The name of the floor, such as Basement.
+	// Name The floor's name.
 	Name string `json:"name"`
 
-	// Notes Any other details of the floor.
+	// Notes Other details.
 	Notes string `json:"notes,omitempty,omitzero"`
 }
 
-// CreateFolderArgs Make an empty folder in Files. It stores no file: upload_to_files does. Check list_folders first, so as not to make it twice, and since that list can hide folders, search with find_files too.
+// CreateFolderArgs Add an empty folder; it stores no files. Check list_folders and find_files first for a duplicate.
 type CreateFolderArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Name The name of the folder, such as HVAC.
+	// Name The folder's name.
 	Name string `json:"name"`
 
-	// ParentID The id of the folder to put it in, from list_folders.
+	// ParentID The id, from list_folders, of the folder to put it in.
 	ParentID string `json:"parent_id,omitempty,omitzero"`
 
-	// Purpose A short account of what belongs in it.
+	// Purpose What belongs in it.
 	Purpose string `json:"purpose,omitempty,omitzero"`
 }
 
-// CreateInsurancePolicyArgs Record an insurance policy, such as one for the home, flood, a car, a boat or an appliance. Check list_insurance first, so as not to add it twice; a renewal is update_insurance_policy. If the user shared a declarations page or an insurance card, take the details from it.
+// CreateInsurancePolicyArgs Add an insurance policy, with the details from any declarations page or card shared. Check list_insurance first for a duplicate.
 type CreateInsurancePolicyArgs struct {
-	// ClaimPhone The phone number for claims.
+	// ClaimPhone The claims phone.
 	ClaimPhone string `json:"claim_phone,omitempty,omitzero"`
 
-	// ClaimURL The web address for claims.
+	// ClaimURL The claims site.
 	ClaimURL string `json:"claim_url,omitempty,omitzero"`
 
-	// CoverageAmount The limit of the cover, in dollars.
+	// CoverageAmount The limit in dollars.
 	CoverageAmount *float64 `json:"coverage_amount,omitempty"`
 
-	// Deductible The deductible, in dollars.
+	// Deductible The deductible in dollars.
 	Deductible *float64 `json:"deductible,omitempty"`
 
-	// EffectiveDate The day that cover begins.
+	// EffectiveDate The first day.
 	EffectiveDate Date `json:"effective_date,omitempty,omitzero"`
 
-	// ExpirationDate The day that cover ends.
+	// ExpirationDate The expiry day.
 	ExpirationDate Date `json:"expiration_date,omitempty,omitzero"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// InsuredAsset What is insured, as the user put it, such as the house or a named car.
+	// InsuredAsset What is insured.
 	InsuredAsset string `json:"insured_asset,omitempty,omitzero"`
 
-	// Insurer The insurance company.
+	// Insurer The insurer.
 	Insurer string `json:"insurer,omitempty,omitzero"`
 
-	// Notes Any other details of the policy.
+	// Notes Other details.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// PolicyNumber The number of the policy.
+	// PolicyNumber The policy number.
 	PolicyNumber string `json:"policy_number,omitempty,omitzero"`
 
-	// Premium The premium for one premium_period, in dollars.
+	// Premium The premium in dollars.
 	Premium *float64 `json:"premium,omitempty"`
 
-	// PremiumPeriod How often the premium is charged.
+	// PremiumPeriod How often it bills.
 	PremiumPeriod PremiumPeriod `json:"premium_period,omitempty,omitzero"`
 
-	// RenewalDate The day that the policy renews.
+	// RenewalDate The renewal day.
 	RenewalDate Date `json:"renewal_date,omitempty,omitzero"`
 
-	// Type The kind of policy: home is homeowners insurance, and custom is any kind not listed.
+	// Type The kind; home is homeowners, custom is any other.
 	Type InsuranceType `json:"type"`
 }
 
-// CreateInventoryItemArgs Add an appliance, fixture, electronic device, tool or safety device to the inventory. Check search_inventory first, so as not to add it twice.
+// CreateInventoryItemArgs Add an appliance, fixture, tool or device. Check search_inventory first for a duplicate.
 type CreateInventoryItemArgs struct {
-	// Category The kind of item, such as Appliance, Electronic, Fixture or Tool.
+	// Category A kind, such as Appliance, Electronic, Fixture or Tool.
 	Category string `json:"category,omitempty,omitzero"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// InstallDate The day that it was installed.
+	// InstallDate The day installed.
 	InstallDate Date `json:"install_date,omitempty,omitzero"`
 
-	// IsSafety Whether it protects life, as a smoke or CO alarm or an extinguisher does.
+	// IsSafety Whether it protects life, like a smoke alarm or extinguisher.
 	IsSafety *bool `json:"is_safety,omitempty"`
 
-	// IsSmart Whether it is connected or controlled by an app.
+	// IsSmart Whether it is connected or run by an app.
 	IsSmart *bool `json:"is_smart,omitempty"`
 
-	// Make The brand or maker.
+	// Make The brand.
 	Make string `json:"make,omitempty,omitzero"`
 
-	// Model The model's name or number.
+	// Model The model.
 	Model string `json:"model,omitempty,omitzero"`
 
-	// Name What the household calls the item, such as Kitchen fridge.
+	// Name The item's name.
 	Name string `json:"name"`
 
-	// Notes Any other details of the item.
+	// Notes Other details.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// PurchaseDate The day that it was bought.
+	// PurchaseDate The day bought.
 	PurchaseDate Date `json:"purchase_date,omitempty,omitzero"`
 
-	// PurchasePrice The price paid, in dollars.
+	// PurchasePrice The price in dollars.
 	PurchasePrice *float64 `json:"purchase_price,omitempty"`
 
-	// SerialNumber The item's serial number.
+	// SerialNumber The serial number.
 	SerialNumber string `json:"serial_number,omitempty,omitzero"`
 
-	// Store The shop that sold it.
+	// Store The seller.
 	Store string `json:"store,omitempty,omitzero"`
 }
 
-// CreateMaintenancePlanArgs Set up a job that repeats, such as changing a filter every 3 months, when the user asks for that or accepts your offer of it. Check list_maintenance first, so as not to plan a job twice. This does not mark the job done: complete_maintenance does, once the plan exists.
+// CreateMaintenancePlanArgs Set up a recurring job, if the user asks or agrees. Check list_maintenance first for a duplicate. To mark it done, then use complete_maintenance.
 type CreateMaintenancePlanArgs struct {
-	// EveryN The number of units between one time and the next: 3 with month is quarterly.
+	// EveryN The count of units: 3 for every 3 months.
 	EveryN int `json:"every_n"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// ItemID The id of the item that the job is for, from search_inventory.
+	// ItemID An id from search_inventory.
 	ItemID string `json:"item_id,omitempty,omitzero"`
 
-	// Notes Anything to keep in mind about the job.
+	// Notes Other details.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// RoomID The id of the room that the job is for, from list_floors.
+	// RoomID An id from list_floors.
 	RoomID string `json:"room_id,omitempty,omitzero"`
 
-	// StartsOn The day that the schedule counts from, which is usually when the job was last done. The default is today.
+	// StartsOn The day to count from, usually when last done; today by default.
 	StartsOn Date `json:"starts_on,omitempty,omitzero"`
 
-	// Title The job, as the user put it, such as Clean the gutters.
+	// Title The job, in the user's words.
 	Title string `json:"title"`
 
-	// Unit The unit that every_n counts.
+	// Unit The interval's unit.
 	Unit IntervalUnit `json:"unit"`
 }
 
-// CreateMortgageArgs Record the home's mortgage. A home can have only one, so check get_mortgage first. Find out the lender, the amount borrowed, the rate, the term and the start date. The last four are required, and only the rate among them can be changed later.
+// CreateMortgageArgs Record the mortgage; find out the lender too. A home has only one, so check get_mortgage first.
 type CreateMortgageArgs struct {
-	// EstimatedValue What the home is thought to be worth now, in dollars.
+	// EstimatedValue The home's value now in dollars.
 	EstimatedValue *float64 `json:"estimated_value,omitempty"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// InterestRatePct The interest rate as a percentage: 6.25 means 6.25%.
+	// InterestRatePct The rate; 6.25 is 6.25%.
 	InterestRatePct float64 `json:"interest_rate_pct"`
 
-	// Lender The name of the lender.
+	// Lender The lender.
 	Lender string `json:"lender,omitempty,omitzero"`
 
-	// OriginalPrincipal The amount first borrowed, in dollars.
+	// OriginalPrincipal The sum borrowed in dollars.
 	OriginalPrincipal float64 `json:"original_principal"`
 
-	// PurchasePrice The price paid for the home, in dollars.
+	// PurchasePrice The home's price in dollars.
 	PurchasePrice *float64 `json:"purchase_price,omitempty"`
 
-	// StartDate The day that the loan began.
+	// StartDate The loan's first day.
 	StartDate Date `json:"start_date,omitzero"`
 
-	// TermMonths The length of the loan in months: 30 years is 360.
+	// TermMonths The term in months.
 	TermMonths int `json:"term_months"`
 }
 
-// CreateNoteArgs Write a note about the home or one item. This is the tool for "remember that..." and "make a note": the note is always kept and the household can read it, unlike a suggest_memory. "Remind me to..." is create_task.
+// CreateNoteArgs Write a note on the home or an item. Use it, not suggest_memory, for "remember that" or "make a note".
 type CreateNoteArgs struct {
-	// Body The text of the note.
+	// Body The text.
 	Body string `json:"body"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// ItemID The id of the item that it is about, from search_inventory.
+	// ItemID An id from search_inventory.
 	ItemID string `json:"item_id,omitempty,omitzero"`
 
-	// Title A short heading for the note.
+	// Title A short heading.
 	Title string `json:"title,omitempty,omitzero"`
 }
 
-// CreateRoomArgs Add a room or other space, such as a bedroom or the garage. Check list_floors first, so as not to add it twice.
+// CreateRoomArgs Add a room or a space, such as a garage. Check list_floors first for a duplicate.
 type CreateRoomArgs struct {
-	// DimensionsSqft The room's area, in square feet.
+	// DimensionsSqft The area in square feet.
 	DimensionsSqft *float64 `json:"dimensions_sqft,omitempty"`
 
-	// FloorID The id of the floor that it is on, from list_floors.
+	// FloorID An id from list_floors.
 	FloorID string `json:"floor_id,omitempty,omitzero"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Name The name of the room, such as Guest Bedroom.
+	// Name The room's name.
 	Name string `json:"name"`
 
-	// Notes Any other details of the room.
+	// Notes Other details.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// Type The kind of room.
+	// Type The kind.
 	Type RoomType `json:"type,omitempty,omitzero"`
 }
 
-// CreateServiceArgs Add a recurring service or utility, such as electricity, internet, streaming or lawn care. Check list_services first, so as not to add it twice. A single payment belongs in create_expense, and the cover of a policy in create_insurance_policy.
+// CreateServiceArgs Add a recurring service or utility, such as power, streaming or lawn care. Check list_services first for a duplicate.
 type CreateServiceArgs struct {
-	// AccountNumber The household's account number at the provider.
+	// AccountNumber The account number.
 	AccountNumber string `json:"account_number,omitempty,omitzero"`
 
-	// Autopay Whether its bills are paid automatically.
+	// Autopay Whether autopay is on.
 	Autopay *bool `json:"autopay,omitempty"`
 
-	// BillingPeriod How often it is billed.
+	// BillingPeriod How often it bills.
 	BillingPeriod BillingPeriod `json:"billing_period,omitempty,omitzero"`
 
-	// Category The kind of service, such as Utilities, Internet, Insurance, Streaming or Lawn.
+	// Category A kind, such as Utilities, Internet, Insurance, Streaming or Lawn.
 	Category string `json:"category,omitempty,omitzero"`
 
-	// Cost The charge for one billing period, in dollars.
+	// Cost The cost per period in dollars.
 	Cost *float64 `json:"cost,omitempty"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Name What the household calls the service, such as City Water.
+	// Name The service's name.
 	Name string `json:"name"`
 
-	// NextBillDate The day of the next bill.
+	// NextBillDate The next bill's day.
 	NextBillDate Date `json:"next_bill_date,omitempty,omitzero"`
 
-	// Notes Any other details of the service.
+	// Notes Other details.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// Phone The provider's phone number.
+	// Phone The provider's phone.
 	Phone string `json:"phone,omitempty,omitzero"`
 
-	// ProviderName The company that provides it.
+	// ProviderName The provider.
 	ProviderName string `json:"provider_name,omitempty,omitzero"`
 
-	// RenewalDate The day that it renews.
+	// RenewalDate The renewal day.
 	RenewalDate Date `json:"renewal_date,omitempty,omitzero"`
 
-	// Status Whether the service is running.
+	// Status Its state.
 	Status ServiceStatus `json:"status,omitempty,omitzero"`
 
-	// Website The provider's web address.
+	// Website The provider's site.
 	Website string `json:"website,omitempty,omitzero"`
 }
 
-// CreateTaskArgs Add a to-do. This is the tool for "remind me to..." and "add a task". A task with a due date appears on the calendar too, so it needs no event. For a job that repeats use create_maintenance_plan.
+// CreateTaskArgs Add a to-do. Use it for "remind me". With a due date it shows on the calendar too, so it needs no event. For a job that repeats use create_maintenance_plan.
 type CreateTaskArgs struct {
-	// Description Any further details of the task.
+	// Description Other details.
 	Description string `json:"description,omitempty,omitzero"`
 
-	// DueAt When the task is due, if it has a date.
+	// DueAt When it is due.
 	//
 	// Examples: 2026-10-01, 2026-10-01T09:30:00-07:00
 	DueAt When `json:"due_at,omitempty,omitzero"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// ItemID The id of the item concerned, from search_inventory.
+	// ItemID An id from search_inventory.
 	ItemID string `json:"item_id,omitempty,omitzero"`
 
-	// Priority How urgent the task is.
+	// Priority The urgency.
 	Priority Priority `json:"priority,omitempty,omitzero"`
 
-	// RoomID The id of the room concerned, from list_floors.
+	// RoomID An id from list_floors.
 	RoomID string `json:"room_id,omitempty,omitzero"`
 
-	// Title The thing to do, in a few words, such as Reseal the deck.
+	// Title The thing to do, in brief.
 	Title string `json:"title"`
 }
 
-// CreateWarrantyArgs Record a warranty or service contract for an item, which must be in the inventory already. Check list_warranties first, so as not to add it twice.
+// CreateWarrantyArgs Add a warranty or service contract to an inventory item. Check list_warranties first for a duplicate.
 type CreateWarrantyArgs struct {
-	// ClaimEmail The email address for claims.
+	// ClaimEmail The claims email.
 	ClaimEmail string `json:"claim_email,omitempty,omitzero"`
 
-	// ClaimPhone The phone number for claims.
+	// ClaimPhone The claims phone.
 	ClaimPhone string `json:"claim_phone,omitempty,omitzero"`
 
-	// ClaimURL The web address for claims.
+	// ClaimURL The claims site.
 	ClaimURL string `json:"claim_url,omitempty,omitzero"`
 
-	// ContractNumber The number of the warranty or contract.
+	// ContractNumber The contract number.
 	ContractNumber string `json:"contract_number,omitempty,omitzero"`
 
-	// Cost The price of the extended warranty or contract, not of the item, in dollars.
+	// Cost The contract's price in dollars.
 	Cost *float64 `json:"cost,omitempty"`
 
-	// Coverage A short account of what is covered.
+	// Coverage What is covered.
 	Coverage string `json:"coverage,omitempty,omitzero"`
 
-	// EndDate The day that cover expires.
+	// EndDate The expiry day.
 	EndDate Date `json:"end_date,omitempty,omitzero"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// ItemID The id of the item covered, from search_inventory.
+	// ItemID An id from search_inventory.
 	ItemID string `json:"item_id"`
 
-	// Notes Any other details of the warranty.
+	// Notes Other details.
 	Notes string `json:"notes,omitempty,omitzero"`
 
-	// Provider The company that stands behind it.
+	// Provider Who honours it.
 	Provider string `json:"provider,omitempty,omitzero"`
 
-	// StartDate The day that cover begins.
+	// StartDate The first day.
 	StartDate Date `json:"start_date,omitempty,omitzero"`
 
-	// Type The kind of warranty. The default is manufacturer.
+	// Type The kind; manufacturer by default.
 	Type WarrantyType `json:"type,omitempty,omitzero"`
 }
 
@@ -1111,27 +1111,27 @@ type EventType string
 // ExpenseCategory The heading that an expense is totalled under.
 type ExpenseCategory string
 
-// FindFilesArgs Search Files for a document or photo, such as a manual, receipt, policy or report. Gives each file's id for read_document, its name, its folder and the day it was added. Use it whenever someone wants a document, and always before saying that one is missing, which no other tool can tell. An empty answer means only that this user can see no match.
+// FindFilesArgs Find documents and photos by name, with id, folder and date added. Use it whenever one is asked for, and always before calling it missing. No match means only none that this user can see.
 type FindFilesArgs struct {
-	// Folder The folder to search, with all its subfolders. Give its name (Mortgage), its path as list_folders shows it (Finance / Mortgage), or its id.
+	// Folder A folder's name, id or path (Finance / Mortgage). Subfolders are searched too.
 	Folder string `json:"folder,omitempty,omitzero"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Limit The most files to list.
+	// Limit The most to list.
 	Limit int `json:"limit,omitempty,omitzero"`
 
-	// Query Text to look for in file names. The contents are not searched.
+	// Query Text in a file's name.
 	Query string `json:"query,omitempty,omitzero"`
 }
 
 // Folder One of the standard folders in Files.
 type Folder string
 
-// GetMortgageArgs Show the home's mortgage: its id, lender, rate, term, original amount and balance, and the home's value.
+// GetMortgageArgs Show the mortgage's id, lender, rate, term, principal and balance, and the home's value.
 type GetMortgageArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
@@ -1141,129 +1141,129 @@ type InsuranceType string
 // IntervalUnit The unit in which a maintenance plan repeats.
 type IntervalUnit string
 
-// ListCalendarEventsArgs List upcoming calendar events, each with its id, title, start and type. Past events are left out.
+// ListCalendarEventsArgs List upcoming events, with id, title, start and type.
 type ListCalendarEventsArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Limit The most events to list.
+	// Limit The most to list.
 	Limit int `json:"limit,omitempty,omitzero"`
 }
 
-// ListContactsArgs List the people and companies that the household deals with, such as plumbers and providers. Gives each one's id, name, company, category and rating.
+// ListContactsArgs List people and vendors, with id, company, category and rating.
 type ListContactsArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Query Text to look for in a name or company. It does not match the category.
+	// Query Text in a name or company.
 	Query string `json:"query,omitempty,omitzero"`
 }
 
-// ListExpensesArgs Summarise one year's spending: the total, the sum for each category, and the largest expenses with their ids. Smaller expenses are not listed, so one that is absent may still exist. Use it for any question about money spent, also on maintenance.
+// ListExpensesArgs Total a year's spending, overall and by category. Only the largest expenses are listed, with ids, so one that is absent may still exist.
 type ListExpensesArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Year The calendar year, in four digits. The default is this year.
+	// Year The year; this one by default.
 	Year int `json:"year,omitempty,omitzero"`
 }
 
-// ListFloorsArgs List the home's floors and the rooms on each, with the ids of both. This is where a room's id comes from.
+// ListFloorsArgs List floors and their rooms, with the ids of both.
 type ListFloorsArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
-// ListFoldersArgs List the folders in Files, each with its id, its full path and the number of visible documents directly in it, not counting subfolders. It names no files: find_files does. Folders hidden from this user are left out, so the list never proves that a folder or document is missing. Say that you cannot see it, and search with find_files before offering to make a folder.
+// ListFoldersArgs List folders, with id, path and a count of the files directly inside, but no file names. Hidden folders are left out, so say that you cannot see one, never that it is missing. Use find_files before offering to make it.
 type ListFoldersArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
-// ListInsuranceArgs List insurance policies, each with its id, type, insurer, policy number, what is insured, expiry date, and whether it is active, expiring or expired. For the terms of a policy, look for its document with find_files.
+// ListInsuranceArgs List policies, with id, type, insurer, number, what is insured, expiry and status.
 type ListInsuranceArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
-// ListIrrigationRunsArgs List recent waterings, newest first: the zone, the day, the length, and whether each finished or was skipped, with the reason, such as rain, frost or wind. It answers whether and how much the sprinklers ran.
+// ListIrrigationRunsArgs List recent waterings, newest first, with zone, day, length and why any was skipped.
 type ListIrrigationRunsArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Limit The most runs to list.
+	// Limit The most to list.
 	Limit int `json:"limit,omitempty,omitzero"`
 
-	// ZoneID Only runs of the zone with this id, from list_irrigation_zones, are listed.
+	// ZoneID An id from list_irrigation_zones.
 	ZoneID string `json:"zone_id,omitempty,omitzero"`
 }
 
-// ListIrrigationZonesArgs List the irrigation controllers and their zones. Gives each zone's id, number, the areas that it waters, whether it is enabled, and its last run. It says nothing of a controller's connection: adding, connecting and syncing one is done only in the Casa app.
+// ListIrrigationZonesArgs List controllers and zones, with id, number, areas watered, whether enabled, and last run. Setup and syncing are done only in the app.
 type ListIrrigationZonesArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
-// ListMaintenanceArgs List recurring maintenance plans, each with its id, interval, last and next dates, status (overdue, due, scheduled or paused), the thing that it is for, and its other names. It answers what is due and when a job was last done, and finds the plan for complete_maintenance. It shows no costs: list_expenses does.
+// ListMaintenanceArgs List recurring maintenance plans, with id, interval, when last done and next due, status, subject and other names. It tells what is due and finds the plan for complete_maintenance. For costs use list_expenses.
 type ListMaintenanceArgs struct {
-	// Filter Which plans to list. The default, active, is all that are not paused; due includes overdue; all includes paused.
+	// Filter Which to list; active by default. Due includes overdue, and all includes paused.
 	Filter MaintenanceFilter `json:"filter,omitempty,omitzero"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
-// ListNotesArgs List the household's notes, newest first. Gives each note's id, its title and only an excerpt of its text.
+// ListNotesArgs List notes, newest first, with id, title and only the start of the text.
 type ListNotesArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Limit The most notes to list.
+	// Limit The most to list.
 	Limit int `json:"limit,omitempty,omitzero"`
 }
 
-// ListRecentActivityArgs List the latest entries on the home's timeline, with their ids. To add a photo to an entry, give its id to attach_file with the target_type timeline.
+// ListRecentActivityArgs List the latest timeline entries, with the ids that attach_file takes.
 type ListRecentActivityArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Limit The most entries to list. The default is 15.
+	// Limit The most to list; 15 by default.
 	Limit int `json:"limit,omitempty,omitzero"`
 }
 
-// ListServicesArgs List the active services, such as utilities, internet and subscriptions, each with its id, cost and provider. Paused and cancelled services are left out.
+// ListServicesArgs List active services and utilities, with id, cost and provider. Paused and cancelled ones are left out.
 type ListServicesArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
-// ListTasksArgs List to-do tasks, each with its id, title, status, priority and due date. Only open tasks are listed unless status says otherwise.
+// ListTasksArgs List tasks, with id, title, status, priority and due date.
 type ListTasksArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Status Which tasks to list. The default is open.
+	// Status Which to list; open by default.
 	Status TaskStatusFilter `json:"status,omitempty,omitzero"`
 }
 
-// ListWarrantiesArgs List warranties, each with its id, the item covered, type, provider, expiry date, and whether it is active, expiring or expired.
+// ListWarrantiesArgs List warranties, with id, item, type, provider, expiry and status.
 type ListWarrantiesArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 }
 
-// LogActivityArgs Add something that has happened to the home's timeline, such as a repair or a job done, as one entry. If a plan in list_maintenance covers the job, use complete_maintenance instead. For money paid use create_expense, which makes its own timeline entry.
+// LogActivityArgs Add something that happened, such as a repair or a job done, to the timeline as one entry. For a job with a maintenance plan use complete_maintenance.
 type LogActivityArgs struct {
-	// Description What happened, as the user put it.
+	// Description What happened, in the user's words.
 	Description string `json:"description"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// ItemID The id of the item concerned, from search_inventory.
+	// ItemID An id from search_inventory.
 	ItemID string `json:"item_id,omitempty,omitzero"`
 
-	// OccurredAt The day that it happened. The default is today.
+	// OccurredAt The day; today by default.
 	OccurredAt Date `json:"occurred_at,omitempty,omitzero"`
 
 	// Type The kind of event.
@@ -1278,10 +1278,10 @@ type MemorySuggestion struct {
 	// CorrelationID Labels the call in Activity. It does not stop a repeated write from being made twice.
 	CorrelationID string `json:"correlationId,omitempty,omitzero"`
 
-	// Source The name of the agent or person who proposes it.
+	// Source Who proposes it.
 	Source string `json:"source,omitempty,omitzero"`
 
-	// Suggestion The fact to remember, written so that it stands alone.
+	// Suggestion The fact to keep.
 	Suggestion string `json:"suggestion"`
 }
 
@@ -1291,63 +1291,63 @@ type PremiumPeriod string
 // Priority The urgency of a task or a maintenance plan.
 type Priority string
 
-// ReadDocumentArgs Answer a question from a PDF or photo stored in Files, such as a policy's deductible or the filter size in a manual. It reads no other kind of file. If it reports that the document lacks the answer, pass that on and do not guess. Each call spends the account's AI budget.
+// ReadDocumentArgs Answer a question, such as a deductible or filter size, from a stored PDF or photo, and no other kind of file. If it finds no answer, say so and do not guess. It spends AI budget.
 type ReadDocumentArgs struct {
-	// FileID The id of the file, from find_files.
+	// FileID An id from find_files.
 	FileID string `json:"file_id"`
 
-	// Question One clear question. Make another call for each further question.
+	// Question One question only.
 	Question string `json:"question"`
 }
 
-// ReadMemoryArgs Read one whole page of the Mind, the memory that Casa's own assistant keeps of the household, with the pages linked directly to it. The text is redacted.
+// ReadMemoryArgs Read a page of the Mind, Casa's memory of the household, and its linked pages, redacted.
 type ReadMemoryArgs struct {
-	// NodeID The id of the page, from the Mind's index (read_mind_index).
+	// NodeID An id from the Mind's index.
 	NodeID string `json:"node_id"`
 }
 
 // RoomType The kind of a room.
 type RoomType string
 
-// RunIrrigationZoneArgs Turn on real water in one zone, now, for a number of minutes. It cannot schedule a later run. Give zone or zone_id; a name is enough, with no look-up. If the user did not say for how long, ask, and never guess.
+// RunIrrigationZoneArgs Turn on real water now in one zone, given by name or id. It cannot schedule a run. If the user did not say for how long, ask; never guess.
 type RunIrrigationZoneArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Minutes How many minutes the water runs.
+	// Minutes How long it runs.
 	Minutes int `json:"minutes"`
 
-	// Zone The zone's name, as the user put it. Casa matches it, and says so if it fits no zone or several; then ask which is meant.
+	// Zone The name as the user said it, which is enough. If Casa finds it unknown or unclear, ask.
 	Zone string `json:"zone,omitempty,omitzero"`
 
-	// ZoneID The id of the zone, only if it has just come from list_irrigation_zones.
+	// ZoneID An id just read from list_irrigation_zones.
 	ZoneID string `json:"zone_id,omitempty,omitzero"`
 }
 
-// SearchInventoryArgs Search the inventory of appliances, fixtures, electronics and other things. Gives each item's id, make, model, serial number and purchase details.
+// SearchInventoryArgs Find appliances, fixtures and devices, with id, make, model, serial and purchase details.
 type SearchInventoryArgs struct {
-	// Category Only items in exactly this category are listed.
+	// Category The exact category.
 	Category string `json:"category,omitempty,omitzero"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Query Text to look for in an item's name, make or model.
+	// Query Text in a name, make or model.
 	Query string `json:"query,omitempty,omitzero"`
 }
 
 // ServiceStatus The state of a service.
 type ServiceStatus string
 
-// StopIrrigationZoneArgs Turn off the water now. The zone's name is enough, with no look-up. Most controllers stop as a whole, so any other zone running on the same one may stop too.
+// StopIrrigationZoneArgs Turn off the water now. Other zones on the same controller may stop too.
 type StopIrrigationZoneArgs struct {
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 
-	// Zone The zone's name, as the user put it.
+	// Zone The name as the user said it, which is enough.
 	Zone string `json:"zone,omitempty,omitzero"`
 
-	// ZoneID The id of the zone, from list_irrigation_zones, if you have it.
+	// ZoneID An id from list_irrigation_zones.
 	ZoneID string `json:"zone_id,omitempty,omitzero"`
 }
 
@@ -1395,424 +1395,424 @@ type ToolCall struct {
 	// CorrelationID Labels the call in Activity. It does not stop a repeated write from being made twice.
 	CorrelationID string `json:"correlationId,omitempty,omitzero"`
 
-	// OwnerConfirmed Asserts that a person agreed. Casa notes it in Activity, and it does not change what the key may do.
+	// OwnerConfirmed Asserts that a person agreed. Casa notes it in Activity, and gives the key no more rights for it.
 	OwnerConfirmed bool `json:"ownerConfirmed,omitempty,omitzero"`
 
 	// Tool Name of the tool.
 	Tool string `json:"tool"`
 }
 
-// UpdateCalendarEventArgs Move, rename or cancel a calendar event, or change its details. Give only the fields that change.
+// UpdateCalendarEventArgs Change the given fields of an event, or cancel it.
 type UpdateCalendarEventArgs struct {
-	// AllDay Whether it has no time of day, as with a deadline.
+	// AllDay Whether it has no set time, like a deadline.
 	AllDay *bool `json:"all_day,omitempty"`
 
-	// Description Details that replace the present ones.
+	// Description The new details.
 	Description *string `json:"description,omitempty"`
 
-	// EndsAt When the event ends.
+	// EndsAt The end.
 	//
 	// Examples: 2026-10-01, 2026-10-01T09:30:00-07:00
 	EndsAt When `json:"ends_at,omitempty,omitzero"`
 
-	// EventID The id of the event, from list_calendar_events.
+	// EventID An id from list_calendar_events.
 	EventID string `json:"event_id"`
 
-	// StartsAt When the event begins.
+	// StartsAt The start.
 	//
 	// Examples: 2026-10-01, 2026-10-01T09:30:00-07:00
 	StartsAt When `json:"starts_at,omitempty,omitzero"`
 
-	// Status Whether the event is still on: cancelled calls it off.
+	// Status The new state.
 	Status EventStatus `json:"status,omitempty,omitzero"`
 
-	// Title The event's new name.
+	// Title The new name.
 	Title *string `json:"title,omitempty"`
 
-	// Type The kind of event.
+	// Type The kind.
 	Type EventType `json:"type,omitempty,omitzero"`
 }
 
-// UpdateContactArgs Change a contact's phone, email, rating or other details. Give only the fields that change.
+// UpdateContactArgs Change the given fields of a contact.
 type UpdateContactArgs struct {
-	// Address The contact's postal address.
+	// Address The postal address.
 	Address *string `json:"address,omitempty"`
 
-	// Category The trade or role, such as Plumber, Electrician, HOA or Landscaper.
+	// Category A trade, such as Plumber or HOA.
 	Category *string `json:"category,omitempty"`
 
-	// Company The company that a person works for.
+	// Company A person's employer.
 	Company *string `json:"company,omitempty"`
 
-	// ContactID The id of the contact, from list_contacts.
+	// ContactID An id from list_contacts.
 	ContactID string `json:"contact_id"`
 
-	// ContactType Whether it is a person or a company.
+	// ContactType The kind of contact.
 	ContactType ContactType `json:"contact_type,omitempty,omitzero"`
 
-	// Email The contact's email address.
+	// Email The email address.
 	Email *string `json:"email,omitempty"`
 
-	// Name The contact's new name.
+	// Name The new name.
 	Name *string `json:"name,omitempty"`
 
-	// Notes Notes that replace the present ones.
+	// Notes The new notes.
 	Notes *string `json:"notes,omitempty"`
 
-	// Phone The contact's phone number.
+	// Phone The phone number.
 	Phone *string `json:"phone,omitempty"`
 
-	// Rating The household's rating of the contact.
+	// Rating The rating.
 	Rating float64 `json:"rating,omitempty,omitzero"`
 
-	// Website The contact's web address.
+	// Website The website.
 	Website *string `json:"website,omitempty"`
 }
 
-// UpdateExpenseArgs Correct an expense's amount, category, date or other details, or link it to a vendor. Give only the fields that change.
+// UpdateExpenseArgs Change the given fields of an expense.
 type UpdateExpenseArgs struct {
-	// Amount The amount paid, in dollars.
+	// Amount The amount in dollars.
 	Amount *float64 `json:"amount,omitempty"`
 
-	// Category The kind of spending. Choose other when in doubt.
+	// Category The kind; choose other if in doubt.
 	Category ExpenseCategory `json:"category,omitempty,omitzero"`
 
-	// Description What the money was for, such as Gutter repair.
+	// Description What it paid for.
 	Description *string `json:"description,omitempty"`
 
-	// ExpenseID The id of the expense, from its creation or from list_expenses, which shows only a year's largest. Never make one up.
+	// ExpenseID An id from list_expenses, never an invented one.
 	ExpenseID string `json:"expense_id"`
 
-	// IsInvestment True puts it on the Investment ledger, as an improvement such as a new roof or a remodel, and false takes it off. If omitted, it stays as it is.
+	// IsInvestment Whether it is an improvement, on the Investment ledger.
 	IsInvestment *bool `json:"is_investment,omitempty"`
 
-	// Payee The name of whoever was paid.
+	// Payee Who got the money.
 	Payee *string `json:"payee,omitempty"`
 
-	// SpentAt The day that it was paid.
+	// SpentAt The day paid.
 	SpentAt Date `json:"spent_at,omitempty,omitzero"`
 
-	// VendorContactID The id of the vendor, from list_contacts.
+	// VendorContactID An id from list_contacts.
 	VendorContactID string `json:"vendor_contact_id,omitempty,omitzero"`
 }
 
-// UpdateFloorArgs Change a floor's name, level, kind, area or notes. Give only the fields that change.
+// UpdateFloorArgs Change the given fields of a floor.
 type UpdateFloorArgs struct {
-	// AreaSqft The floor's area, in square feet.
+	// AreaSqft The area in square feet.
 	AreaSqft *float64 `json:"area_sqft,omitempty"`
 
-	// FloorID The id of the floor, from list_floors.
+	// FloorID An id from list_floors.
 	FloorID string `json:"floor_id"`
 
-	// Kind The kind of floor, such as basement, main, upper or attic.
+	// Kind A kind, such as attic.
 	Kind *string `json:"kind,omitempty"`
 
-	// Level Its place from the bottom up: -1 is a basement, 0 the ground floor, and 1 the floor above.
+	// Level Its order: basement -1, ground 0, upstairs 1.
 	Level *int `json:"level,omitempty"`
 
-	// Name The floor's new name.
+	// Name The new name.
 	Name *string `json:"name,omitempty"`
 
-	// Notes Notes that replace the present ones.
+	// Notes The new notes.
 	Notes *string `json:"notes,omitempty"`
 }
 
-// UpdateFolderArgs Rename a folder in Files, or change what it is said to be for. Give only the fields that change.
+// UpdateFolderArgs Change a folder's name or purpose.
 type UpdateFolderArgs struct {
-	// FolderID The id of the folder, from list_folders.
+	// FolderID An id from list_folders.
 	FolderID string `json:"folder_id"`
 
-	// Name The folder's new name.
+	// Name The new name.
 	Name *string `json:"name,omitempty"`
 
-	// Purpose A short account of what belongs in it.
+	// Purpose What belongs in it.
 	Purpose *string `json:"purpose,omitempty"`
 }
 
-// UpdateInsurancePolicyArgs Change a recorded policy, as after a renewal or for a new premium, deductible or claims number. Give only the fields that change.
+// UpdateInsurancePolicyArgs Change the given fields of a policy, as for a renewal.
 type UpdateInsurancePolicyArgs struct {
-	// ClaimPhone The phone number for claims.
+	// ClaimPhone The claims phone.
 	ClaimPhone *string `json:"claim_phone,omitempty"`
 
-	// ClaimURL The web address for claims.
+	// ClaimURL The claims site.
 	ClaimURL *string `json:"claim_url,omitempty"`
 
-	// CoverageAmount The limit of the cover, in dollars.
+	// CoverageAmount The limit in dollars.
 	CoverageAmount *float64 `json:"coverage_amount,omitempty"`
 
-	// Deductible The deductible, in dollars.
+	// Deductible The deductible in dollars.
 	Deductible *float64 `json:"deductible,omitempty"`
 
-	// EffectiveDate The day that cover begins.
+	// EffectiveDate The first day.
 	EffectiveDate Date `json:"effective_date,omitempty,omitzero"`
 
-	// ExpirationDate The day that cover ends.
+	// ExpirationDate The expiry day.
 	ExpirationDate Date `json:"expiration_date,omitempty,omitzero"`
 
-	// InsuredAsset What is insured, as the user put it, such as the house or a named car.
+	// InsuredAsset What is insured.
 	InsuredAsset *string `json:"insured_asset,omitempty"`
 
-	// Insurer The insurance company.
+	// Insurer The insurer.
 	Insurer *string `json:"insurer,omitempty"`
 
-	// Notes Notes that replace the present ones.
+	// Notes The new notes.
 	Notes *string `json:"notes,omitempty"`
 
-	// PolicyID The id of the policy, from list_insurance.
+	// PolicyID An id from list_insurance.
 	PolicyID string `json:"policy_id"`
 
-	// PolicyNumber The number of the policy.
+	// PolicyNumber The policy number.
 	PolicyNumber *string `json:"policy_number,omitempty"`
 
-	// Premium The premium for one premium_period, in dollars.
+	// Premium The premium in dollars.
 	Premium *float64 `json:"premium,omitempty"`
 
-	// PremiumPeriod How often the premium is charged.
+	// PremiumPeriod How often it bills.
 	PremiumPeriod PremiumPeriod `json:"premium_period,omitempty,omitzero"`
 
-	// RenewalDate The day that the policy renews.
+	// RenewalDate The renewal day.
 	RenewalDate Date `json:"renewal_date,omitempty,omitzero"`
 
-	// Type The kind of policy: home is homeowners insurance, and custom is any kind not listed.
+	// Type The kind; home is homeowners, custom is any other.
 	Type InsuranceType `json:"type,omitempty,omitzero"`
 }
 
-// UpdateInventoryItemArgs Rename an inventory item, or add or correct its details. Give only the fields that change.
+// UpdateInventoryItemArgs Change the given fields of an item.
 type UpdateInventoryItemArgs struct {
-	// Category The kind of item, such as Appliance, Electronic, Fixture or Tool.
+	// Category A kind, such as Appliance.
 	Category *string `json:"category,omitempty"`
 
-	// InstallDate The day that it was installed.
+	// InstallDate The day installed.
 	InstallDate Date `json:"install_date,omitempty,omitzero"`
 
-	// IsSafety Whether it protects life, as a smoke or CO alarm or an extinguisher does.
+	// IsSafety Whether it protects life, like a smoke alarm or extinguisher.
 	IsSafety *bool `json:"is_safety,omitempty"`
 
-	// IsSmart Whether it is connected or controlled by an app.
+	// IsSmart Whether it is connected or run by an app.
 	IsSmart *bool `json:"is_smart,omitempty"`
 
-	// ItemID The id of the item, from search_inventory.
+	// ItemID An id from search_inventory.
 	ItemID string `json:"item_id"`
 
-	// Make The brand or maker.
+	// Make The brand.
 	Make *string `json:"make,omitempty"`
 
-	// Model The model's name or number.
+	// Model The model.
 	Model *string `json:"model,omitempty"`
 
-	// Name The item's new name.
+	// Name The new name.
 	Name *string `json:"name,omitempty"`
 
-	// Notes Notes that replace the present ones.
+	// Notes The new notes.
 	Notes *string `json:"notes,omitempty"`
 
-	// PurchaseDate The day that it was bought.
+	// PurchaseDate The day bought.
 	PurchaseDate Date `json:"purchase_date,omitempty,omitzero"`
 
-	// PurchasePrice The price paid, in dollars.
+	// PurchasePrice The price in dollars.
 	PurchasePrice *float64 `json:"purchase_price,omitempty"`
 
-	// SerialNumber The item's serial number.
+	// SerialNumber The serial number.
 	SerialNumber *string `json:"serial_number,omitempty"`
 
-	// Store The shop that sold it.
+	// Store The seller.
 	Store *string `json:"store,omitempty"`
 }
 
-// UpdateMaintenancePlanArgs Change a maintenance plan's interval, start, title, notes or priority, or pause or resume it. Give only the fields that change. To record that the job was done, use complete_maintenance instead.
+// UpdateMaintenancePlanArgs Change the given fields of a plan, or pause it. To mark its job done use complete_maintenance.
 type UpdateMaintenancePlanArgs struct {
-	// Active False pauses the plan, so that it no longer falls due or makes work, and true resumes it.
+	// Active False pauses it, so nothing falls due; true resumes it.
 	Active *bool `json:"active,omitempty"`
 
-	// EveryN The number of units between one time and the next: 3 with month is quarterly.
+	// EveryN The count of units: 3 for every 3 months.
 	EveryN int `json:"every_n,omitempty,omitzero"`
 
-	// Notes Notes that replace the present ones.
+	// Notes The new notes.
 	Notes *string `json:"notes,omitempty"`
 
-	// PlanID The id of the plan, from list_maintenance, whose filter all shows paused plans too.
+	// PlanID An id from list_maintenance.
 	PlanID string `json:"plan_id"`
 
-	// Priority How urgent the job is.
+	// Priority The urgency.
 	Priority Priority `json:"priority,omitempty,omitzero"`
 
-	// StartsOn The day that the schedule is to count from.
+	// StartsOn The day to count from.
 	StartsOn Date `json:"starts_on,omitempty,omitzero"`
 
-	// Title The job's new name.
+	// Title The new title.
 	Title *string `json:"title,omitempty"`
 
-	// Unit The unit that every_n counts.
+	// Unit The interval's unit.
 	Unit IntervalUnit `json:"unit,omitempty,omitzero"`
 }
 
-// UpdateMortgageArgs Change the mortgage's lender, rate or balance, or the home's estimated value. Give only the fields that change.
+// UpdateMortgageArgs Change the given fields of the mortgage.
 type UpdateMortgageArgs struct {
-	// CurrentBalanceOverride The balance on the latest statement, in dollars.
+	// CurrentBalanceOverride The last statement's balance in dollars.
 	CurrentBalanceOverride *float64 `json:"current_balance_override,omitempty"`
 
-	// EstimatedValue What the home is thought to be worth now, in dollars.
+	// EstimatedValue The home's value now in dollars.
 	EstimatedValue *float64 `json:"estimated_value,omitempty"`
 
-	// InterestRatePct The interest rate as a percentage: 6.25 means 6.25%.
+	// InterestRatePct The rate; 6.25 is 6.25%.
 	InterestRatePct *float64 `json:"interest_rate_pct,omitempty"`
 
-	// Lender The name of the lender.
+	// Lender The lender.
 	Lender *string `json:"lender,omitempty"`
 
-	// MortgageID The id of the mortgage, from get_mortgage.
+	// MortgageID An id from get_mortgage.
 	MortgageID string `json:"mortgage_id"`
 }
 
-// UpdateNoteArgs Replace the whole text of a note, and its title if one is given. list_notes shows only an excerpt, so a body built from that loses the rest. Unless you have the full text, ask for it, or put an addition in a new note with create_note.
+// UpdateNoteArgs Replace a note's whole text. list_notes shows only its start, so if you lack the rest, ask for it or add a new note.
 type UpdateNoteArgs struct {
-	// Body The complete text that the note will have. It is needed even to change only the title.
+	// Body The full text, even if only the title changes.
 	Body string `json:"body"`
 
-	// NoteID The id of the note, from list_notes.
+	// NoteID An id from list_notes.
 	NoteID string `json:"note_id"`
 
-	// Title The note's new heading.
+	// Title The new heading.
 	Title *string `json:"title,omitempty"`
 }
 
-// UpdateRoomArgs Change a room's name, type, area or notes, or move it to another floor. Give only the fields that change.
+// UpdateRoomArgs Change the given fields of a room, or move it to another floor.
 type UpdateRoomArgs struct {
-	// DimensionsSqft The room's area, in square feet.
+	// DimensionsSqft The area in square feet.
 	DimensionsSqft *float64 `json:"dimensions_sqft,omitempty"`
 
-	// FloorID The id of the floor to move it to, from list_floors.
+	// FloorID An id from list_floors.
 	FloorID string `json:"floor_id,omitempty,omitzero"`
 
-	// Name The room's new name.
+	// Name The new name.
 	Name *string `json:"name,omitempty"`
 
-	// Notes Notes that replace the present ones.
+	// Notes The new notes.
 	Notes *string `json:"notes,omitempty"`
 
-	// RoomID The id of the room, from list_floors.
+	// RoomID An id from list_floors.
 	RoomID string `json:"room_id"`
 
-	// Type The kind of room.
+	// Type The kind.
 	Type RoomType `json:"type,omitempty,omitzero"`
 }
 
-// UpdateServiceArgs Change a service's cost, provider, dates or other details, or mark it paused or cancelled. Give only the fields that change.
+// UpdateServiceArgs Change the given fields of a service, or mark it paused or cancelled.
 type UpdateServiceArgs struct {
-	// AccountNumber The household's account number at the provider.
+	// AccountNumber The account number.
 	AccountNumber *string `json:"account_number,omitempty"`
 
-	// Autopay Whether its bills are paid automatically.
+	// Autopay Whether autopay is on.
 	Autopay *bool `json:"autopay,omitempty"`
 
-	// BillingPeriod How often it is billed.
+	// BillingPeriod How often it bills.
 	BillingPeriod BillingPeriod `json:"billing_period,omitempty,omitzero"`
 
-	// Category The kind of service, such as Utilities, Internet, Insurance, Streaming or Lawn.
+	// Category A kind, such as Utilities.
 	Category *string `json:"category,omitempty"`
 
-	// Cost The charge for one billing period, in dollars.
+	// Cost The cost per period in dollars.
 	Cost *float64 `json:"cost,omitempty"`
 
-	// Name The service's new name.
+	// Name The new name.
 	Name *string `json:"name,omitempty"`
 
-	// NextBillDate The day of the next bill.
+	// NextBillDate The next bill's day.
 	NextBillDate Date `json:"next_bill_date,omitempty,omitzero"`
 
-	// Notes Notes that replace the present ones.
+	// Notes The new notes.
 	Notes *string `json:"notes,omitempty"`
 
-	// Phone The provider's phone number.
+	// Phone The provider's phone.
 	Phone *string `json:"phone,omitempty"`
 
-	// ProviderName The company that provides it.
+	// ProviderName The provider.
 	ProviderName *string `json:"provider_name,omitempty"`
 
-	// RenewalDate The day that it renews.
+	// RenewalDate The renewal day.
 	RenewalDate Date `json:"renewal_date,omitempty,omitzero"`
 
-	// ServiceID The id of the service, from list_services.
+	// ServiceID An id from list_services.
 	ServiceID string `json:"service_id"`
 
-	// Status Whether the service is running.
+	// Status Its state.
 	Status ServiceStatus `json:"status,omitempty,omitzero"`
 
-	// Website The provider's web address.
+	// Website The provider's site.
 	Website *string `json:"website,omitempty"`
 }
 
-// UpdateTaskArgs Mark a task done, snooze, dismiss or reopen it, or change its date, priority or text. Give only the fields that change.
+// UpdateTaskArgs Change the given fields of a task, or mark it done, snoozed or dismissed.
 type UpdateTaskArgs struct {
-	// Description Details that replace the present ones.
+	// Description The new details.
 	Description *string `json:"description,omitempty"`
 
-	// DueAt When the task is now due.
+	// DueAt When it is due.
 	//
 	// Examples: 2026-10-01, 2026-10-01T09:30:00-07:00
 	DueAt When `json:"due_at,omitempty,omitzero"`
 
-	// Priority How urgent the task is.
+	// Priority The urgency.
 	Priority Priority `json:"priority,omitempty,omitzero"`
 
-	// Status The task's new state: done completes it, and dismissed drops it.
+	// Status The new state.
 	Status TaskStatus `json:"status,omitempty,omitzero"`
 
-	// TaskID The id of the task, from list_tasks.
+	// TaskID An id from list_tasks.
 	TaskID string `json:"task_id"`
 
-	// Title The task's new title.
+	// Title The new title.
 	Title *string `json:"title,omitempty"`
 }
 
-// UpdateWarrantyArgs Change a warranty's provider, dates, cover or claim details. Give only the fields that change.
+// UpdateWarrantyArgs Change the given fields of a warranty.
 type UpdateWarrantyArgs struct {
-	// ClaimEmail The email address for claims.
+	// ClaimEmail The claims email.
 	ClaimEmail *string `json:"claim_email,omitempty"`
 
-	// ClaimPhone The phone number for claims.
+	// ClaimPhone The claims phone.
 	ClaimPhone *string `json:"claim_phone,omitempty"`
 
-	// ClaimURL The web address for claims.
+	// ClaimURL The claims site.
 	ClaimURL *string `json:"claim_url,omitempty"`
 
-	// ContractNumber The number of the warranty or contract.
+	// ContractNumber The contract number.
 	ContractNumber *string `json:"contract_number,omitempty"`
 
-	// Cost The price of the extended warranty or contract, not of the item, in dollars.
+	// Cost The contract's price in dollars.
 	Cost *float64 `json:"cost,omitempty"`
 
-	// Coverage A short account of what is covered.
+	// Coverage What is covered.
 	Coverage *string `json:"coverage,omitempty"`
 
-	// EndDate The day that cover expires.
+	// EndDate The expiry day.
 	EndDate Date `json:"end_date,omitempty,omitzero"`
 
-	// Notes Notes that replace the present ones.
+	// Notes The new notes.
 	Notes *string `json:"notes,omitempty"`
 
-	// Provider The company that stands behind it.
+	// Provider Who honours it.
 	Provider *string `json:"provider,omitempty"`
 
-	// StartDate The day that cover begins.
+	// StartDate The first day.
 	StartDate Date `json:"start_date,omitempty,omitzero"`
 
-	// Type The kind of warranty.
+	// Type The kind.
 	Type WarrantyType `json:"type,omitempty,omitzero"`
 
-	// WarrantyID The id of the warranty, from list_warranties.
+	// WarrantyID An id from list_warranties.
 	WarrantyID string `json:"warranty_id"`
 }
 
-// UploadToFilesArgs Save a photo or document in a folder of Files, tied to no record, as for "keep this" or "file this away". Always choose the folder by what the document is. If there are several homes and the user named none, ask which one it belongs to. To keep a file with a record, use attach_file.
+// UploadToFilesArgs Save a file in a folder, tied to no record, as for "file this away". With several homes, ask which if the user did not say.
 type UploadToFilesArgs struct {
-	// Folder The standard folder for this kind of document. Omit it only if none fits. Finance takes general statements, bills and tax records; its Mortgage takes loan statements, amortization and refinancing papers; its Property Tax takes assessments and their bills; its Expenses & Receipts takes receipts and invoices; its Closing Documents takes the deed, title and settlement papers of the purchase. Items takes the manuals, warranties and receipts of a particular belonging. Warranties takes certificates and terms of cover. Insurance takes policies of any kind, declarations pages, ID cards and claims. Services takes contracts and bills for utilities, internet, lawn care, cleaning and coverage plans. Maintenance takes service records and reports of checks and repairs. Contacts takes papers about a person or company. Manuals takes product manuals and guides. Inspections & Permits takes inspection reports and building permits. Photos takes pictures of the home and what is in it. Other takes the rest.
+	// Folder The folder for what the document is; omit it only if none fits. Finance: statements, bills, tax records. Mortgage: loan and refinancing papers. Property Tax: assessments, their bills. Expenses & Receipts: receipts, invoices. Closing Documents: deed, title, settlement. Items: one item's manual, warranty or receipt. Warranties: certificates, terms of cover. Insurance: policies, declarations, cards, claims. Services: utility and service contracts and bills. Maintenance: service records, checks, repair reports. Contacts: papers on a person or firm. Manuals: instructions and guides. Inspections & Permits: inspection reports, building permits. Photos: the home and its contents. Other: the rest.
 	Folder Folder `json:"folder,omitempty,omitzero"`
 
-	// FolderID The id of a folder, from list_folders. Use it in place of folder, and only when the user named one that is not standard.
+	// FolderID An id from list_folders, only for another folder that the user named.
 	FolderID string `json:"folder_id,omitempty,omitzero"`
 
-	// Home The home's name, if the account has several.
+	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
 }
 

@@ -130,8 +130,6 @@ func (p *Param) outOfRange(n float64) string {
 		return fmt.Sprintf("must be from %g to %g", p.Min, p.Max)
 	case p.Min != 0 && n < p.Min:
 		return fmt.Sprintf("must be at least %g", p.Min)
-	case p.Positive && n <= 0:
-		return "must be more than 0"
 	}
 	return ""
 }

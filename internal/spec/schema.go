@@ -1,5 +1,7 @@
 package spec
 
+import "strings"
+
 // Schema is JSON Schema in the plain subset that every model provider takes.
 type Schema struct {
 	Type        string             `json:"type"`
@@ -21,9 +23,9 @@ func (t *Tool) Schema() *Schema {
 		// In words, because Gemini refuses the date format.
 		switch p.Kind {
 		case Date:
-			property.Description += " Write YYYY-MM-DD."
+			property.Description = withFormat(p.Description, "YYYY-MM-DD")
 		case When:
-			property.Description += " Write YYYY-MM-DD, or for a time YYYY-MM-DDThh:mm:ss and its UTC offset."
+			property.Description = withFormat(p.Description, "ISO date, or time with offset")
 		}
 		s.Properties[p.Name] = property
 		if p.Required {
@@ -31,4 +33,8 @@ func (t *Tool) Schema() *Schema {
 		}
 	}
 	return s
+}
+
+func withFormat(sentence, format string) string {
+	return strings.TrimSuffix(sentence, ".") + " (" + format + ")."
 }

@@ -61,7 +61,6 @@ type Param struct {
 	Unless          *Condition // if set, the argument is required except under it
 	Enum            []string
 	Min, Max        float64 // zero is no bound
-	Positive        bool
 	MaxLength       int
 	RefersTo        string // the kind of record whose id it holds
 	RefersToBy      string // the parameter that gives that kind, where it varies

@@ -22,7 +22,7 @@ func TestEverythingIsDescribed(t *testing.T) {
 		for _, p := range tool.Params {
 			assert.Regexp(t, sentence, p.Description, "%s.%s", tool.Name, p.Name)
 			assert.Equal(t, p.Money, strings.Contains(p.Description, "in dollars"), "%s.%s", tool.Name, p.Name)
-			assert.Equal(t, p.DefaultsToToday, strings.Contains(p.Description, "default is today"), "%s.%s", tool.Name, p.Name)
+			assert.Equal(t, p.DefaultsToToday, strings.Contains(p.Description, "today by default"), "%s.%s", tool.Name, p.Name)
 			if lister, _ := spec.ListerOf(p.RefersTo); lister != nil {
 				assert.Contains(t, p.Description, lister.Name, "%s.%s says where its id comes from", tool.Name, p.Name)
 			}
@@ -34,7 +34,7 @@ func TestEveryStandardFolderIsExplained(t *testing.T) {
 	folder := spec.Lookup("upload_to_files").Param("folder")
 	require.Len(t, folder.Enum, 15)
 	for _, path := range folder.Enum {
-		assert.Contains(t, folder.Description, strings.TrimPrefix(path, "Finance / ")+" takes ")
+		assert.Contains(t, folder.Description, strings.TrimPrefix(path, "Finance / ")+": ")
 	}
 }
 

@@ -155,12 +155,12 @@ func (p param) Doc(isArgument bool) string {
 		doc = "Required. " + doc
 	}
 	switch {
+	case p.Name == "home": // a model is told this once, in the toolset's instructions
+		doc += " Leave it out if the account has one home, or the client has a default."
 	case p.Maximum != 0:
 		doc += fmt.Sprintf(" It ranges from %g to %g.", p.Minimum, p.Maximum)
 	case p.Minimum != 0:
 		doc += fmt.Sprintf(" It is at least %g.", p.Minimum)
-	case p.ExclusiveMinimum != nil:
-		doc += fmt.Sprintf(" It is more than %g.", *p.ExclusiveMinimum)
 	}
 	return doc
 }

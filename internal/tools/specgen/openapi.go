@@ -33,7 +33,6 @@ type schema struct {
 	Type, Format, Description string
 	Enum, Required            []string
 	Minimum, Maximum          float64
-	ExclusiveMinimum          *float64
 	MaxLength, MaxItems       int
 	Properties                ordered[schema]
 
