@@ -21,7 +21,10 @@ const usage = `Usage: go run ./examples/sandbox [flags]
 
 Serves a stand-in for Casa, with a small invented household, until you stop it.
 It prints two variables. Export them wherever you run another example.
-Its records are in memory, and are gone when it stops.`
+
+Its records are gone when it stops. The import and receipts examples remember
+their writes by the sandbox's address, so if you start it again on the same
+-addr, set CASA_ACCOUNT to a new name to have them write again.`
 
 func main() {
 	connect.Main(func(ctx context.Context, args []string, out io.Writer) error {
