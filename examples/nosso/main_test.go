@@ -2,6 +2,9 @@ package main
 
 import (
 	"flag"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -39,4 +42,15 @@ func TestHalfOfTheSettingsIsAnError(t *testing.T) {
 	t.Setenv("NOSSO_URL", "")
 	t.Setenv("NOSSO_TOKEN", "a-token")
 	assert.ErrorContains(t, run(t.Context(), nil, t.Output()), "set both NOSSO_URL and NOSSO_TOKEN")
+}
+
+func TestARejectedTokenIsExplained(t *testing.T) {
+	srv := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusUnauthorized)
+		_, _ = io.WriteString(w, `{"error":"invalid_token","error_description":"This token expired on Monday."}`)
+	}))
+	defer srv.Close()
+	t.Setenv("NOSSO_URL", srv.URL)
+	t.Setenv("NOSSO_TOKEN", "an-old-token")
+	assert.ErrorContains(t, run(t.Context(), nil, t.Output()), "This token expired on Monday.")
 }
