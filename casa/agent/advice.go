@@ -64,7 +64,7 @@ func notDone(tool *spec.Tool, err error) string {
 		return fmt.Sprintf("the key lacks the scope %.60q. Do not retry. Tell the user, who can make a key with it.", api.RequiredScope)
 	case errors.Is(err, casa.ErrRateLimited):
 		return fmt.Sprintf("Casa's rate limit was reached, so the call was not sent. It is safe to try again in %s.", max(wait.Round(time.Second), time.Second))
-	case errors.Is(err, errTooLargeTODO):
+	case errors.Is(err, casa.ErrAnswerTooLarge):
 		return "Casa's answer was too large to read, and would be again. Do not retry the same call. " + narrowing(tool)
 	case errors.Is(err, casa.ErrInvalid):
 		return fmt.Sprintf("%v. Mend the call before you try again.", cause)
@@ -97,5 +97,3 @@ func narrowing(tool *spec.Tool) string {
 	}
 	return "Narrow the call with: " + strings.Join(filters, ", ") + "."
 }
-
-var errTooLargeTODO = errors.New("x")

@@ -1,7 +1,10 @@
 package agent_test
 
 import (
+	"strings"
 	"testing"
+	"time"
+	_ "time/tzdata"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,7 +26,7 @@ func TestArgumentsAsModelsWriteThem(t *testing.T) {
 		{"create_floor", `{"name":" Cellar ","level":"-1","area_sqft":1.2e3}`, `{"area_sqft":1200,"level":-1,"name":" Cellar "}`},
 		{"create_expense", `{"amount":"1234567.890","category":"HVAC","is_investment":"False"}`, `{"amount":1234567.89,"category":"hvac","is_investment":false}`},
 		{"create_inventory_item", `{"name":"a","serial_number":12345678901234567890,"is_smart":1}`, `{"is_smart":true,"name":"a","serial_number":"12345678901234567890"}`},
-		{"update_task", `{"task_id":"t","title":null,"description":"","due_at":"2026-10-01T09:30"}`, `{"description":"","due_at":"2026-10-01T09:30","task_id":"t"}`},
+		{"update_task", `{"task_id":"t","title":null,"due_at":"2026-10-01T09:30-07:00"}`, `{"due_at":"2026-10-01T09:30-07:00","task_id":"t"}`},
 	} {
 		out := call(t, ts, tc[0], tc[1])
 		require.NotNil(t, out.Result, out.Text)
@@ -62,6 +65,14 @@ func TestBadArgumentsAreNamedBeforeAnyoneIsAsked(t *testing.T) {
 		{"create_expense", `{"amount":1,"category":"other","is_investment":"maybe"}`, "is_investment must be true or false"},
 		{"run_irrigation_zone", `{"minutes":2.5}`, "minutes must be a whole number"},
 		{"run_irrigation_zone", `{"minutes":"600"}`, "minutes must be from 1 to 180"},
+		{"run_irrigation_zone", `{"minutes":10}`, "zone or zone_id is required"},
+		{"run_irrigation_zone", `{"minutes":10,"zone":"N/A","zone_id":""}`, "zone or zone_id is required"},
+		{"create_expense", `{"amount":1,"category":"other","spent_at":"0202-05-10"}`, "spent_at"},
+		{"create_task", `{"title":"a","due_at":"2027-02-07T09:00:00"}`, "time zone is not known"},
+		{"create_task", `{"title":"a","copy":"two"}`, "copy must be a whole number"},
+		{"create_folder", `{"name":"a","files":["a.pdf"]}`, "use attach_file to put them on a record or upload_to_files"},
+		{"create_task", `{"title":` + strings.Repeat("[", 9990) + strings.Repeat("]", 9990) + `}`, "limit of 8 levels"},
+		{"create_task", `{"title":"` + strings.Repeat("a", agent.MaxArgumentBytes) + `"}`, "limit of 256 KiB"},
 		{"list_notes", `{"limit":31}`, "limit must be from 1 to 30"},
 	} {
 		out := call(t, ts, tc[0], tc[1])
@@ -71,4 +82,22 @@ func TestBadArgumentsAreNamedBeforeAnyoneIsAsked(t *testing.T) {
 	}
 	assert.Empty(t, owner.asked)
 	assert.Empty(t, srv.Calls())
+}
+
+func TestATimeOfDayGetsTheOffsetOfItsOwnDate(t *testing.T) {
+	srv := sandbox(t)
+	ts := toolset(t, srv.Client(), agent.WithLocation(must(time.LoadLocation("America/Los_Angeles"))))
+	for written, sent := range map[string]string{
+		"2027-02-07T09:00:00":       "2027-02-07T09:00:00-08:00",
+		"2027-07-07T09:00":          "2027-07-07T09:00:00-07:00",
+		"2027-03-14T03:00":          "2027-03-14T03:00:00-07:00",
+		"2027-07-07T09:00:00+01:00": "2027-07-07T09:00:00+01:00",
+		"2027-07-07":                "2027-07-07",
+	} {
+		require.NoError(t, call(t, ts, "create_task", `{"title":"a","due_at":"`+written+`"}`).Err)
+		assert.JSONEq(t, `{"title":"a","due_at":"`+sent+`"}`, lastArgs(srv))
+	}
+	assert.Contains(t, call(t, ts, "create_task", `{"title":"a","due_at":"2027-03-14T02:30"}`).Text, "clocks skip")
+	assert.Contains(t, call(t, ts, "create_task", `{"title":"a","due_at":"2027-11-07T01:30"}`).Text, "2027-11-07T01:30:00-07:00 or 2027-11-07T01:30:00-08:00")
+	assert.Len(t, srv.Calls(), 5)
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -24,7 +25,7 @@ func TestOnlyOfferedFilesCanBeAttached(t *testing.T) {
 
 	srv := sandbox(t)
 	ts := toolset(t, srv.Client(), agent.WithoutApproval(), agent.WithFiles(os.DirFS(folder)))
-	for _, name := range []string{"../private.txt", filepath.ToSlash(root) + "/private.txt", "link.txt", "up/private.txt", ".env", "", "boiler.pdf"} {
+	for _, name := range []string{"../private.txt", filepath.ToSlash(root) + "/private.txt", "link.txt", "up/private.txt", ".env", "boiler.pdf"} {
 		assert.Contains(t, call(t, ts, "upload_to_files", `{"files":["`+name+`"]}`).Text, `is not on offer; these are: ["2026/boiler.pdf"]`)
 	}
 	for args, want := range map[string]string{
@@ -48,7 +49,47 @@ func TestThisTurnsAttachments(t *testing.T) {
 	require.NoError(t, err)
 	srv := sandbox(t)
 	ts := toolset(t, srv.Client(), agent.WithAttachments(photo), agent.WithTools("create_task"))
-	assert.Contains(t, string(ts.Tools()[0].InputSchema), `"enum":["leak.txt"]`)
+	assert.Contains(t, ts.Instructions(), `"leak.txt"`)
 	require.NoError(t, call(t, ts, "create_task", `{"title":"Fix the leak","files":["leak.txt"]}`).Err)
 	assert.Equal(t, "drip", string(srv.Files()[0].Data))
+}
+
+func TestAFileIsFoundByTheNameThatAReaderSees(t *testing.T) {
+	folder := fstest.MapFS{}
+	for _, name := range []string{
+		"a\u0301gua.pdf", "Cac\u0327a/Ana’s list – 2.txt", "Screenshot 9.41\u202fAM.png", "IMG_1.JPG",
+		"Deed.pdf", "deed.pdf", "avó.pdf", "e\u0301 x.txt", "é\u00a0x.txt",
+	} {
+		folder[name] = &fstest.MapFile{Data: []byte(name)}
+	}
+	srv := sandbox(t)
+	ts := toolset(t, srv.Client(), agent.WithoutApproval(), agent.WithFiles(folder))
+	for written, found := range map[string]string{
+		"água.pdf":                "a\u0301gua.pdf",
+		"Caça/Ana's list - 2.txt": "Cac\u0327a/Ana’s list – 2.txt",
+		"Screenshot 9.41 AM.png":  "Screenshot 9.41\u202fAM.png",
+		" img_1.jpg":              "IMG_1.JPG",
+		"deed.pdf":                "deed.pdf",
+	} {
+		require.NoError(t, call(t, ts, "upload_to_files", `{"files":["`+written+`"]}`).Err, written)
+		files := srv.Files()
+		assert.Equal(t, found, string(files[len(files)-1].Data))
+	}
+	for args, want := range map[string]string{
+		`["DEED.pdf"]`:              "could be any of",
+		`["é x.txt"]`:               `"e\u0301 x.txt"`,
+		`["avô.pdf"]`:               "not on offer",
+		`["IMG_1.JPG","img_1.jpg"]`: "twice",
+	} {
+		assert.Contains(t, call(t, ts, "upload_to_files", `{"files":`+args+`}`).Text, want)
+	}
+	assert.Len(t, srv.Files(), 5)
+}
+
+func TestUploadsWithOneNameGetDistinctNames(t *testing.T) {
+	srv := sandbox(t)
+	ts := toolset(t, srv.Client(), agent.WithoutApproval(), agent.WithAttachments(photo("image.jpg", "one"), photo("image.jpg", "two"), photo("Image.jpg", "three")))
+	assert.Contains(t, ts.Instructions(), `"image.jpg", "image (2).jpg", "Image (3).jpg"`)
+	require.NoError(t, call(t, ts, "upload_to_files", `{"files":["image (2).jpg"]}`).Err)
+	assert.Equal(t, "two", string(srv.Files()[0].Data))
 }

@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"encoding/json"
+	"sync"
 	"testing"
 	"testing/fstest"
 
@@ -57,4 +58,61 @@ func names(tools []agent.Tool, keep func(agent.Tool) bool) (kept []string) {
 		}
 	}
 	return kept
+}
+
+const expense = `{"amount":240,"category":"repairs"}`
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func photo(name, content string) casa.Attachment {
+	return must(casa.BytesAttachment(name, []byte(content)))
+}
+
+func lastArgs(srv *casatest.Server) string {
+	calls := srv.Calls()
+	return string(calls[len(calls)-1].Args)
+}
+
+// replicas returns a maker of toolsets with deferred approval that share nothing but the store.
+func replicas(t *testing.T, srv *casatest.Server, store casa.Store) func(...agent.Option) *agent.Toolset {
+	return func(opts ...agent.Option) *agent.Toolset {
+		return toolset(t, srv.Client(casa.WithStore(store, "family")), append(opts, agent.WithDeferredApproval())...)
+	}
+}
+
+func ask(t *testing.T, ts *agent.Toolset, name, args string) agent.Request {
+	t.Helper()
+	out := call(t, ts, name, args)
+	require.NotNil(t, out.Pending, out.Text)
+	return *out.Pending
+}
+
+func approve(t *testing.T, ts *agent.Toolset, id string) agent.Output {
+	t.Helper()
+	out, err := ts.Approve(t.Context(), id)
+	require.NoError(t, err)
+	return out
+}
+
+func decline(t *testing.T, ts *agent.Toolset, id string) agent.Output {
+	t.Helper()
+	out, err := ts.Decline(t.Context(), id)
+	require.NoError(t, err)
+	return out
+}
+
+// together runs n actions at once.
+func together(n int, act func(i int) agent.Output) []agent.Output {
+	outs := make([]agent.Output, n)
+	var wg sync.WaitGroup
+	for i := range n {
+		wg.Go(func() { outs[i] = act(i) })
+	}
+	wg.Wait()
+	return outs
 }

@@ -1,0 +1,158 @@
+package agent_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/casa/agent"
+	"github.com/casa-sdk/casa-go/casa/casastore"
+	"github.com/casa-sdk/casa-go/casa/casatest"
+)
+
+// watchedStore can show what it holds, and can fail.
+type watchedStore struct {
+	casa.Store
+	keys   sync.Map
+	broken atomic.Bool
+}
+
+func newWatchedStore() *watchedStore { return &watchedStore{Store: casa.NewMemoryStore()} }
+
+var errDatabase = errors.New("db.internal:5432 is down")
+
+func (s *watchedStore) Put(ctx context.Context, account string, e casastore.Entry, ifVersion string) (bool, error) {
+	if s.broken.Load() {
+		return false, errDatabase
+	}
+	s.keys.Store(e.Key, nil)
+	return s.Store.Put(ctx, account, e, ifVersion)
+}
+
+func (s *watchedStore) entries(t *testing.T) (entries []casastore.Entry) {
+	for key := range s.keys.Range {
+		if e := must(s.Get(t.Context(), "family", key.(string))); e.Version != "" {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+func (s *watchedStore) holds(t *testing.T, text string) bool {
+	return strings.Contains(fmt.Sprintf("%s", s.entries(t)), text)
+}
+
+func TestFileBytesLastOnlyUntilTheDecision(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv, store := sandbox(t), newWatchedStore()
+		replica := replicas(t, srv, store)
+		upload := func(content string) string {
+			id := ask(t, replica(agent.WithAttachments(photo("leak.jpg", content))), "upload_to_files", `{"files":["leak.jpg"]}`).ID
+			require.True(t, store.holds(t, content))
+			return id
+		}
+		yes, no, _ := upload("first photo"), upload("second photo"), upload("third photo")
+
+		require.NoError(t, approve(t, replica(agent.WithAttachments(photo("leak.jpg", "a later turn's"))), yes).Err)
+		assert.Equal(t, "first photo", string(srv.Files()[0].Data))
+		assert.False(t, store.holds(t, "first photo"))
+		assert.True(t, approve(t, replica(), yes).Repeat)
+
+		decline(t, replica(), no)
+		assert.False(t, store.holds(t, "second photo"))
+
+		require.NoError(t, approve(t, replica(), upload("fourth photo")).Err, "a toolset with no files can approve")
+		time.Sleep(agent.DefaultExpiry)
+		call(t, replica(), "list_tasks", "")
+		assert.False(t, store.holds(t, "third photo"))
+		assert.False(t, store.holds(t, srv.Key))
+	})
+}
+
+func TestNothingIsKeptForEver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv, store := sandbox(t), newWatchedStore()
+		ts := replicas(t, srv, store)()
+		call(t, ts, "create_task", task)
+		run(t, ts, must(ts.Prepare(t.Context(), "create_note", []byte(`{"body":"a"}`))))
+		approve(t, ts, ask(t, ts, "create_expense", expense).ID)
+		decline(t, ts, ask(t, ts, "create_expense", expense).ID)
+		ask(t, ts, "create_expense", expense)
+		srv.Inject(casatest.Fault{LoseReply: true})
+		call(t, ts, "create_task", `{"title":"lost"}`)
+
+		time.Sleep(26 * time.Hour)
+		call(t, ts, "list_tasks", "")
+		assert.Len(t, store.entries(t), 1, "the write in doubt")
+		time.Sleep(30 * 24 * time.Hour)
+		call(t, ts, "list_tasks", "")
+		assert.Empty(t, store.entries(t))
+	})
+}
+
+func TestAStoreThatFailsIsTheHostsError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv, store := sandbox(t), newWatchedStore()
+		ts := replicas(t, srv, store)()
+		id := ask(t, ts, "create_expense", expense).ID
+		store.broken.Store(true)
+		for _, act := range []func() (agent.Output, error){
+			func() (agent.Output, error) { return ts.Call(t.Context(), "create_task", []byte(task)) },
+			func() (agent.Output, error) { return ts.Call(t.Context(), "create_expense", []byte(expense)) },
+			func() (agent.Output, error) { return ts.Approve(t.Context(), id) },
+			func() (agent.Output, error) { return ts.Decline(t.Context(), id) },
+		} {
+			out, err := act()
+			require.ErrorIs(t, err, errDatabase)
+			assert.Equal(t, agent.StatusNotSent, out.Status)
+			assert.NotContains(t, out.Text, "db.internal")
+		}
+		assert.Empty(t, srv.Calls())
+
+		store.broken.Store(false)
+		srv.Inject(casatest.Fault{Delay: time.Second})
+		time.AfterFunc(time.Second/2, func() { store.broken.Store(true) })
+		assert.Equal(t, agent.StatusDone, approve(t, ts, id).Status, "a failure after the send hides nothing")
+		store.broken.Store(false)
+		assert.Equal(t, agent.StatusUnknown, approve(t, ts, id).Status)
+		assert.Len(t, srv.Calls(), 1)
+	})
+}
+
+// The files are what version 2 stored, at the start of synctest's clock. They must never be edited.
+func TestStoredRequestsOfVersion2Open(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv, store := sandbox(t), casa.NewMemoryStore()
+		var frozen struct {
+			Pending, Approved, Declined string
+			Entries                     []casastore.Entry
+		}
+		require.NoError(t, json.Unmarshal(must(os.ReadFile("testdata/store-v2.json")), &frozen))
+		for _, e := range frozen.Entries {
+			require.True(t, must(store.Put(t.Context(), "family", e, "")))
+		}
+		ts := replicas(t, srv, store)()
+		assert.Equal(t, "expense", approve(t, ts, frozen.Approved).Result.Created.EntityType)
+		require.ErrorIs(t, approve(t, ts, frozen.Declined).Err, agent.ErrDeclined)
+		assert.True(t, call(t, ts, "create_task", task).Repeat)
+		assert.Empty(t, srv.Calls())
+		require.NoError(t, approve(t, ts, frozen.Pending).Err)
+		assert.Equal(t, "drip", string(srv.Files()[0].Data))
+
+		fresh := replicas(t, srv, casa.NewMemoryStore())(agent.WithFiles(receipts()))
+		require.NoError(t, run(t, fresh, frozenRequest(t, "request-v2.json")).Err)
+		assert.Equal(t, "Água & Gás <1>", srv.Records("expense")[0].Fields["payee"])
+	})
+}
