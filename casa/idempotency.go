@@ -1,14 +1,9 @@
 package casa
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
@@ -30,7 +25,12 @@ func WithIdempotencyKey(key string) CallOption {
 	return func(c *call) { c.key, c.userKey = new(userKey(key)), true }
 }
 
-func userKey(name string) ledger.Key { return ledger.Key{ID: "key/" + name, Name: name} }
+// userKeys is the group of the keys that callers choose, and the start of their IDs.
+const userKeys = "key/"
+
+func userKey(name string) ledger.Key {
+	return ledger.Key{ID: userKeys + name, Name: name, Group: userKeys}
+}
 
 // WithLedgerKey is for this module's other packages, and may change in any release.
 func WithLedgerKey(key ledger.Key) CallOption {
@@ -41,7 +41,8 @@ func WithLedgerKey(key ledger.Key) CallOption {
 type keyed struct {
 	key *ledger.Key // nil for none
 	// userKey is false for the module's own keys, each of which can stand for only one call.
-	userKey bool
+	userKey  bool
+	contents ledger.Contents // of one of the module's own keys
 
 	replayed     bool // the answer is an earlier call's
 	earlierDoubt bool // an earlier call with the key may have happened
@@ -78,6 +79,9 @@ func (k *call) sendOnce(ctx context.Context, args any, read func() (done bool, e
 		}
 		return ledger.NotSent, nil
 	})
+	if err == nil && k.userKey {
+		earlier, err = k.client.supplyArguments(ctx, earlier, write)
+	}
 	switch {
 	case earlier.State == ledger.NotSent && err != nil:
 		return err
@@ -87,7 +91,7 @@ func (k *call) sendOnce(ctx context.Context, args any, read func() (done bool, e
 		return errors.Join(err, keyReused(earlier, write))
 	}
 	k.CorrelationID, k.answer = earlier.CorrelationID, earlier.Answer
-	if k.earlierDoubt = earlier.State == ledger.Sending || earlier.State == ledger.InDoubt; k.earlierDoubt {
+	if k.earlierDoubt = earlier.Unfinished(); k.earlierDoubt {
 		return stillInDoubt(earlier, err)
 	}
 	k.replayed = true
@@ -95,12 +99,14 @@ func (k *call) sendOnce(ctx context.Context, args any, read func() (done bool, e
 	return err
 }
 
+var errKeyReused = errors.New("give each write a key of its own")
+
 func keyReused(earlier, now ledger.Write) error {
 	what := "other arguments or files"
 	if earlier.Tool != now.Tool {
 		what = "the tool " + earlier.Tool
 	}
-	return transport.Invalid("the idempotency key %q was used with %s, by a write that is %s", now.Name, what, earlier.State)
+	return transport.Invalid("the idempotency key %q was used with %s, by a write that is %s: %w", now.Name, what, earlier.State, errKeyReused)
 }
 
 func stillInDoubt(earlier ledger.Write, waitErr error) error {
@@ -113,7 +119,7 @@ func stillInDoubt(earlier ledger.Write, waitErr error) error {
 
 func (k *call) keyedWrite(args any) (write ledger.Write, err error) {
 	secret := k.client.transport.Key
-	write = ledger.Write{Key: *k.key, Tool: secret.Text(k.tool.Name), CorrelationID: secret.Text(k.CorrelationID)}
+	write = ledger.Write{Key: *k.key, Tool: secret.Text(k.tool.Name), CorrelationID: secret.Text(k.CorrelationID), Contents: k.contents}
 	if !k.userKey {
 		return write, nil
 	}
@@ -123,8 +129,12 @@ func (k *call) keyedWrite(args any) (write ledger.Write, err error) {
 	if !k.tool.Writes {
 		return write, transport.Invalid("an idempotency key is for writes, and this tool only reads")
 	}
-	write.Fingerprint, err = fingerprint(args, k.files)
-	return write, err
+	content, err := k.hashContent(k.key.Name, args)
+	if err != nil {
+		return write, err
+	}
+	write.Fingerprint, write.Contents = content.fingerprint, content.Contents
+	return write, nil
 }
 
 func (c *Client) checkKey(name string) error {
@@ -135,45 +145,4 @@ func (c *Client) checkKey(name string) error {
 		return transport.Invalid("the idempotency key %w", err)
 	}
 	return nil
-}
-
-// fingerprint is part of the stored format. It is the same for a struct and a
-// map, and leaves out MIME types, which a later release may detect better.
-func fingerprint(args any, files []Attachment) (string, error) {
-	encoded, err := json.Marshal(args)
-	if err != nil {
-		return "", transport.Invalid("%w", err)
-	}
-	var fields map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(encoded))
-	decoder.UseNumber()
-	if err := decoder.Decode(&fields); err != nil {
-		return "", transport.Invalid("%w", err)
-	}
-	parts := []any{fields}
-	for _, file := range files {
-		sum, err := file.sha256()
-		if err != nil {
-			return "", err
-		}
-		parts = append(parts, baseName(file.Filename), sum)
-	}
-	sum := sha256.New()
-	if err := json.NewEncoder(sum).Encode(parts); err != nil {
-		return "", transport.Invalid("%w", err)
-	}
-	return hex.EncodeToString(sum.Sum(nil)), nil
-}
-
-func (a Attachment) sha256() (string, error) {
-	content, err := a.Open()
-	if err != nil {
-		return "", err
-	}
-	defer content.Close()
-	sum := sha256.New()
-	if _, err := io.Copy(sum, content); err != nil {
-		return "", badFile(a.Filename, err)
-	}
-	return hex.EncodeToString(sum.Sum(nil)), nil
 }

@@ -20,7 +20,7 @@ const (
 // Await returns the write with that ID once it is no longer Sending. With an
 // error it returns what it last saw, which may be Sending.
 func (l *Ledger) Await(ctx context.Context, id string) (Write, error) {
-	w, err := l.read(ctx, id)
+	w, err := l.Peek(ctx, id)
 	for err == nil && w.State == Sending {
 		w, err = l.awaitChange(ctx, w)
 	}
@@ -36,7 +36,7 @@ func (l *Ledger) awaitChange(ctx context.Context, seen Write) (Write, error) {
 		case <-ctx.Done():
 			return seen, transport.ContextError(ctx)
 		}
-		w, err := l.read(ctx, seen.ID)
+		w, err := l.Peek(ctx, seen.ID)
 		switch {
 		case err != nil:
 			return seen, err
@@ -49,14 +49,18 @@ func (l *Ledger) awaitChange(ctx context.Context, seen Write) (Write, error) {
 	}
 }
 
-// InDoubt returns the writes in doubt, oldest first. It waits up to one lease
-// to learn whether the sender of a Sending write is alive.
-func (l *Ledger) InDoubt(ctx context.Context) (doubts []Write, err error) {
+// InDoubt returns the writes in doubt, oldest first: those with that name, or
+// all if it is "". It waits up to one lease to learn whether the sender of a
+// Sending write is alive.
+func (l *Ledger) InDoubt(ctx context.Context, name string) (doubts []Write, err error) {
 	writes, err := l.listWrites(ctx, unfinished, "")
 	if err != nil {
 		return nil, err
 	}
 	for _, w := range writes {
+		if name != "" && w.Name != name {
+			continue
+		}
 		if w.State == Sending {
 			if w, err = l.awaitChange(ctx, w); err != nil {
 				return nil, err

@@ -124,7 +124,7 @@ func (c *Claim) save() (ours bool, err error) {
 			return ok, err
 		}
 		// The entry may still be ours: a change that reported an error can have been made.
-		now, err := c.ledger.read(ctx, c.write.ID)
+		now, err := c.ledger.Peek(ctx, c.write.ID)
 		switch {
 		case err != nil:
 			return false, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,9 +54,21 @@ type Write struct {
 	SentAt        time.Time `json:"sentAt"`
 	ChangedAt     time.Time `json:"changedAt"`
 	Answer        []byte    `json:"answer,omitzero"` // the body of Casa's 200
+	Told          bool      `json:"told,omitzero"`   // the outcome is the caller's word, and not Casa's
+	Contents      Contents  `json:"contents,omitzero"`
 
 	entryVersion string
 }
+
+// Contents is what a record holds once a write is done, as far as its key has sent it.
+type Contents struct {
+	Home   string            `json:"home,omitzero"`
+	Fields map[string]string `json:"fields,omitempty"` // a hash of each value, by the field's name
+	Files  []string          `json:"files,omitempty"`  // the SHA-256 of each
+}
+
+// Unfinished reports whether the write is Sending or InDoubt.
+func (w Write) Unfinished() bool { return w.State == Sending || w.State == InDoubt }
 
 // decode returns a Write that is NotSent for an entry without a value.
 func decode(e casastore.Entry) (Write, error) {
@@ -63,11 +76,11 @@ func decode(e casastore.Entry) (Write, error) {
 	if e.Value == nil {
 		return w, nil
 	}
-	if err := json.Unmarshal(e.Value, &w); err != nil {
-		return w, fmt.Errorf("the store's entry %q is damaged: %w", e.Key, err)
-	}
-	if w.Version != formatVersion {
-		return w, fmt.Errorf("the store's entry %q has version %d, and this release reads version %d", e.Key, w.Version, formatVersion)
+	switch err := json.Unmarshal(e.Value, &w); {
+	case w.Version > formatVersion:
+		return Write{}, fmt.Errorf("the store's entry %q has version %d, and this release reads version %d", e.Key, w.Version, formatVersion)
+	case err != nil || w.Version != formatVersion || !slices.Contains([]State{Sending, InDoubt, Done, Refused}, w.State):
+		return Write{}, fmt.Errorf("the store's entry %q is damaged", e.Key)
 	}
 	if w.State == Sending && time.Since(w.ChangedAt) > lease {
 		w.State = InDoubt
@@ -75,7 +88,8 @@ func decode(e casastore.Entry) (Write, error) {
 	return w, nil
 }
 
-func (l *Ledger) read(ctx context.Context, id string) (Write, error) {
+// Peek returns the write with that ID as it is now, which is NotSent if there is none.
+func (l *Ledger) Peek(ctx context.Context, id string) (Write, error) {
 	e, err := l.Get(ctx, id)
 	if err != nil {
 		return Write{}, err
@@ -96,7 +110,7 @@ func (l *Ledger) Save(ctx context.Context, w *Write) (bool, error) {
 	}
 	w.Version, w.ChangedAt = formatVersion, time.Now().UTC()
 	keep := w.Keep
-	if w.State == Sending || w.State == InDoubt {
+	if w.Unfinished() {
 		e.Group, keep = unfinished, w.KeepInDoubt
 	}
 	if keep > 0 {

@@ -1,0 +1,140 @@
+package casa_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/casa/casastore"
+	"github.com/casa-sdk/casa-go/casa/casatest"
+)
+
+const storeAccount = "family-17"
+
+var errStoreDown = errors.New("the store is down")
+
+// storeLink is one replica's way to the store, which a test can cut.
+type storeLink struct {
+	casa.Store
+	mu       sync.Mutex
+	used     int          // operations so far
+	cutAt    int          // the first operation to fail, counted from 1; 0 for none
+	mendedAt int          // the first to work again; 0 for none
+	applies  bool         // a change that reports a failure is made all the same
+	seen     list[string] // the keys and values that were put
+}
+
+// cut fails the operations from the nth one from now. With times of 0 it never mends, as after a crash.
+func (l *storeLink) cut(n, times int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.cutAt, l.mendedAt = l.used+n, 0; times > 0 {
+		l.mendedAt = l.cutAt + times
+	}
+}
+
+func overLink[T any](l *storeLink, op func() (T, error)) (none T, err error) {
+	l.mu.Lock()
+	l.used++
+	down := l.cutAt > 0 && l.used >= l.cutAt && (l.mendedAt == 0 || l.used < l.mendedAt)
+	applies := l.applies && l.used == l.cutAt
+	l.mu.Unlock()
+	if !down {
+		return op()
+	}
+	if applies {
+		_, _ = op()
+	}
+	return none, errStoreDown
+}
+
+func (l *storeLink) Get(ctx context.Context, account, key string) (casastore.Entry, error) {
+	return overLink(l, func() (casastore.Entry, error) { return l.Store.Get(ctx, account, key) })
+}
+
+func (l *storeLink) Put(ctx context.Context, account string, e casastore.Entry, ifVersion string) (bool, error) {
+	l.seen.add(e.Key + " " + string(e.Value))
+	return overLink(l, func() (bool, error) { return l.Store.Put(ctx, account, e, ifVersion) })
+}
+
+func (l *storeLink) Delete(ctx context.Context, account, key, ifVersion string) (bool, error) {
+	return overLink(l, func() (bool, error) { return l.Store.Delete(ctx, account, key, ifVersion) })
+}
+
+// fleet is a Casa on virtual time, and a store that its clients share.
+type fleet struct {
+	*casatest.Server
+	t     *testing.T
+	store casa.Store
+}
+
+func withFleet(t *testing.T, test func(*testing.T, *fleet), opts ...casatest.Option) {
+	synctest.Test(t, func(t *testing.T) {
+		test(t, &fleet{sandbox(t, append(opts, casatest.WithInMemory())...), t, casa.NewMemoryStore()})
+	})
+}
+
+// replica returns a client that shares nothing with the others but the store.
+func (f *fleet) replica(opts ...casa.Option) *casa.Client {
+	client, _ := f.linked(opts...)
+	return client
+}
+
+func (f *fleet) linked(opts ...casa.Option) (*casa.Client, *storeLink) {
+	link := &storeLink{Store: f.store}
+	return f.Client(append([]casa.Option{casa.WithStore(link, storeAccount)}, opts...)...), link
+}
+
+func (f *fleet) doubts() []casa.WriteInDoubt {
+	doubts, err := f.replica().WritesInDoubt(f.t.Context())
+	require.NoError(f.t, err)
+	return doubts
+}
+
+// settleTruthfully plays the person who looks up each write in doubt in Activity.
+func (f *fleet) settleTruthfully(kind string) {
+	for _, doubt := range f.doubts() {
+		happened, id := false, ""
+		for _, entry := range f.Activity() {
+			happened = happened || entry.CorrelationID == doubt.CorrelationID
+		}
+		for _, record := range f.Records(kind) {
+			if record.CorrelationID == doubt.CorrelationID {
+				id = record.ID
+			}
+		}
+		if happened {
+			require.NoError(f.t, f.replica().SettleAsDone(f.t.Context(), doubt.Key, id))
+		} else {
+			require.NoError(f.t, f.replica().SettleAsNotDone(f.t.Context(), doubt.Key))
+		}
+	}
+}
+
+var deckTask = casa.CreateTaskArgs{Title: "Reseal the deck"}
+
+func (f *fleet) keyedTask(c *casa.Client, opts ...casa.CallOption) (*casa.Result, error) {
+	return c.CreateTask(f.t.Context(), deckTask, append(opts, casa.WithIdempotencyKey("deck"))...)
+}
+
+// mustID returns a function that takes a call's two results.
+func mustID(t *testing.T) func(*casa.Result, error) string {
+	return func(res *casa.Result, err error) string {
+		t.Helper()
+		require.NoError(t, err)
+		id, err := res.CreatedID()
+		require.NoError(t, err)
+		return id
+	}
+}
+
+func textFile(t testing.TB, name, text string) casa.Attachment {
+	file, err := casa.BytesAttachment(name, []byte(text))
+	require.NoError(t, err)
+	return file
+}
