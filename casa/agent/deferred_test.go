@@ -218,9 +218,11 @@ func TestAnApprovedReadRunsOnce(t *testing.T) {
 	srv := sandbox(t)
 	ts := replicas(t, srv, casa.NewMemoryStore())(agent.WithApprovalFor("list_tasks", "read_mind_index"))
 	id := ask(t, ts, "list_tasks", "").ID
-	assert.Equal(t, approve(t, ts, id).Result.Text, approve(t, ts, id).Result.Text)
+	first, second := approve(t, ts, id), approve(t, ts, id)
+	assert.Equal(t, first.Result.Text, second.Result.Text)
 	assert.Len(t, srv.Calls(), 1)
 
 	id = ask(t, ts, "read_mind_index", "").ID
-	assert.Equal(t, approve(t, ts, id).Text, approve(t, ts, id).Text)
+	approve(t, ts, id)
+	assert.Equal(t, agent.StatusDone, approve(t, ts, id).Status, "the index is not stored, so it is read again")
 }
