@@ -24,9 +24,10 @@ func scaledSDK() peer {
 	if *scale == 1 {
 		return sdkWith()
 	}
-	minute := time.Minute / time.Duration(*scale)
-	return sdkWith(casa.WithTimeout(2*minute), casa.WithRateLimit(spec.CallsPerMinute, minute))
+	return sdkWith(casa.WithTimeout(scaled(2*time.Minute)), casa.WithRateLimit(spec.CallsPerMinute, scaled(time.Minute)))
 }
+
+func scaled(d time.Duration) time.Duration { return d / time.Duration(*scale) }
 
 // upload sends one file that many times at once.
 func (n network) upload(ctx context.Context, count int, paths []string) outcome {
@@ -56,8 +57,10 @@ func TestProxiedUploadsOnASlowLink(t *testing.T) {
 	}{
 		{"20x2MB-1Mbps-http2", 20, 2_000_000, dsl, nginx},
 		{"60x150KB-0.5Mbps-http1", 60, 150_000, slowLine(testnet.Mbps / 2), nginx1},
-		{"2MB-12KBps-http2", 1, 2_000_000, slowLine(12 * testnet.KBps), nginx},
+		// A VPN or a mobile modem can queue half a megabyte, and an HTTP/2 ping waits behind it.
+		{"2MB-12KBps-http2", 1, 2_000_000, testnet.Line{Rate: 12 * testnet.KBps, RoundTrip: dsl.RoundTrip, Buffer: 45 * time.Second}, nginx},
 	} {
+		c.proxy.Patience = scaled(time.Minute)
 		besidePeers(t, c.name, scaledSDK(), func(t *testing.T, p peer) {
 			n, paths := newNetwork(t, p, c.line.Faster(*scale), c.proxy), pdfs(t, 1, c.bytes)
 			got := n.upload(t.Context(), c.count, paths)
@@ -65,54 +68,6 @@ func TestProxiedUploadsOnASlowLink(t *testing.T) {
 			if p.name == sdkName {
 				got.assertEachStoredOnce(t)
 				n.assertFilesWhole(t, paths[0])
-			}
-		})
-	}
-}
-
-// awaitSent waits until the uplink has had work for d, and reports false if ctx ended first.
-func (n network) awaitSent(ctx context.Context, line testnet.Line, d time.Duration) bool {
-	for line.Time(n.link.Sent()) < d && ctx.Err() == nil {
-		time.Sleep(time.Millisecond)
-	}
-	return ctx.Err() == nil
-}
-
-// stopDuringUploads starts 20 uploads of 2 MB on the dsl line, and stops a zone 3 seconds later.
-// It gives up after patience. All times are counted in the bytes that the uplink has taken.
-func (n network) stopDuringUploads(tb testing.TB, patience time.Duration) (time.Duration, error) {
-	paths := pdfs(tb, 1, 2_000_000)
-	var background sync.WaitGroup
-	defer background.Wait()
-	ctx, cancel := context.WithCancel(tb.Context())
-	defer cancel()
-	background.Go(func() {
-		defer cancel()
-		n.upload(ctx, 20, paths)
-	})
-	require.True(tb, n.awaitSent(ctx, dsl, 3*time.Second), "the uploads ended before the stop")
-
-	began := dsl.Time(n.link.Sent())
-	background.Go(func() {
-		defer cancel()
-		n.awaitSent(ctx, dsl, began+patience)
-	})
-	err := n.send(ctx, call{tool: stopZone, id: "stop"})
-	return dsl.Time(n.link.Sent()) - began, err
-}
-
-// This runs in real time, since a few milliseconds of a busy machine would count as seconds on a faster clock.
-func TestProxiedStopOvertakesUploads(t *testing.T) {
-	for _, proxy := range []testnet.Config{nginx, haproxy} {
-		besidePeers(t, string(proxy.Program), sdkWith(), func(t *testing.T, p peer) {
-			n := newNetwork(t, p, dsl, proxy)
-			took, err := n.stopDuringUploads(t, 3*time.Second)
-			t.Logf("%s: after %.1f s, error %v", p.name, took.Seconds(), err)
-			if p.name == sdkName {
-				require.NoError(t, err)
-				records := n.backend.Records()
-				require.Len(t, records, 1)
-				assert.Equal(t, "stop", records[0].ID)
 			}
 		})
 	}

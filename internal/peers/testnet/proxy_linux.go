@@ -30,6 +30,9 @@ type Config struct {
 	Program      Program
 	HTTP1        bool // offer no HTTP/2
 	RefuseExpect bool // answer a request that has an Expect header with 417
+
+	// Patience is how long nginx waits for more of a request. Zero leaves its default, a minute.
+	Patience time.Duration
 }
 
 // Proxy is a running nginx or HAProxy that speaks TLS.
