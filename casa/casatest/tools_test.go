@@ -43,7 +43,7 @@ func TestEveryToolWorksOnStoredRecords(t *testing.T) {
 			default:
 				args[p.Name] = map[spec.Kind]any{
 					spec.Text: tool.Name, spec.Number: 4.5, spec.Integer: 3.0, spec.Boolean: true,
-					spec.Date: time.Now().Format(time.DateOnly), spec.When: "2999-01-01",
+					spec.Date: time.Now().Format(time.DateOnly), spec.When: "2199-01-01",
 				}[p.Kind]
 			}
 		}
