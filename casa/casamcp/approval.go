@@ -2,85 +2,74 @@ package casamcp
 
 import (
 	"context"
-	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
-	"maps"
-	"reflect"
-	"sync"
-	"time"
+	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/casa-sdk/casa-go/casa/agent"
 )
 
-const (
-	inputID      = "approval"
-	questionLife = time.Hour
-	maxQuestions = 1000
-)
+const inputID = "approval"
 
-type handler struct {
-	tools *agent.Toolset
-
-	mu    sync.Mutex
-	asked map[string]question // by request state
+// ask puts a stored request to the host's user.
+func (h handler) ask(ctx context.Context, req *mcp.CallToolRequest, pending *agent.Request) *mcp.CallToolResult {
+	if why := cannotAsk(req); why != "" {
+		return h.settle(ctx, pending.ID, verdict{undecided: why})
+	}
+	if answersInRetry(req) {
+		return &mcp.CallToolResult{RequestState: requestState(pending.ID, req), InputRequests: mcp.InputRequestMap{inputID: form(pending)}}
+	}
+	// go-sdk would do this for us, but turns a form that comes back empty into a protocol error, which the model never sees.
+	open, cancel := context.WithDeadline(ctx, pending.ExpiresAt)
+	defer cancel()
+	answer, err := req.Session.Elicit(open, form(pending))
+	switch {
+	case err == nil:
+		return h.settle(ctx, pending.ID, judge(answer))
+	case open.Err() != nil:
+		return h.settle(ctx, pending.ID, verdict{undecided: "the approval form was not answered in time." + askAgain})
+	}
+	return h.settle(ctx, pending.ID, unanswered(err.Error()))
 }
 
-// question is an approval that was asked for. An answer counts only with its
-// unguessable state, for the same call, and once.
-type question struct {
-	request agent.Request
-	args    any // as the client sent them
-	expires time.Time
+// resume takes the answer that a host sends with its repeat of a call.
+func (h handler) resume(ctx context.Context, req *mcp.CallToolRequest) *mcp.CallToolResult {
+	id, _, _ := strings.Cut(req.Params.RequestState, ".")
+	if req.Params.RequestState != requestState(id, req) {
+		return failure("Not sent: that approval is unknown, or was for another call.")
+	}
+	answer, _ := req.Params.InputResponses[inputID].(*mcp.ElicitResult)
+	return h.settle(ctx, id, judge(answer))
 }
 
-// ask returns an input request, which go-sdk turns into an elicitation for older clients.
-func (h *handler) ask(req *mcp.CallToolRequest, pending agent.Request) *mcp.CallToolResult {
-	if caps := req.ClientCapabilities(); caps == nil || caps.Elicitation == nil || caps.Elicitation.Form == nil && caps.Elicitation.URL != nil {
-		return failure("Not sent: this call needs a person's approval, and this MCP client cannot ask for it (no form elicitation). Do not retry. Tell the user.")
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	now := time.Now()
-	maps.DeleteFunc(h.asked, func(_ string, q question) bool { return now.After(q.expires) })
-	if len(h.asked) >= maxQuestions {
-		return failure("Not sent: too many approvals are still unanswered.")
-	}
-	state := rand.Text()
-	h.asked[state] = question{pending, decoded(req.Params.Arguments), now.Add(questionLife)}
-	return &mcp.CallToolResult{RequestState: state, InputRequests: mcp.InputRequestMap{inputID: &mcp.ElicitParams{
-		Mode:            "form",
-		Message:         "Allow this in Casa?\n\n" + pending.Summary,
-		RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`),
-	}}}
+// requestState ties a request's ID to the call that made it, however a host respells the JSON.
+// It needs no signature: the ID cannot be guessed, and a yes runs only what the store holds under it.
+func requestState(id string, req *mcp.CallToolRequest) string {
+	var args any
+	_ = json.Unmarshal(req.Params.Arguments, &args) // missing arguments are nil
+	call, _ := json.Marshal([]any{id, req.Params.Name, args})
+	return fmt.Sprintf("%s.%x", id, sha256.Sum256(call))
 }
 
-func (h *handler) resume(ctx context.Context, req *mcp.CallToolRequest) *mcp.CallToolResult {
-	q, open := h.take(req.Params.RequestState)
-	if !open {
-		return failure("Not sent: that approval is unknown, expired or already used. If it was used, the call has run: look it up before you repeat it.")
+// settle closes the request. If it was closed before, that outcome stands.
+func (h handler) settle(ctx context.Context, id string, v verdict) *mcp.CallToolResult {
+	decide := h.tools.Approve
+	if !v.yes {
+		// Also for a call that the host has cancelled, which would otherwise stay open in the store.
+		decide, ctx = h.tools.Decline, context.WithoutCancel(ctx)
 	}
-	if req.Params.Name != q.request.Tool || !reflect.DeepEqual(decoded(req.Params.Arguments), q.args) {
-		return failure("Not sent: that approval was for another call.")
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
+	defer cancel()
+	out, _ := decide(ctx, id)
+	switch {
+	case v.no || !errors.Is(out.Err, agent.ErrDeclined):
+		return result(out)
+	case v.yes:
+		return failure("Not sent: this approval form had already been closed without a yes. Call again only if the user still wants it.")
 	}
-	if answer, _ := req.Params.InputResponses[inputID].(*mcp.ElicitResult); answer == nil || answer.Action != "accept" {
-		return failure("Not sent: " + agent.ErrDeclined.Error())
-	}
-	out, _ := h.tools.Run(ctx, q.request)
-	return result(out)
-}
-
-func (h *handler) take(state string) (question, bool) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	q, ok := h.asked[state]
-	delete(h.asked, state)
-	return q, ok && !time.Now().After(q.expires)
-}
-
-// decoded lets two spellings of the same JSON compare equal.
-func decoded(raw json.RawMessage) (value any) {
-	_ = json.Unmarshal(raw, &value)
-	return value
+	return failure("Not sent: " + v.undecided)
 }

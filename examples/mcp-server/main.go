@@ -1,49 +1,47 @@
 // Mcp-server serves Casa's tools to an MCP host over stdio. With -real it acts
-// on the account of CASA_KEY. Run it with -help for its flags.
+// on the account of CASA_KEY. Run it with -h for its flags, and see docs/mcp.md.
 package main
 
 import (
 	"context"
-	"flag"
-	"fmt"
+	"errors"
 	"io"
 	"os"
+	"os/signal"
+	"syscall"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/casa/agent"
 	"github.com/casa-sdk/casa-go/casa/casamcp"
 	"github.com/casa-sdk/casa-go/examples/internal/connect"
+	"github.com/casa-sdk/casa-go/examples/internal/localstore"
 )
 
 func main() {
-	connect.Main(func(ctx context.Context, args []string, _ io.Writer) error {
-		// Standard output belongs to the protocol.
-		return serve(ctx, args, os.Stderr, &mcp.StdioTransport{})
+	// A host that dies closes our output, which must not kill a write in flight.
+	signal.Ignore(syscall.SIGPIPE)
+	connect.Main(func(ctx context.Context, args []string, out io.Writer) error {
+		s, err := readSettings(args, out)
+		if err != nil {
+			return err
+		}
+		return serve(ctx, s, os.Stderr, &mcp.StdioTransport{})
 	})
 }
 
-func serve(ctx context.Context, args []string, log io.Writer, transport mcp.Transport) error {
-	flags := flag.NewFlagSet("mcp-server", flag.ExitOnError)
-	useReal := flags.Bool("real", false, "act on the account of CASA_KEY, and not on a sandbox")
-	readOnly := flags.Bool("read-only", false, "offer only the tools that write nothing")
-	folder := flags.String("files", "", "a `folder` whose files the model may attach")
-	hostApproves := flags.Bool("host-approves", false, "ask nothing, because the host asks its user before every call")
-	_ = flags.Parse(args) // it exits on an error
-	if flags.NArg() > 0 {
-		// The flags after it were not read, and one of them may be -read-only.
-		return fmt.Errorf("unexpected argument %q: write a flag's value as -flag=value", flags.Arg(0))
+func serve(ctx context.Context, s settings, log io.Writer, transport mcp.Transport) error {
+	opts := []agent.Option{agent.WithDeferredApproval(), agent.WithLocation(time.Local)}
+	if s.hostApproves {
+		opts[0] = agent.WithoutApproval()
 	}
-
-	opts := []agent.Option{agent.WithDeferredApproval()}
-	if *hostApproves {
-		opts = []agent.Option{agent.WithoutApproval()}
-	}
-	if *readOnly {
+	if s.readOnly {
 		opts = append(opts, agent.WithReadOnly())
 	}
-	if *folder != "" {
-		root, err := os.OpenRoot(*folder)
+	if s.folder != "" {
+		root, err := os.OpenRoot(s.folder)
 		if err != nil {
 			return err
 		}
@@ -51,18 +49,43 @@ func serve(ctx context.Context, args []string, log io.Writer, transport mcp.Tran
 		opts = append(opts, agent.WithFiles(root.FS()))
 	}
 
-	open := connect.Open
-	if *useReal {
-		open = connect.OpenReal
+	store, err := localstore.Open(ctx, s.account, s.store)
+	if err != nil {
+		return err
 	}
-	conn, err := open(log)
+	defer store.Close()
+	conn, err := s.account.Open(log, casa.WithStore(store, storeName(s.account)))
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	tools, err := agent.NewToolset(conn.Client, opts...)
+	scopes, denied, err := checkKey(ctx, conn.Client, s.account, log)
 	if err != nil {
 		return err
 	}
-	return casamcp.NewServer(tools).Run(ctx, transport)
+	tools, err := agent.NewToolset(conn.Client, append(opts, agent.WithScopes(scopes...))...)
+	if err != nil {
+		return err
+	}
+
+	server := casamcp.NewServer(tools, introduction(s.account)...)
+	server.RemoveTools(denied...)
+	server.AddReceivingMiddleware(cancelWith(ctx))
+	// Run returns only when every call has, so a write that has left gets its answer into the store.
+	if err := server.Run(ctx, transport); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+// cancelWith ends the calls that are still waiting when the server is told to stop.
+func cancelWith(stop context.Context) mcp.Middleware {
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(stop, cancel)()
+			return next(ctx, method, req)
+		}
+	}
 }

@@ -1,54 +1,206 @@
 package main
 
 import (
+	"context"
+	"flag"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/casa/casatest"
 	"github.com/casa-sdk/casa-go/examples/internal/exampletest"
 )
 
-// upload starts the server with those flags, and has a client that cannot ask its user store a file.
-func upload(t *testing.T, args ...string) (*mcp.CallToolResult, error) {
-	folder := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(folder, "a.txt"), []byte("a"), 0o600))
-	near, far := mcp.NewInMemoryTransports()
-	done := make(chan error)
-	go func() { done <- serve(t.Context(), append(args, "-files", folder), io.Discard, far) }()
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), near, nil)
+// newUser gives the test a home folder of its own, with ~/receipts/a.txt in it.
+func newUser(t *testing.T) (dir string) {
+	dir = t.TempDir()
+	for _, variable := range []string{"HOME", "USERPROFILE", "XDG_CONFIG_HOME", "AppData"} {
+		t.Setenv(variable, dir)
+	}
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "receipts"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "receipts", "a.txt"), []byte("a"), 0o600))
+	return dir
+}
+
+// realAccount returns a sandbox that the server takes for the account of CASA_KEY.
+func realAccount(t *testing.T, opts ...casatest.Option) *casatest.Server {
+	newUser(t)
+	home := exampletest.Sandbox(t, opts...)
+	t.Setenv("CASA_SANDBOX_KEY", "")
+	t.Setenv("CASA_KEY", home.Key)
+	return home
+}
+
+// host is a client that cannot ask its user, and the server that it has started.
+type host struct {
+	*mcp.ClientSession
+	t       *testing.T
+	sigterm func()
+	exited  chan struct{}
+}
+
+func start(t *testing.T, args ...string) host {
+	s, err := readSettings(args, io.Discard)
 	require.NoError(t, err)
-	defer func() {
-		require.NoError(t, session.Close())
-		require.NoError(t, <-done)
+	ctx, sigterm := context.WithCancel(t.Context())
+	h := host{t: t, sigterm: sigterm, exited: make(chan struct{})}
+	near, far := mcp.NewInMemoryTransports()
+	go func() {
+		defer close(h.exited)
+		assert.NoError(t, serve(ctx, s, io.Discard, far))
 	}()
-	return session.CallTool(t.Context(), &mcp.CallToolParams{Name: "upload_to_files", Arguments: map[string]string{"files": "a.txt"}})
+	t.Cleanup(func() { <-h.exited })
+	h.ClientSession, err = mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), near, nil)
+	require.NoError(t, err)
+	return h
+}
+
+func (h host) call(name string, args map[string]string) string {
+	res, err := h.CallTool(h.t.Context(), &mcp.CallToolParams{Name: name, Arguments: args})
+	if err != nil {
+		return err.Error()
+	}
+	return res.Content[0].(*mcp.TextContent).Text
+}
+
+func (h host) addTask() string { return h.call("create_task", map[string]string{"title": "Gutters"}) }
+
+func (h host) tools() (names []string) {
+	for tool, err := range h.Tools(h.t.Context(), nil) {
+		require.NoError(h.t, err)
+		names = append(names, tool.Name)
+	}
+	return names
+}
+
+func TestCommandLine(t *testing.T) {
+	realAccount(t)
+	var help strings.Builder
+	_, err := readSettings([]string{"-h"}, &help)
+	require.ErrorIs(t, err, flag.ErrHelp)
+	assert.Contains(t, help.String(), "-host-approves")
+
+	_, err = readSettings(nil, io.Discard)
+	require.ErrorContains(t, err, "CASA_KEY is set, but -real is not")
+	_, err = readSettings([]string{"-real", "true", "-read-only"}, io.Discard)
+	require.ErrorContains(t, err, "unexpected argument")
+	t.Setenv("CASA_KEY", "")
+	_, err = readSettings([]string{"-real"}, io.Discard)
+	require.ErrorContains(t, err, "set CASA_KEY")
 }
 
 func TestFlags(t *testing.T) {
-	home := exampletest.Sandbox(t)
-	t.Setenv("CASA_SANDBOX_KEY", "")
-	require.ErrorContains(t, serve(t.Context(), []string{"-real"}, io.Discard, nil), "set CASA_KEY")
-	require.ErrorContains(t, serve(t.Context(), []string{"-real", "true", "-read-only"}, io.Discard, nil), "unexpected argument")
-	t.Setenv("CASA_KEY", home.Key)
+	home := realAccount(t)
+	upload := func(args ...string) string {
+		return start(t, append(args, "-real", "-files", "~/receipts")...).call("upload_to_files", map[string]string{"files": "a.txt"})
+	}
+	assert.Contains(t, upload(), "cannot ask")
+	assert.Contains(t, upload("-host-approves", "-read-only"), "unknown tool")
+	assert.Empty(t, home.Files())
 
-	res, err := upload(t, "-host-approves")
-	require.NoError(t, err)
-	assert.False(t, res.IsError, "on its own sandbox")
-
-	res, err = upload(t, "-real")
-	require.NoError(t, err)
-	assert.True(t, res.IsError, "nobody could be asked")
-
-	_, err = upload(t, "-real", "-host-approves", "-read-only")
-	require.ErrorContains(t, err, "unknown tool")
-	assert.Empty(t, home.Calls())
-
-	_, err = upload(t, "-real", "-host-approves")
-	require.NoError(t, err)
+	upload("-host-approves", "-store", "~/elsewhere.db")
 	assert.Len(t, home.Files(), 1)
+	assert.FileExists(t, filepath.Join(os.Getenv("HOME"), "elsewhere.db"))
+}
+
+func TestASandboxSaysWhatItIs(t *testing.T) {
+	home := realAccount(t)
+	hello := start(t, "-real").InitializeResult()
+	assert.Equal(t, "casa", hello.ServerInfo.Name)
+	assert.NotContains(t, hello.Instructions, "sandbox")
+	assert.Contains(t, hello.Instructions, "(now UTC"+time.Now().Format("-07:00"))
+
+	for _, key := range []string{home.Key, ""} {
+		exampletest.Point(t, home.URL, key)
+		hello = start(t).InitializeResult()
+		assert.Equal(t, "casa-sandbox", hello.ServerInfo.Name)
+		assert.Contains(t, hello.Instructions, "not the user's real Casa account")
+		assert.Equal(t, key == "", strings.Contains(hello.Instructions, "lost when it stops"))
+	}
+}
+
+func TestARejectedKeyStopsTheStart(t *testing.T) {
+	home := realAccount(t)
+	home.RevokeKey(home.Key)
+	s, err := readSettings([]string{"-real"}, io.Discard)
+	require.NoError(t, err)
+	err = serve(t.Context(), s, io.Discard, nil)
+	require.ErrorContains(t, err, "the key in CASA_KEY was rejected")
+	assert.NotContains(t, err.Error(), home.Key)
+}
+
+func TestOnlyWhatTheKeyMayCallIsOffered(t *testing.T) {
+	home := realAccount(t, casatest.WithCatalog(func(tools []casa.CatalogTool) []casa.CatalogTool {
+		tools[slices.IndexFunc(tools, func(t casa.CatalogTool) bool { return t.Name == "update_task" })].Allowed = new(false)
+		return tools
+	}))
+	t.Setenv("CASA_KEY", home.NewKey(casa.ScopeRecordRead, casa.ScopeRecordWrite))
+	h := start(t, "-real", "-files", "~/receipts")
+	assert.Subset(t, h.tools(), []string{"list_tasks", "create_task"})
+	for _, name := range []string{"update_task", "create_folder", "upload_to_files", "read_mind_index"} {
+		assert.NotContains(t, h.tools(), name)
+	}
+	assert.NotContains(t, h.InitializeResult().Instructions, "a.txt", "the key cannot store files")
+}
+
+func TestItStartsWithoutACatalog(t *testing.T) {
+	for name, fault := range map[string]casatest.Fault{
+		"another shape": {Status: http.StatusOK},
+		"an outage":     {Status: http.StatusBadGateway},
+		"no answer":     {LoseRequest: true},
+		"no quota":      {Status: http.StatusTooManyRequests, RetryAfter: time.Minute},
+	} {
+		t.Run(name, func(t *testing.T) {
+			fault.Times = casatest.Always
+			realAccount(t).Inject(fault)
+			assert.Len(t, start(t, "-real").tools(), 53)
+		})
+	}
+}
+
+func TestServersShareTheStoreOnlyForOneAccount(t *testing.T) {
+	home := realAccount(t)
+	assert.NotContains(t, start(t, "-real").addTask(), "repeat")
+	assert.Contains(t, start(t, "-real").addTask(), "repeat")
+
+	t.Setenv("CASA_KEY", home.NewKey(casa.ScopeRecordWrite))
+	assert.NotContains(t, start(t, "-real").addTask(), "repeat", "another key may be another account's")
+
+	t.Setenv("CASA_ACCOUNT", "ours")
+	assert.NotContains(t, start(t, "-real").addTask(), "repeat")
+	t.Setenv("CASA_KEY", home.Key)
+	assert.Contains(t, start(t, "-real").addTask(), "repeat")
+	assert.Len(t, home.Records("task"), 3)
+}
+
+func TestStoppingFinishesWhatHasLeftAndSendsNothingMore(t *testing.T) {
+	for name, fault := range map[string]casatest.Fault{
+		"in flight": {Delay: 200 * time.Millisecond},
+		"waiting":   {Status: http.StatusTooManyRequests, RetryAfter: 30 * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			home := realAccount(t)
+			h := start(t, "-real")
+			home.Inject(fault)
+			go h.addTask()
+			require.Eventually(t, func() bool { return len(home.Calls()) == 2 }, time.Minute, time.Millisecond)
+			h.sigterm()
+			<-h.exited
+			assert.Equal(t, name == "in flight", len(home.Records("task")) == 1)
+
+			retry := start(t, "-real").addTask()
+			require.Len(t, home.Records("task"), 1)
+			assert.Contains(t, retry, home.Records("task")[0].ID)
+		})
+	}
 }

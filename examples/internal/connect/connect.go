@@ -17,13 +17,8 @@ type Casa struct {
 }
 
 // Open connects to a sandbox, for an example that has no -real. See [Choose].
-func Open(log io.Writer) (*Casa, error) { return open(log, false) }
-
-// OpenReal connects with CASA_KEY, for a user who has asked for just that.
-func OpenReal(log io.Writer) (*Casa, error) { return open(log, true) }
-
-func open(log io.Writer, useReal bool) (*Casa, error) {
-	account, err := Choose(useReal)
+func Open(log io.Writer) (*Casa, error) {
+	account, err := Choose(false)
 	if err != nil {
 		return nil, err
 	}
