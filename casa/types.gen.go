@@ -483,7 +483,7 @@ type UpdateMaintenancePlanArgs = gen.UpdateMaintenancePlanArgs
 //	CoverageAmount *float64      // The limit in dollars.
 //	Deductible     *float64      // The deductible in dollars.
 //	Premium        *float64      // The premium in dollars.
-//	PremiumPeriod  PremiumPeriod // How often it bills.
+//	PremiumPeriod  PremiumPeriod // How often it bills; if none fits, say so in notes.
 //	EffectiveDate  Date          // The first day.
 //	ExpirationDate Date          // The expiry day.
 //	RenewalDate    Date          // The renewal day.
@@ -502,7 +502,7 @@ type CreateInsurancePolicyArgs = gen.CreateInsurancePolicyArgs
 //	CoverageAmount *float64      // The limit in dollars.
 //	Deductible     *float64      // The deductible in dollars.
 //	Premium        *float64      // The premium in dollars.
-//	PremiumPeriod  PremiumPeriod // How often it bills.
+//	PremiumPeriod  PremiumPeriod // How often it bills; if none fits, say so in notes.
 //	EffectiveDate  Date          // The first day.
 //	ExpirationDate Date          // The expiry day.
 //	RenewalDate    Date          // The renewal day.
@@ -515,8 +515,8 @@ type UpdateInsurancePolicyArgs = gen.UpdateInsurancePolicyArgs
 //
 //	Home    string // The home's name. Leave it out if the account has one home, or the client has a
 //	               // default.
-//	Zone    string // The name as the user said it, which is enough. If Casa finds it unknown or
-//	               // unclear, ask.
+//	Zone    string // The name as the user said it. If Casa finds it unknown or unclear, list the
+//	               // zones and ask which.
 //	ZoneID  string // An id just read from list_irrigation_zones.
 //	Minutes int    // Required. How long it runs. It ranges from 1 to 180.
 type RunIrrigationZoneArgs = gen.RunIrrigationZoneArgs

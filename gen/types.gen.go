@@ -823,7 +823,7 @@ type CreateInsurancePolicyArgs struct {
 	// Premium The premium in dollars.
 	Premium *float64 `json:"premium,omitempty"`
 
-	// PremiumPeriod How often it bills.
+	// PremiumPeriod How often it bills; if none fits, say so in notes.
 	PremiumPeriod PremiumPeriod `json:"premium_period,omitempty,omitzero"`
 
 	// RenewalDate The renewal day.
@@ -1231,7 +1231,7 @@ type ListRecentActivityArgs struct {
 	Limit int `json:"limit,omitempty,omitzero"`
 }
 
-// ListServicesArgs List active services and utilities, with id, cost and provider. Paused and cancelled ones are left out.
+// ListServicesArgs List active services and utilities, with id, cost and provider. Paused and cancelled ones are left out, so only the app can resume one.
 type ListServicesArgs struct {
 	// Home The home's name.
 	Home string `json:"home,omitempty,omitzero"`
@@ -1317,7 +1317,7 @@ type RunIrrigationZoneArgs struct {
 	// Minutes How long it runs.
 	Minutes int `json:"minutes"`
 
-	// Zone The name as the user said it, which is enough. If Casa finds it unknown or unclear, ask.
+	// Zone The name as the user said it. If Casa finds it unknown or unclear, list the zones and ask which.
 	Zone string `json:"zone,omitempty,omitzero"`
 
 	// ZoneID An id just read from list_irrigation_zones.
@@ -1567,7 +1567,7 @@ type UpdateInsurancePolicyArgs struct {
 	// Premium The premium in dollars.
 	Premium *float64 `json:"premium,omitempty"`
 
-	// PremiumPeriod How often it bills.
+	// PremiumPeriod How often it bills; if none fits, say so in notes.
 	PremiumPeriod PremiumPeriod `json:"premium_period,omitempty,omitzero"`
 
 	// RenewalDate The renewal day.

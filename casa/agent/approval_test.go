@@ -96,3 +96,20 @@ func TestTheFileThatWasShownIsSent(t *testing.T) {
 	assert.Equal(t, "%PDF-1.7 boiler", string(srv.Files()[0].Data))
 	assert.Equal(t, "boiler.pdf", srv.Files()[0].Name)
 }
+
+func TestMaxWaitCountsNeitherThePersonNorTheAnswer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv := sandbox(t)
+		ts := toolset(t, srv.Client(casa.WithRateLimit(1, time.Hour)), agent.WithApprover(func(context.Context, agent.Request) (bool, error) {
+			time.Sleep(5 * time.Minute)
+			return true, nil
+		}))
+		ctx := agent.ContextWithMaxWait(t.Context(), 40*time.Second)
+		srv.Inject(casatest.Fault{Delay: 90 * time.Second})
+		assert.Equal(t, agent.StatusDone, must(ts.Call(ctx, "create_expense", []byte(expense))).Status)
+
+		out := must(ts.Call(ctx, "create_expense", []byte(expense)))
+		assert.Equal(t, agent.StatusNotSent, out.Status)
+		assert.Contains(t, out.Text, "try again in 55m")
+	})
+}

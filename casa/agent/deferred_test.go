@@ -226,3 +226,14 @@ func TestAnApprovedReadRunsOnce(t *testing.T) {
 	approve(t, ts, id)
 	assert.Equal(t, agent.StatusDone, approve(t, ts, id).Status, "the index is not stored, so it is read again")
 }
+
+func TestAWithdrawnRequestIsNobodysNo(t *testing.T) {
+	srv := sandbox(t)
+	ts := replicas(t, srv, casa.NewMemoryStore())()
+	id := ask(t, ts, "create_expense", expense).ID
+	require.ErrorIs(t, must(ts.Withdraw(t.Context(), id)).Err, agent.ErrWithdrawn)
+	out := approve(t, ts, id)
+	require.ErrorIs(t, out.Err, agent.ErrWithdrawn)
+	assert.NotContains(t, out.Text, "declined")
+	assert.Empty(t, srv.Calls())
+}

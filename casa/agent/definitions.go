@@ -25,6 +25,7 @@ type Tool struct {
 	InputSchema json.RawMessage // a flat JSON Schema object
 	ReadOnly    bool
 	Confirm     bool // this toolset runs it only after a person's yes
+	Deferred    bool // and that yes comes later: its calls come back pending
 	CasaAsks    bool // Casa's own assistant asks a person first, whatever this toolset does
 	Adds        bool // it adds something, which this API cannot delete
 	Overwrites  bool // it changes something that exists
@@ -39,7 +40,7 @@ func (ts *Toolset) Tools() (tools []Tool) {
 		if o := ts.allowed[t.Name]; o.onOffer() {
 			tools = append(tools, Tool{
 				Name: t.Name, Title: t.Title, Description: t.Description, InputSchema: bytes.Clone(o.encodedSchema()),
-				ReadOnly: !t.Writes, Confirm: o.confirm, CasaAsks: t.Confirm,
+				ReadOnly: !t.Writes, Confirm: o.confirm, Deferred: o.confirm && ts.deferred, CasaAsks: t.Confirm,
 				Adds: t.Adds(), Overwrites: t.Capability == "edit", Physical: t.Physical,
 			})
 		}

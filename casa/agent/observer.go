@@ -28,24 +28,25 @@ type Action string
 
 // The actions of an [Event].
 const (
-	ActionCall    Action = "call"
-	ActionPrepare Action = "prepare"
-	ActionApprove Action = "approve" // [Toolset.Approve] or [Toolset.Run]
-	ActionDecline Action = "decline"
+	ActionCall     Action = "call"
+	ActionPrepare  Action = "prepare"
+	ActionApprove  Action = "approve" // [Toolset.Approve] or [Toolset.Run]
+	ActionDecline  Action = "decline"
+	ActionWithdraw Action = "withdraw"
 )
 
 // Event describes one action as far as it has got.
 type Event struct {
 	Action Action
 	// Tool is empty for a name that no tool has, since a model can write anything
-	// there. For Approve and Decline, it is known only at the end.
+	// there. For a request that is given by its ID, it is known only at the end.
 	Tool      string
 	RequestID string // of the request that was made or decided, if any
 
 	// These are set at the end.
 	Status Status
 	// Reason is why the status is not sent: invalid, not_offered, declined,
-	// expired, other_account, rate_limited or failed.
+	// withdrawn, expired, other_account, rate_limited or failed.
 	Reason        string
 	Repeat        bool
 	CorrelationID string // of the call to Casa, if one was made
@@ -120,6 +121,6 @@ type reason struct {
 }
 
 var reasons = []reason{
-	{ErrNotOffered, "not_offered"}, {ErrOtherAccount, "other_account"}, {ErrDeclined, "declined"}, {ErrExpired, "expired"},
-	{casa.ErrInvalid, "invalid"}, {casa.ErrRateLimited, "rate_limited"},
+	{ErrNotOffered, "not_offered"}, {ErrOtherAccount, "other_account"}, {ErrDeclined, "declined"},
+	{ErrWithdrawn, "withdrawn"}, {ErrExpired, "expired"}, {casa.ErrInvalid, "invalid"}, {casa.ErrRateLimited, "rate_limited"},
 }

@@ -18,6 +18,8 @@ var (
 	ErrNotOffered = errors.New("that tool is not on offer")
 	// ErrDeclined is a person's no.
 	ErrDeclined = errors.New("the person declined this call; do not try it again unless they ask")
+	// ErrWithdrawn is a request that was closed with no answer from a person, as by [Toolset.Withdraw].
+	ErrWithdrawn = errors.New("the request was withdrawn; make the call anew only if the user still wants it")
 	// ErrPending is a call that awaits a person, under [WithDeferredApproval].
 	ErrPending = errors.New("this call awaits a person's approval; do not repeat it, and do not say that it is done")
 	// ErrExpired is a request that is too old to approve, or that the account's store does not have.

@@ -99,8 +99,8 @@ func (ts *Toolset) sendOnce(ctx context.Context, c *checked, key ledger.Key) Out
 	ctx, cancel := detached(ctx)
 	defer cancel()
 	switch w, _ := ts.ledger.Peek(ctx, key.ID); { // without it, only a note is missing
-	case withdrawn(w):
-		return unsent(errWithdrawn)
+	case blocked(w):
+		return unsent(ErrWithdrawn)
 	case w.State != ledger.NotSent && w.Name != key.Name:
 		return out.asRepeat(c.repeatNote())
 	case replayed:

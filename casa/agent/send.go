@@ -9,6 +9,8 @@ import (
 
 // send takes c.confirm to mean that a person has agreed.
 func (ts *Toolset) send(ctx context.Context, c *checked, opts ...casa.CallOption) Output {
+	ctx, cancel := limitWait(ctx, c.Tool)
+	defer cancel()
 	res, err := ts.dispatch(ctx, c, opts)
 	if err != nil {
 		return ts.failed(c.Tool, err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/casa/casastore"
+	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
 // decision is how far a stored request has come. It only records what people
@@ -23,10 +24,11 @@ const (
 	stalled   decision = "stalled"  // approved, and the last call that tried wrote nothing
 	finished  decision = "finished" // its outcome is in the ledger
 	declined  decision = "declined"
+	withdrawn decision = "withdrawn"
 	expired   decision = "expired"
 )
 
-var closedBecause = map[decision]error{declined: ErrDeclined, expired: ErrExpired}
+var closedBecause = map[decision]error{declined: ErrDeclined, withdrawn: ErrWithdrawn, expired: ErrExpired}
 
 // detached is for the bookkeeping that must not end with the caller's context.
 func detached(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -51,7 +53,11 @@ func fileEntry(id string, index int) string {
 	return fmt.Sprintf("agent/request/%s/file/%d", id, index)
 }
 
-func (ts *Toolset) load(ctx context.Context, id string) (stored storedRequest, err error) {
+// load takes the given request, if there is one, for an undecided one that the store has yet to see.
+func (ts *Toolset) load(ctx context.Context, id string, given *Request) (stored storedRequest, err error) {
+	if ctx.Err() != nil {
+		return stored, transport.ContextError(ctx)
+	}
 	if uuid.Validate(id) != nil {
 		return stored, invalid(fmt.Errorf("%.60q is not the ID of a request", id))
 	}
@@ -59,7 +65,11 @@ func (ts *Toolset) load(ctx context.Context, id string) (stored storedRequest, e
 		return stored, err
 	}
 	if stored.entry.Value == nil {
-		return stored, errNoRequest
+		if given == nil || given.expired() {
+			return stored, errNoRequest
+		}
+		stored.Request, stored.State = *given, undecided
+		return stored, nil
 	}
 	if err := json.Unmarshal(stored.entry.Value, &stored); err != nil {
 		return stored, fmt.Errorf("%w: the request is damaged: %w", casa.ErrStore, err)
@@ -92,7 +102,7 @@ func (ts *Toolset) saveAfterSending(ctx context.Context, stored *storedRequest, 
 		if saved || err != nil {
 			return state
 		}
-		now, err := ts.load(ctx, stored.Request.ID)
+		now, err := ts.load(ctx, stored.Request.ID, nil)
 		if err != nil {
 			return state
 		}

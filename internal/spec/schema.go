@@ -25,7 +25,7 @@ func (t *Tool) Schema() *Schema {
 		case Date:
 			property.Description = withFormat(p.Description, "YYYY-MM-DD")
 		case When:
-			property.Description = withFormat(p.Description, "ISO date, or time with offset")
+			property.Description = withFormat(p.Description, "ISO date, or date and time")
 		}
 		s.Properties[p.Name] = property
 		if p.Required {

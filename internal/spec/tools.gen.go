@@ -91,7 +91,7 @@ var Tools = []*Tool{
 	},
 	{
 		Name: "list_services", Title: "List active services", Scope: "record:read", Module: "tools.services", Capability: "view", Record: "service", ShowsIDs: []string{"service"},
-		Description: "List active services and utilities, with id, cost and provider. Paused and cancelled ones are left out.",
+		Description: "List active services and utilities, with id, cost and provider. Paused and cancelled ones are left out, so only the app can resume one.",
 		Params: []Param{
 			{Name: "home", Label: "Home", Kind: Text, Description: "The home's name."},
 		},
@@ -575,7 +575,7 @@ var Tools = []*Tool{
 			{Name: "coverage_amount", Label: "Coverage amount", Kind: Number, Description: "The limit in dollars.", Money: true},
 			{Name: "deductible", Label: "Deductible", Kind: Number, Description: "The deductible in dollars.", Money: true},
 			{Name: "premium", Label: "Premium", Kind: Number, Description: "The premium in dollars.", Money: true},
-			{Name: "premium_period", Label: "Premium period", Kind: Text, Description: "How often it bills.", Enum: []string{"monthly", "quarterly", "annual", "one_time"}},
+			{Name: "premium_period", Label: "Premium period", Kind: Text, Description: "How often it bills; if none fits, say so in notes.", Enum: []string{"monthly", "quarterly", "annual", "one_time"}},
 			{Name: "effective_date", Label: "Effective date", Kind: Date, Description: "The first day."},
 			{Name: "expiration_date", Label: "Expiration date", Kind: Date, Description: "The expiry day."},
 			{Name: "renewal_date", Label: "Renewal date", Kind: Date, Description: "The renewal day."},
@@ -596,7 +596,7 @@ var Tools = []*Tool{
 			{Name: "coverage_amount", Label: "Coverage amount", Kind: Number, Description: "The limit in dollars.", Money: true},
 			{Name: "deductible", Label: "Deductible", Kind: Number, Description: "The deductible in dollars.", Money: true},
 			{Name: "premium", Label: "Premium", Kind: Number, Description: "The premium in dollars.", Money: true},
-			{Name: "premium_period", Label: "Premium period", Kind: Text, Description: "How often it bills.", Enum: []string{"monthly", "quarterly", "annual", "one_time"}},
+			{Name: "premium_period", Label: "Premium period", Kind: Text, Description: "How often it bills; if none fits, say so in notes.", Enum: []string{"monthly", "quarterly", "annual", "one_time"}},
 			{Name: "effective_date", Label: "Effective date", Kind: Date, Description: "The first day."},
 			{Name: "expiration_date", Label: "Expiration date", Kind: Date, Description: "The expiry day."},
 			{Name: "renewal_date", Label: "Renewal date", Kind: Date, Description: "The renewal day."},
@@ -610,7 +610,7 @@ var Tools = []*Tool{
 		Description: "Turn on real water now in one zone, given by name or id. It cannot schedule a run. If the user did not say for how long, ask; never guess.",
 		Params: []Param{
 			{Name: "home", Label: "Home", Kind: Text, Description: "The home's name."},
-			{Name: "zone", Label: "Zone", Kind: Text, Description: "The name as the user said it, which is enough. If Casa finds it unknown or unclear, ask."},
+			{Name: "zone", Label: "Zone", Kind: Text, Description: "The name as the user said it. If Casa finds it unknown or unclear, list the zones and ask which."},
 			{Name: "zone_id", Label: "Zone", Kind: Text, Description: "An id just read from list_irrigation_zones.", RefersTo: "zone"},
 			{Name: "minutes", Label: "Minutes", Kind: Integer, Description: "How long it runs.", Required: true, Min: 1, Max: 180},
 		},
