@@ -1,58 +1,52 @@
 // Anthropic is an agent loop on anthropic-sdk-go that asks at the terminal before it spends or waters.
 //
-//	ANTHROPIC_API_KEY=... go -C examples/llm run ./anthropic "Record 240 dollars for the boiler service"
+//	ANTHROPIC_API_KEY=... go -C examples/llm/anthropic run . "Record 240 dollars for the boiler service"
 package main
 
 import (
 	"context"
-	"errors"
-	"io"
-	"os"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
 
-	"github.com/casa-sdk/casa-go/casa/agent"
-	"github.com/casa-sdk/casa-go/examples/internal/connect"
 	"github.com/casa-sdk/casa-go/examples/llm/internal/host"
 )
 
-func main() {
-	connect.Main(func(ctx context.Context, args []string, out io.Writer) error {
-		return host.Run(ctx, loop, "ANTHROPIC_API_KEY", args, os.Stdin, out)
-	})
-}
+var program = host.Program{Name: "anthropic", KeyVariable: "ANTHROPIC_API_KEY", Model: anthropic.ModelClaudeSonnet5_5, Loop: loop}
 
-func loop(ctx context.Context, tools *agent.Toolset, request string, out io.Writer) error {
+func main() { program.Main() }
+
+func loop(ctx context.Context, chat *host.Chat) error {
 	params := anthropic.MessageNewParams{
-		Model:     anthropic.ModelClaudeSonnet5_5,
+		Model:     chat.Model,
 		MaxTokens: 4096,
-		System:    []anthropic.TextBlockParam{{Text: host.Instructions()}},
-		Messages:  []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(request))},
+		System:    []anthropic.TextBlockParam{{Text: chat.Tools.Instructions()}},
+		Messages:  []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(chat.Request))},
 	}
-	for _, t := range tools.Tools() {
+	for _, t := range chat.Tools.Tools() {
 		params.Tools = append(params.Tools, anthropic.ToolUnionParam{OfTool: &anthropic.ToolParam{
 			Name: t.Name, Description: anthropic.String(t.Description),
 			InputSchema: param.Override[anthropic.ToolInputSchemaParam](t.InputSchema),
 		}})
 	}
 
-	client := anthropic.NewClient()
+	client := anthropic.NewClient(option.WithAPIKey(chat.Key))
 	for range host.MaxTurns {
 		reply, err := client.Messages.New(ctx, params)
 		if err != nil {
 			return err
 		}
 		if reply.StopReason == anthropic.StopReasonMaxTokens {
-			return errors.New("the model's reply was cut short, so its calls were not run")
+			return host.ErrCutShort
 		}
 		var results []anthropic.ContentBlockParamUnion
 		for _, block := range reply.Content {
 			switch block := block.AsAny().(type) {
 			case anthropic.TextBlock:
-				host.Say(out, block.Text)
+				chat.Say(block.Text)
 			case anthropic.ToolUseBlock:
-				output, err := tools.Call(ctx, block.Name, block.Input)
+				output, err := chat.Tools.Call(ctx, block.Name, block.Input)
 				if err != nil {
 					return err
 				}
@@ -64,5 +58,5 @@ func loop(ctx context.Context, tools *agent.Toolset, request string, out io.Writ
 		}
 		params.Messages = append(params.Messages, reply.ToParam(), anthropic.NewUserMessage(results...))
 	}
-	return errors.New("the model did not finish")
+	return host.ErrUnfinished
 }

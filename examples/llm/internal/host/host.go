@@ -1,40 +1,55 @@
-// Package host is what both agent loops share: a toolset that asks at the terminal.
+// Package host is what the agent loops share: a command line, a toolset, and a person at the terminal.
 package host
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/casa-sdk/casa-go/casa/agent"
 	"github.com/casa-sdk/casa-go/examples/internal/connect"
 )
 
-// MaxTurns bounds a loop whose model keeps calling tools.
-const MaxTurns = 20
+const usage = `Usage: go -C examples/llm/%s run . [flags] [REQUEST]
 
-// Loop is a provider's agent loop. It runs until the model has dealt with the request.
-type Loop func(ctx context.Context, tools *agent.Toolset, request string, out io.Writer) error
+Has a model carry out the request on a Casa sandbox, and asks you before it
+spends or waters. Set %s to your key with the model's provider.`
 
-// Instructions returns the system prompt.
-func Instructions() string {
-	return "You keep the user's home record in Casa. Nothing there can be deleted, so look before you add. " +
-		"It is now " + time.Now().Format("Monday 2006-01-02T15:04Z07:00") + "."
+// Program is the agent loop for one library.
+type Program struct {
+	Name        string // of its folder
+	KeyVariable string // holds the key for the model's provider
+	Model       string // the default of -model
+	// Interrupts is set if the library pauses its run for approvals. The loop then calls [Chat.Decide].
+	Interrupts bool
+	// Loop runs until the model has dealt with the request.
+	Loop func(context.Context, *Chat) error
 }
 
-// Run gives args to loop as the user's request, and reads approvals from in.
-func Run(ctx context.Context, loop Loop, keyVariable string, args []string, in io.Reader, out io.Writer) error {
-	if os.Getenv(keyVariable) == "" {
-		return fmt.Errorf("set %s to your key with the model's provider", keyVariable)
+// Main runs the program at the terminal.
+func (p Program) Main() {
+	connect.Main(func(ctx context.Context, args []string, out io.Writer) error { return p.Run(ctx, args, os.Stdin, out) })
+}
+
+// Run takes the user's request from args, and their approvals from in.
+func (p Program) Run(ctx context.Context, args []string, in io.Reader, out io.Writer) error {
+	flags := connect.NewFlags(fmt.Sprintf(usage, p.Name, p.KeyVariable), out)
+	model := flags.String("model", p.Model, "the model's `name`")
+	if err := flags.Parse(args, connect.AnyNumber); err != nil {
+		return err
 	}
-	request := strings.Join(args, " ")
-	if request == "" {
-		request = "Water the front lawn for ten minutes."
+	chat := &Chat{
+		Request: cmp.Or(strings.Join(flags.Args(), " "), "Water the front lawn for ten minutes."),
+		Model:   *model, Key: strings.TrimSpace(os.Getenv(p.KeyVariable)),
+		answers: bufio.NewScanner(in), out: out,
+	}
+	if chat.Key == "" {
+		return fmt.Errorf("set %s to your key with the model's provider", p.KeyVariable)
 	}
 	conn, err := connect.Open(out)
 	if err != nil {
@@ -42,25 +57,12 @@ func Run(ctx context.Context, loop Loop, keyVariable string, args []string, in i
 	}
 	defer conn.Close()
 
-	answers := bufio.NewScanner(in)
-	tools, err := agent.NewToolset(conn.Client, agent.WithApprover(func(_ context.Context, req agent.Request) (bool, error) {
-		fmt.Fprintf(out, "\n%s\nAllow? [y/N] ", req.Summary)
-		answers.Scan()
-		answer := strings.ToLower(strings.TrimSpace(answers.Text()))
-		return answer == "y" || answer == "yes", answers.Err()
-	}))
-	if err != nil {
+	approval := agent.WithApprover(chat.ask)
+	if p.Interrupts {
+		approval = agent.WithDeferredApproval()
+	}
+	if chat.Tools, err = agent.NewToolset(conn.Client, approval, agent.WithLocation(time.Local)); err != nil {
 		return err
 	}
-	return loop(ctx, tools, request, out)
-}
-
-// Say prints a model's text without the control characters that could redraw an approval prompt.
-func Say(out io.Writer, text string) {
-	fmt.Fprintln(out, strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text))
+	return p.Loop(ctx, chat)
 }

@@ -1,0 +1,203 @@
+package scripted
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/casa-sdk/casa-go/casa/agent"
+	"github.com/casa-sdk/casa-go/casa/casatest"
+	"github.com/casa-sdk/casa-go/examples/llm/internal/host"
+)
+
+const water = "run_irrigation_zone"
+
+// Water is a call that needs a person's yes. Casa would carry it out twice, and the toolset holds back no repeat of it.
+func Water(id string, minutes int) Call {
+	return Call{id, water, fmt.Sprintf(`{"zone":"lawn","minutes":%d}`, minutes)}
+}
+
+// Task is a write that needs no approval.
+func Task(id string) Call { return Call{id, "create_task", `{"title":"Mow"}`} }
+
+type suite struct {
+	program host.Program
+	Provider
+}
+
+// Test checks what must hold for every loop.
+func Test(t *testing.T, program host.Program, p Provider) {
+	s := suite{program, p}
+	t.Run("the command line", s.commandLine)
+	t.Run("the model sees the instructions and whole schemas", s.definitions)
+	t.Run("only a yes sends a call", s.approval)
+	t.Run("one of several calls needs approval", s.oneOfSeveral)
+	t.Run("each of several calls gets its own answer", s.severalApprovals)
+	t.Run("the toolset answers a model's mistakes", s.mistakes)
+	t.Run("numbers arrive unchanged or not at all", s.numbers)
+	t.Run("a lost reply is not reported as done", s.lostReply)
+	t.Run("a rejected key ends the run", s.rejectedKey)
+}
+
+// stage scripts a model that makes each turn's calls and then says that it has finished.
+func (s suite) stage(t *testing.T, turns ...[]Call) *Stage {
+	var replies []string
+	for _, calls := range turns {
+		replies = append(replies, s.Calls(calls...))
+	}
+	return NewStage(t, s.program, s.Provider, append(replies, s.Text("That is all."))...)
+}
+
+func (s suite) commandLine(t *testing.T) {
+	stage := s.stage(t)
+	assert.Contains(t, stage.MustRun("", "Add", "5% {off}"), "That is all.")
+	assert.Contains(t, stage.Requests()[0], `"Add 5% {off}"`)
+
+	t.Setenv(s.program.KeyVariable, "")
+	_, err := stage.Run("")
+	require.ErrorContains(t, err, "set "+s.program.KeyVariable)
+	usage, err := stage.Run("", "-h")
+	require.ErrorIs(t, err, flag.ErrHelp)
+	assert.Contains(t, usage, "Usage: go -C examples/llm/"+s.program.Name)
+	assert.Len(t, stage.Requests(), 1)
+}
+
+func (s suite) definitions(t *testing.T) {
+	var tools *agent.Toolset
+	loop := s.program.Loop
+	s.program.Loop = func(ctx context.Context, chat *host.Chat) error {
+		tools = chat.Tools
+		return loop(ctx, chat)
+	}
+	stage := s.stage(t, []Call{Water("a", 10)})
+	stage.MustRun("n\n")
+	first, second := gjson.Parse(stage.Requests()[0]), gjson.Parse(stage.Requests()[1])
+
+	lasting, _, _ := strings.Cut(tools.Instructions(), "Today is")
+	assert.Contains(t, first.Get(s.System).String(), lasting)
+	assert.Contains(t, first.Get(s.System).String(), time.Now().Format("UTC-07:00"))
+
+	schemas := map[string]gjson.Result{}
+	for i, schema := range first.Get(s.Schemas).Array() {
+		schemas[first.Get(s.Names).Array()[i].String()] = schema
+	}
+	require.Len(t, schemas, len(tools.Tools()))
+	for _, tool := range tools.Tools() {
+		want := gjson.ParseBytes(tool.InputSchema)
+		assert.Equal(t, want.Get("properties").Value(), schemas[tool.Name].Get("properties").Value(), tool.Name)
+		assert.ElementsMatch(t, want.Get("required").Value(), schemas[tool.Name].Get("required").Value(), tool.Name) // Eino sorts them
+	}
+	assert.Equal(t, first.Get("tools").Raw, second.Get("tools").Raw, "a prompt cache needs the same bytes")
+}
+
+func (s suite) approval(t *testing.T) {
+	stage := s.stage(t, []Call{Water("no", 100)}, []Call{Water("yes", 10)}, []Call{Water("unanswered", 20)})
+	out := stage.MustRun("n\nYes\r\n")
+
+	assert.Equal(t, 3, strings.Count(out, "Allow?"))
+	assert.Contains(t, out, "That is all.")
+	assert.Contains(t, stage.Result("no"), "declined")
+	assert.Contains(t, stage.Result("yes"), "Watering Lawn")
+	assert.Contains(t, stage.Result("unanswered"), "declined")
+	require.Len(t, stage.Casa.Activity(), 1)
+	assert.True(t, stage.Casa.Activity()[0].OwnerConfirmed)
+	assertSent(t, stage, water, Water("", 10).Args)
+}
+
+func (s suite) oneOfSeveral(t *testing.T) {
+	stage := s.stage(t, []Call{Task("task"), Water("water", 10), {"read", "list_notes", `{}`}})
+	assert.Equal(t, 1, strings.Count(stage.MustRun("y\n"), "Allow?"))
+
+	assert.Contains(t, stage.Result("task"), "The new task has the id")
+	assert.NotContains(t, stage.Result("task"), "repeat")
+	assert.Contains(t, stage.Result("water"), "Watering Lawn")
+	assert.NotEmpty(t, stage.Result("read"))
+	assertSent(t, stage, "create_task", Task("").Args)
+	assertSent(t, stage, water, Water("", 10).Args)
+	assertSent(t, stage, "list_notes", `{}`)
+}
+
+func (s suite) severalApprovals(t *testing.T) {
+	stage := s.stage(t, []Call{Water("111", 111), Water("122", 122)})
+	out := stage.MustRun("n\ny\n")
+
+	declined, approved := 111, 122
+	if _, secondCard, _ := strings.Cut(out, "Allow?"); strings.Contains(secondCard, "111") {
+		declined, approved = approved, declined // a library may interrupt in any order
+	}
+	assert.Contains(t, stage.Result(fmt.Sprint(declined)), "declined")
+	assert.Contains(t, stage.Result(fmt.Sprint(approved)), "Watering Lawn")
+	assertSent(t, stage, water, Water("", approved).Args)
+}
+
+func (s suite) mistakes(t *testing.T) {
+	stage := s.stage(t, []Call{
+		{"misnamed", water, `{"zone":"lawn","duration":10}`},
+		{"fraction", water, `{"zone":"lawn","minutes":2.5}`},
+		{"made up", "delete_task", `{"task_id":"1"}`},
+		{"zero", "update_service", `{"service_id":"1","name":"Water","cost":0,"phone":null}`},
+		{"mended", "create_expense", `{"amount":"240.50","category":"Other","spent_at":"2026-03-04","payee":"","item_id":null,"is_investment":"N/A"}`},
+	})
+	assert.Equal(t, 1, strings.Count(stage.MustRun("y\n"), "Allow?"))
+
+	assert.Contains(t, stage.Result("misnamed"), "minutes is required")
+	assert.Contains(t, stage.Result("fraction"), "Not sent")
+	assert.Contains(t, stage.Result("made up"), agent.ErrNotOffered.Error())
+	assert.Contains(t, stage.Result("zero"), "may be filler")
+	assertSent(t, stage, "create_expense", `{"amount":240.5,"category":"other","spent_at":"2026-03-04"}`)
+	assert.Len(t, stage.Casa.Activity(), 1)
+}
+
+func (s suite) numbers(t *testing.T) {
+	stage := s.stage(t, []Call{
+		{"long", "create_note", `{"body":12345678901234567891}`},
+		{"decimal", "create_task", `{"title":2.10}`},
+		{"inexact", "create_expense", `{"amount":9007199254740993,"category":"other"}`},
+		{"exact", "create_insurance_policy", `{"type":"home","insurer":"Acme","policy_number":"12345678901234567891","premium":1234567.89}`},
+	})
+	assert.Equal(t, 1, strings.Count(stage.MustRun("y\n"), "Allow?"))
+
+	assertSent(t, stage, "create_insurance_policy", `{"type":"home","insurer":"Acme","policy_number":"12345678901234567891","premium":1234567.89}`)
+	assert.Contains(t, stage.Result("inexact"), "Not sent")
+	if s.Decodes {
+		assert.Contains(t, stage.Result("long"), "write it in quotes")
+		assert.Contains(t, stage.Result("decimal"), "write it in quotes")
+		assert.Len(t, stage.Casa.Activity(), 1)
+	} else {
+		assertSent(t, stage, "create_note", `{"body":"12345678901234567891"}`)
+		assertSent(t, stage, "create_task", `{"title":"2.10"}`)
+	}
+}
+
+func (s suite) lostReply(t *testing.T) {
+	stage := s.stage(t, []Call{Water("lost", 10)})
+	stage.Casa.Inject(casatest.Fault{Tool: water, LoseReply: true})
+	stage.MustRun("y\n")
+
+	assert.Contains(t, stage.Result("lost"), "may have")
+	assertSent(t, stage, water, Water("", 10).Args)
+}
+
+func (s suite) rejectedKey(t *testing.T) {
+	stage := s.stage(t, []Call{Task("task")})
+	stage.Casa.RevokeKey(stage.Casa.Key)
+	_, err := stage.Run("")
+
+	require.ErrorContains(t, err, "401")
+	assert.NotContains(t, err.Error(), stage.Casa.Key)
+	assert.Len(t, stage.Requests(), 1)
+}
+
+func assertSent(t *testing.T, stage *Stage, tool, args string) {
+	t.Helper()
+	sent := stage.Sent(tool)
+	require.Len(t, sent, 1, tool)
+	assert.JSONEq(t, args, sent[0])
+}
