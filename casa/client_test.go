@@ -75,6 +75,8 @@ func TestNewClientNamesTheCause(t *testing.T) {
 		{"WithTimeout", with(casa.WithTimeout(0))},
 		{"WithMaxRetries", with(casa.WithMaxRetries(-1))},
 		{"WithRateLimit", with(casa.WithRateLimit(0, time.Minute))},
+		{"WithTransportWrapper", with(casa.WithTransportWrapper(nil))},
+		{"WithTransportWrapper", with(casa.WithTransportWrapper(func(http.RoundTripper) http.RoundTripper { return nil }))},
 		{"WithHome", with(casa.WithHome("\xff"))},
 	} {
 		require.ErrorIs(t, tc.err, casa.ErrInvalid, tc.want)
@@ -173,4 +175,18 @@ func TestCorrelationIDAndOwnerConfirmed(t *testing.T) {
 	assert.Equal(t, got[3].CorrelationID, res.CorrelationID)
 	assert.Contains(t, string(got[0].body), `"ownerConfirmed":true`)
 	assert.NotContains(t, string(got[2].body), "ownerConfirmed")
+}
+
+func TestEachCallOfARunHasItsOwnCorrelationID(t *testing.T) {
+	client, seen := recording(t)
+	run := casa.ContextWithCorrelationID(t.Context(), strings.Repeat("é", 200))
+	require.NoError(t, write(run, client))
+	require.NoError(t, write(run, client))
+	first, second := seen.all()[0].CorrelationID, seen.all()[1].CorrelationID
+	assert.Regexp(t, `^é{191}-\w{8}$`, first)
+	assert.NotEqual(t, first, second)
+
+	for _, id := range []string{strings.Repeat("a", 201), "\xff"} {
+		require.ErrorIs(t, write(casa.ContextWithCorrelationID(t.Context(), id), client), casa.ErrInvalid)
+	}
 }

@@ -6,12 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httptrace"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -118,36 +123,6 @@ func TestTheLastByteDecides(t *testing.T) {
 	}
 }
 
-// A server that resets each whole request with PROTOCOL_ERROR, which net/http takes as leave to replay.
-func TestHTTP2ResetDoesNotReplayAWrite(t *testing.T) {
-	const data, reset, settings, endStream, protocolError = 0, 3, 4, 1, 1
-	var arrived atomic.Int32
-	srv := httptest.NewUnstartedServer(nil)
-	srv.EnableHTTP2 = true
-	srv.Config.TLSNextProto = map[string]func(*http.Server, *tls.Conn, http.Handler){"h2": func(_ *http.Server, conn *tls.Conn, _ http.Handler) {
-		_, _ = io.CopyN(io.Discard, conn, 24) // the client's preface
-		_, _ = conn.Write([]byte{0, 0, 0, settings, 0, 0, 0, 0, 0})
-		for frame := make([]byte, 9); errOf(io.ReadFull(conn, frame)) == nil; {
-			_, _ = io.CopyN(io.Discard, conn, int64(frame[1])<<8|int64(frame[2]))
-			if frame[3] == data && frame[4]&endStream != 0 && arrived.Add(1) < 5 {
-				_, _ = conn.Write(append(append([]byte{0, 0, 4, reset, 0}, frame[5:]...), 0, 0, 0, protocolError))
-			} else if arrived.Load() >= 5 {
-				return
-			}
-		}
-	}}
-	srv.StartTLS()
-	defer srv.Close()
-	defer srv.CloseClientConnections()
-	client, err := casa.NewClient(testKey, casa.WithBaseURL(srv.URL), casa.WithHTTPClient(srv.Client()))
-	require.NoError(t, err)
-
-	err = write(t.Context(), client)
-	require.ErrorIs(t, err, casa.ErrOutcomeUnknown)
-	require.ErrorContains(t, err, "PROTOCOL_ERROR")
-	assert.EqualValues(t, 1, arrived.Load())
-}
-
 func TestRedirectsAreNotFollowed(t *testing.T) {
 	overBothProtocols(t, func(t *testing.T, start protocol) {
 		for status, unknown := range map[int]bool{301: false, 302: true, 303: true, 307: false, 308: false} {
@@ -189,4 +164,59 @@ func TestOKOnTheHeaderAloneIsNotBelieved(t *testing.T) {
 	_, err = client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: strings.Repeat("a", 300<<10)})
 	require.ErrorContains(t, err, "before it had the whole request")
 	require.NotErrorIs(t, err, casa.ErrOutcomeUnknown)
+}
+
+func TestEarlyOKIsNotBelievedOfAnyWrite(t *testing.T) {
+	for _, call := range []func(context.Context, *casa.Client, ...casa.CallOption) error{write, suggest} {
+		err := call(t.Context(), through(t, func(r *http.Request) (*http.Response, error) {
+			httptrace.ContextClientTrace(r.Context()).GotConn(httptrace.GotConnInfo{Conn: &net.TCPConn{}})
+			_, _ = io.CopyN(io.Discard, r.Body, r.ContentLength-1)
+			return respond(200, `{"ok":true,"recorded":true}`), nil
+		}))
+		require.ErrorContains(t, err, "before it had the whole request")
+		require.NotErrorIs(t, err, casa.ErrOutcomeUnknown)
+	}
+}
+
+func TestBytesThatADiskYieldsAfterTheCallAreNotSent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		disk := &hookedFS{fstest.MapFS{"a.pdf": {Data: make([]byte, 50<<10)}}, fs.File.Read}
+		file, err := casa.FSAttachment(disk, "a.pdf")
+		require.NoError(t, err)
+		disk.read = func(f fs.File, p []byte) (int, error) {
+			time.Sleep(time.Minute)
+			return f.Read(p)
+		}
+		taken, began := make(chan int), time.Now()
+		err = write(t.Context(), through(t, func(r *http.Request) (*http.Response, error) {
+			go func() {
+				n, _ := r.Body.Read(make([]byte, r.ContentLength))
+				taken <- n
+			}()
+			synctest.Wait()
+			return nil, io.ErrUnexpectedEOF
+		}), casa.WithAttachments(file))
+		require.ErrorIs(t, err, io.ErrUnexpectedEOF)
+		require.NotErrorIs(t, err, casa.ErrOutcomeUnknown)
+		assert.Zero(t, time.Since(began), "the call does not wait for the disk")
+		assert.Zero(t, <-taken)
+	})
+}
+
+func TestAdviceAfterAnUnknownOutcomeFitsTheTool(t *testing.T) {
+	client := answering(t, 502, "")
+	require.ErrorContains(t, write(t.Context(), client), "Activity before repeating it. Finding nothing is no proof")
+	require.ErrorContains(t, suggest(t.Context(), client), "Mind's index before repeating it. Finding nothing is no proof")
+	require.ErrorContains(t, water(t.Context(), client), "The water may be on")
+	require.ErrorContains(t, stopWater(t.Context(), client), "safe to stop it again")
+}
+
+func TestAnswerOverTheCap(t *testing.T) {
+	client := answering(t, 200, `{"ok":true,"result":"`+strings.Repeat("a", 16<<20)+`"}`)
+	err := read(t.Context(), client)
+	require.ErrorIs(t, err, casa.ErrAnswerTooLarge)
+	require.ErrorContains(t, err, "ask for less")
+	err = write(t.Context(), client)
+	require.ErrorIs(t, err, casa.ErrAnswerTooLarge)
+	require.ErrorIs(t, err, casa.ErrOutcomeUnknown)
 }

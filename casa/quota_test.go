@@ -2,7 +2,9 @@ package casa_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"sync"
@@ -74,14 +76,6 @@ func (l *timeline) finished() []string {
 	return l.all()
 }
 
-func water(ctx context.Context, c *casa.Client, opts ...casa.CallOption) error {
-	return errOf(c.RunIrrigationZone(ctx, casa.RunIrrigationZoneArgs{Zone: "Front lawn", Minutes: 5}, opts...))
-}
-
-func stopWater(ctx context.Context, c *casa.Client, opts ...casa.CallOption) error {
-	return errOf(c.Call(ctx, "stop_irrigation_zone", nil, opts...))
-}
-
 func TestFirstFiftyNineGoAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := newTimeline()
@@ -90,44 +84,6 @@ func TestFirstFiftyNineGoAtOnce(t *testing.T) {
 			l.start(t, client, "w", write)
 		}
 		assert.Equal(t, append(slices.Repeat([]string{"w@0s"}, 59), "w@1m1s"), l.finished())
-	})
-}
-
-func TestIrrigationGoesAheadAndOthersKeepTheirOrder(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		l := newTimeline()
-		client := l.client(t, nil, casa.WithRateLimit(1, 9*time.Second))
-		l.start(t, client, "a", write)
-		l.start(t, client, "b", read)
-		l.start(t, client, "run", water)
-		l.start(t, client, "c", write)
-		assert.Equal(t, []string{"a@0s", "run@10s", "b@20s", "c@30s"}, l.finished())
-	})
-}
-
-func TestStopNeverOvertakesItsStart(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		l := newTimeline()
-		client := l.client(t, map[int]*http.Response{1: respond(429, "", "Retry-After", "5")})
-		l.start(t, client, "run", water)
-		l.start(t, client, "stop", stopWater)
-		assert.Equal(t, []string{"run@0s", "run@6s", "stop@7s"}, l.finished())
-	})
-}
-
-func TestStopDoesNotWaitLongForAHungStart(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		client := fake(t, func(s sent) *http.Response {
-			if s.Tool == "run_irrigation_zone" {
-				time.Sleep(time.Minute)
-			}
-			return respond(200, okAnswer)
-		})
-		l := newTimeline()
-		l.start(t, client, "run", water)
-		require.NoError(t, stopWater(t.Context(), client))
-		assert.Equal(t, 10*time.Second, time.Since(l.began))
-		l.finished()
 	})
 }
 
@@ -222,25 +178,6 @@ func TestTenThousandWaitingCallsEndOnCancellation(t *testing.T) {
 	})
 }
 
-func TestStartIsNotRetriedAfterALaterStop(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var seen list[string]
-		client := fake(t, func(s sent) *http.Response {
-			if seen.add(s.Tool) == 1 {
-				time.Sleep(11 * time.Second)
-				return respond(429, "", "Retry-After", "30")
-			}
-			return respond(200, okAnswer)
-		})
-		started := make(chan error)
-		go func() { started <- water(t.Context(), client) }()
-		synctest.Wait()
-		require.NoError(t, stopWater(t.Context(), client))
-		require.ErrorIs(t, <-started, casa.ErrRateLimited)
-		assert.Equal(t, []string{"run_irrigation_zone", "stop_irrigation_zone"}, seen.all())
-	})
-}
-
 func TestWaitingSuggestionKeepsItsPlaceAmongCalls(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := newTimeline()
@@ -265,5 +202,129 @@ func TestPlaceInLineThatRulesOutTheDeadlineFailsAtOnce(t *testing.T) {
 		assert.Zero(t, time.Since(l.began))
 		assert.Equal(t, 2*time.Minute, as[*casa.CallError](t, err).RetryAfter)
 		l.finished()
+	})
+}
+
+// crowd offers a write every 200 ms for five minutes, each with that deadline, and counts how they ended.
+func crowd(t *testing.T, deadline, answerTakes time.Duration) (done, unknown int) {
+	client := through(t, func(r *http.Request) (*http.Response, error) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		select {
+		case <-time.After(answerTakes):
+			return respond(200, okAnswer), nil
+		case <-r.Context().Done():
+			return nil, r.Context().Err()
+		}
+	})
+	var errs list[error]
+	var calls sync.WaitGroup
+	for range 1500 {
+		calls.Go(func() {
+			ctx, cancel := context.WithTimeout(t.Context(), deadline)
+			defer cancel()
+			errs.add(write(ctx, client))
+		})
+		time.Sleep(200 * time.Millisecond)
+	}
+	calls.Wait()
+	for _, err := range errs.all() {
+		switch {
+		case err == nil:
+			done++
+		case errors.Is(err, casa.ErrOutcomeUnknown):
+			unknown++
+		default:
+			require.ErrorIs(t, err, casa.ErrRateLimited)
+		}
+	}
+	return done, unknown
+}
+
+func TestFullQueueLeavesNoWriteInDoubt(t *testing.T) {
+	for _, tc := range []struct{ deadline, answerTakes time.Duration }{
+		{30 * time.Second, time.Second}, {30 * time.Second, 8 * time.Second}, {2 * time.Second, 1500 * time.Millisecond}, {3 * time.Minute, time.Second},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			done, unknown := crowd(t, tc.deadline, tc.answerTakes)
+			assert.Zero(t, unknown, tc)
+			assert.GreaterOrEqual(t, done, 5*59, tc)
+		})
+	}
+}
+
+func TestOnlyAWriteThatCanBeCutOffNeedsTimeForItsAnswer(t *testing.T) {
+	graceful := func(ctx context.Context, c *casa.Client, opts ...casa.CallOption) error {
+		return write(casa.ContextWithGracefulCancel(ctx), c, opts...)
+	}
+	for _, tc := range []struct {
+		call     func(context.Context, *casa.Client, ...casa.CallOption) error
+		deadline time.Duration
+		want     error
+	}{
+		{write, 66 * time.Second, nil}, {write, 64 * time.Second, casa.ErrRateLimited}, {read, 62 * time.Second, nil},
+		{graceful, 60500 * time.Millisecond, nil}, {graceful, 59 * time.Second, casa.ErrRateLimited},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			client := newTimeline().client(t, nil, casa.WithRateLimit(1, time.Minute))
+			require.NoError(t, write(t.Context(), client))
+			ctx, cancel := context.WithTimeout(t.Context(), tc.deadline)
+			defer cancel()
+			require.ErrorIs(t, tc.call(ctx, client), tc.want, tc.deadline)
+		})
+	}
+}
+
+func TestRetryAfterOfALongLineIsTrue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, _ := recording(t, casa.WithRateLimit(59, time.Minute))
+		var calls sync.WaitGroup
+		for range 600 {
+			calls.Go(func() { assert.NoError(t, write(t.Context(), client)) })
+		}
+		synctest.Wait()
+		began := time.Now()
+		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+		defer cancel()
+		wait := as[*casa.CallError](t, write(ctx, client)).RetryAfter
+		assert.Zero(t, time.Since(began))
+		require.NoError(t, write(t.Context(), client))
+		assert.Equal(t, time.Since(began), wait)
+		calls.Wait()
+	})
+}
+
+func TestLowPriorityLeavesRoom(t *testing.T) {
+	for _, chatAt := range []time.Duration{0, 30 * time.Second, 59 * time.Second, 200 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			l := newTimeline()
+			client := l.client(t, nil)
+			for range 600 {
+				l.calls.Go(func() { assert.NoError(t, write(t.Context(), client, casa.WithLowPriority())) })
+			}
+			time.Sleep(chatAt)
+			for range 10 {
+				began := time.Now()
+				require.NoError(t, read(t.Context(), client))
+				assert.Less(t, time.Since(began), 3*time.Second)
+			}
+			calls := len(l.finished())
+			assert.GreaterOrEqual(t, float64(calls)/time.Since(l.began).Minutes(), 0.85*60)
+		})
+	}
+}
+
+func TestLongRetryAfterFailsTheLineAndThenTriesOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newTimeline()
+		client := l.client(t, map[int]*http.Response{1: respond(429, "", "Retry-After", "3600"), 2: respond(429, "", "Retry-After", "3000")},
+			casa.WithRateLimit(3, time.Minute))
+		require.ErrorIs(t, write(t.Context(), client, casa.WithCorrelationID("first")), casa.ErrRateLimited)
+		time.Sleep(3 * time.Minute)
+		for range 10 {
+			l.calls.Go(func() {
+				assert.ErrorIs(t, write(t.Context(), client, casa.WithCorrelationID("later")), casa.ErrRateLimited)
+			})
+		}
+		assert.Equal(t, []string{"first@0s", "later@3m1s"}, l.finished())
 	})
 }

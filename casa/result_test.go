@@ -56,6 +56,7 @@ func TestStatusesSayWhatToDo(t *testing.T) {
 		{403, `{"requiredScope":"record:write"}`, `lacks the scope "record:write"`, casa.ErrForbidden},
 		{403, `{"error":{"code":1}}`, "assistant is on", casa.ErrForbidden},
 		{404, "<html>\n  gone\n</html>", `"<html> gone </html>": either the catalog has no such tool, or the base URL`, casa.ErrUnknownTool},
+		{408, ``, "safe to try again", nil},
 		{413, ``, "smaller files", nil},
 		{429, ``, "try again in 1h0m0s", casa.ErrRateLimited},
 		{202, okAnswer, "HTTP 202", casa.ErrOutcomeUnknown},
@@ -94,6 +95,15 @@ func TestMindComesWhole(t *testing.T) {
 	require.ErrorContains(t, errOf(answering(t, 200, "<p>Sign in", "Content-Type", "text/html").Mind(t.Context())), "Sign in")
 }
 
+func TestEveryEndpointCanRefuse(t *testing.T) {
+	client := answering(t, 200, `{"ok":false,"result":"The Mind is off."}`)
+	for _, err := range []error{errOf(client.Mind(t.Context())), errOf(client.Catalog(t.Context())), suggest(t.Context(), client)} {
+		assert.Equal(t, "The Mind is off.", as[*casa.Refusal](t, err).Text)
+		assert.False(t, as[*casa.CallError](t, err).OutcomeUnknown)
+		assert.Equal(t, 1, strings.Count(err.Error(), "casa:"), err)
+	}
+}
+
 func TestSuggestionNotRecordedIsAnAnswer(t *testing.T) {
 	answer, err := answering(t, 200, `{"recorded":false}`).SuggestMemory(t.Context(), casa.SuggestMemoryArgs{Suggestion: "a"})
 	require.NoError(t, err)
@@ -103,7 +113,7 @@ func TestSuggestionNotRecordedIsAnAnswer(t *testing.T) {
 	require.ErrorContains(t, err, "Mind's index")
 }
 
-// The client's decoder is not the standard one, and must give the same verdict on any body.
+// A field of an odd type must neither hide the verdict nor make one up.
 func FuzzVerdict(f *testing.F) {
 	for _, seed := range []string{okAnswer, `{"ok":false,"created":{"id":"a"},"x":[1.5e3,null,"\u00e9"]}`, `{"ok":true}x`, `{"ok":true,"ok":null}`} {
 		f.Add(seed)

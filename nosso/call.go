@@ -3,7 +3,6 @@ package nosso
 import (
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -88,7 +87,7 @@ func (c *call) persist(ctx context.Context, args any) (Result, error) {
 func (c *call) attempt(ctx context.Context, args any) (res Result, stale bool, err error) {
 	s, err := c.connect(ctx)
 	if err != nil {
-		return res, false, err
+		return res, s != nil && s.expired, err
 	}
 	effect := transport.Harmless
 	if c.message != nil {
@@ -106,13 +105,11 @@ func (c *call) attempt(ctx context.Context, args any) (res Result, stale bool, e
 		return res, false, transport.Invalid("%w", err)
 	}
 	c.inDoubt = c.inDoubt || f.delivered
-	api, _ := errors.AsType[*APIError](err)
 	closed := errors.Is(err, mcp.ErrConnectionClosed)
 	if ctx.Err() == nil && !errors.Is(err, ErrRateLimited) && !c.client.drop(s) && closed && !f.delivered {
 		// Another call's failure retired the session just before this one used it.
 		return c.attempt(ctx, args)
 	}
-	// The protocol's word for an expired session is 404, and many servers say 400.
-	expired := api != nil && s.mcp.ID() != "" && (api.StatusCode == http.StatusNotFound || api.StatusCode == http.StatusBadRequest)
-	return res, expired || closed, err
+	// A server that ends a session under a call just ends the reply.
+	return res, closed || errors.As(err, new(expiredError)) || c.message == nil && f.cutOff(err), err
 }

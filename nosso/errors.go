@@ -53,6 +53,11 @@ func (e *CallError) Unwrap() error { return e.Err }
 // Is matches [ErrOutcomeUnknown] for a message that may have arrived.
 func (e *CallError) Is(target error) bool { return e.OutcomeUnknown && target == ErrOutcomeUnknown }
 
+// expiredError is a status which says that the server no longer knows the session.
+type expiredError struct{ error }
+
+func (e expiredError) Unwrap() error { return e.error }
+
 // APIError is an HTTP status outside 2xx. Reach it with [errors.As].
 type APIError struct {
 	StatusCode int
@@ -62,8 +67,13 @@ type APIError struct {
 	Body       []byte // up to 64 KiB
 }
 
-func statusError(s transport.Status) error {
-	return &APIError{StatusCode: s.Code, Message: s.Message, RetryAfter: s.RetryAfter, Header: s.Header, Body: s.Body}
+func statusError(r *http.Request, s transport.Status) error {
+	err := &APIError{StatusCode: s.Code, Message: s.Message, RetryAfter: s.RetryAfter, Header: s.Header, Body: s.Body}
+	// The protocol's word for an expired session is 404, and many servers say 400.
+	if r.Header.Get("Mcp-Session-Id") != "" && (s.Code == http.StatusNotFound || s.Code == http.StatusBadRequest) {
+		return expiredError{err}
+	}
+	return err
 }
 
 // Error returns the status, the message, and what to do.

@@ -285,3 +285,76 @@ func TestOneToolsFailuresCostOtherCallsNothing(t *testing.T) {
 		calls.Wait()
 	})
 }
+
+func TestA400CanMeanAnExpiredSession(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		var hadSession atomic.Bool
+		c := behind(t, srv, func(_ http.ResponseWriter, r *http.Request, _ rpc) bool {
+			hadSession.CompareAndSwap(false, r.Header.Get("Mcp-Session-Id") != "")
+			return false
+		})
+		srv.Inject(nossotest.Fault{Status: 400})
+		if err := read(t.Context(), c); hadSession.Load() {
+			require.NoError(t, err)
+		} else {
+			require.ErrorIs(t, err, nosso.ErrInvalid)
+		}
+	})
+}
+
+func TestMessageWhoseRequestIsStillOpenIsInDoubt(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		var leaving atomic.Bool
+		c := srv.Client(nosso.WithTransportWrapper(func(next http.RoundTripper) http.RoundTripper {
+			return roundTripper(func(r *http.Request) (*http.Response, error) {
+				resp, err := next.RoundTrip(r)
+				if leaving.Swap(false) {
+					cancel()
+					time.Sleep(time.Second)
+				}
+				return resp, err
+			})
+		}))
+		require.NoError(t, read(ctx, c))
+		leaving.Store(true)
+		require.ErrorIs(t, tell(ctx, c), nosso.ErrOutcomeUnknown)
+		time.Sleep(time.Minute)
+		assert.Len(t, srv.Messages(), 1)
+	})
+}
+
+func TestReadSurvivesASessionThatEndsUnderIt(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		for _, during := range []string{"initialize", "notifications/initialized", "tools/call"} {
+			for _, emptyReply := range []string{"", "application/json", "text/event-stream"} {
+				var ended atomic.Bool
+				require.NoError(t, read(t.Context(), behind(t, srv, func(w http.ResponseWriter, _ *http.Request, req rpc) bool {
+					if req.Method != during || ended.Swap(true) {
+						return false
+					}
+					srv.ExpireSessions()
+					return emptyReply != "" && reply(w, emptyReply, "")
+				})), "%s, %s", during, emptyReply)
+			}
+		}
+	})
+}
+
+func TestA401SaysWhyInOAuthsWords(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		for _, answer := range [][2]string{
+			{"", `{"error":"invalid_token","error_description":"it expired on Monday"}`},
+			{`Bearer error="invalid_token", error_description="it expired on Monday"`, ""},
+		} {
+			err := read(t.Context(), behind(t, srv, func(w http.ResponseWriter, _ *http.Request, _ rpc) bool {
+				w.Header().Set("WWW-Authenticate", answer[0])
+				w.WriteHeader(http.StatusUnauthorized)
+				return reply(w, "application/json", answer[1])
+			}))
+			require.ErrorIs(t, err, nosso.ErrUnauthorized)
+			assert.Contains(t, as[*nosso.APIError](t, err).Message, "it expired on Monday")
+		}
+	})
+}

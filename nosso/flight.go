@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
@@ -158,4 +160,13 @@ func (f *flight) finish(err error) error {
 		err = transport.ContextError(f.ctx)
 	}
 	return cmp.Or(f.err, err)
+}
+
+// cutOff reports whether a finished flight failed because a reply ended with no
+// answer in it. It may have been another call's, which fails the whole session.
+func (f *flight) cutOff(err error) bool {
+	if f.err != nil && f.answering.IsZero() || errors.As(err, new(*jsonrpc.Error)) || errors.As(err, new(*APIError)) {
+		return false
+	}
+	return !errors.Is(err, errNoAnswer) && !errors.Is(err, ErrAnswerTooLarge) && !errors.Is(err, context.DeadlineExceeded)
 }

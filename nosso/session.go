@@ -2,6 +2,7 @@ package nosso
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,6 +17,7 @@ type session struct {
 	err   error
 	// callerGaveUp is whether err came of the connecting call's own context, so that the others try again.
 	callerGaveUp bool
+	expired      bool // err came of the server ending the session as it was being made
 }
 
 // connect returns the current session. The first call to need one makes it, and the others wait.
@@ -65,6 +67,7 @@ func (c *call) handshake(ctx context.Context, s *session) {
 	}, nil)
 	if s.err = f.finish(err); s.err != nil {
 		s.callerGaveUp = ctx.Err() != nil || c.report.RetryAfter > 0
+		s.expired = errors.As(s.err, new(expiredError)) || f.cutOff(s.err)
 		c.client.drop(s)
 	}
 }

@@ -1,6 +1,7 @@
 package nosso_test
 
 import (
+	"context"
 	"net/http"
 	"strconv"
 	"testing"
@@ -119,5 +120,28 @@ func TestUnforeseenShapesAreLoudAndFailNoCall(t *testing.T) {
 			require.NoError(t, err)
 			require.Error(t, errOf(week.Week.Get()), raw)
 		}
+	})
+}
+
+func TestObserverSeesEachCall(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		var events []nosso.CallEvent
+		note := func(_ context.Context, call nosso.CallEvent) { events = append(events, call) }
+		c := srv.Client(nosso.WithObserver(nosso.Observer{RateLimited: note, End: note, Contents: true}))
+		require.ErrorIs(t, errOf(c.Week(t.Context(), nosso.WeekArgs{Week: "soon"})), nosso.ErrInvalid)
+		require.NoError(t, read(t.Context(), c))
+		srv.Inject(nossotest.Fault{Status: 429, RetryAfter: 3 * time.Second})
+		res, err := c.Tell(t.Context(), nosso.TellArgs{Text: "acabou o sabão"})
+		require.NoError(t, err)
+
+		require.Len(t, events, 4)
+		assert.Equal(t, "invalid", events[0].ErrorKind)
+		assert.Zero(t, events[0].Attempts)
+		assert.Equal(t, 3*time.Second, events[2].RetryAfter)
+		assert.Contains(t, string(events[3].Args), "acabou o sabão")
+		assert.Equal(t, nosso.CallEvent{
+			Service: "nosso", Tool: "tell", CorrelationID: res.Sent.ClientMessageID, Writes: true, Outcome: "ok", StatusCode: 200,
+			Attempts: 2, Duration: 3 * time.Second, Waited: 3 * time.Second, Args: events[3].Args, Answer: []byte(res.Text),
+		}, events[3])
 	})
 }

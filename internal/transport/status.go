@@ -30,17 +30,22 @@ type Status struct {
 	Body       []byte
 }
 
+var description = regexp.MustCompile(`\berror_description="([^"]*)"`)
+
 // Status describes resp, whose body has been read.
 func (s Secret) Status(resp *http.Response, body []byte) Status {
 	body = s.Bytes(body)
 	body = body[:min(len(body), maxErrorBody)]
 
-	// The second is OAuth's, which has only a code in the first.
+	// OAuth has only a code in error, and its words in error_description, which may also be in a header.
 	var fields struct {
 		Error       string
 		Description string `json:"error_description"`
 	}
 	_ = json.Unmarshal(body, &fields) // a proxy's page is an error all the same
+	if challenge := description.FindStringSubmatch(resp.Header.Get("WWW-Authenticate")); challenge != nil {
+		fields.Description = cmp.Or(fields.Description, challenge[1])
+	}
 	message := cmp.Or(fields.Error, fields.Description, string(body))
 	if fields.Error != "" && fields.Description != "" {
 		message += ": " + fields.Description

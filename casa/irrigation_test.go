@@ -1,0 +1,162 @@
+package casa_test
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/casa/casatest"
+)
+
+func water(ctx context.Context, c *casa.Client, opts ...casa.CallOption) error {
+	return errOf(c.RunIrrigationZone(ctx, casa.RunIrrigationZoneArgs{Zone: "Front lawn", Minutes: 5}, opts...))
+}
+
+func stopWater(ctx context.Context, c *casa.Client, opts ...casa.CallOption) error {
+	return errOf(c.Call(ctx, "stop_irrigation_zone", nil, opts...))
+}
+
+func TestIrrigationGoesAheadAndOthersKeepTheirOrder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newTimeline()
+		client := l.client(t, nil, casa.WithRateLimit(1, 9*time.Second))
+		l.start(t, client, "a", write)
+		l.start(t, client, "b", read)
+		l.start(t, client, "run", water)
+		l.start(t, client, "c", write)
+		assert.Equal(t, []string{"a@0s", "run@10s", "b@20s", "c@30s"}, l.finished())
+	})
+}
+
+func TestStopNeverOvertakesItsStart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newTimeline()
+		client := l.client(t, map[int]*http.Response{1: respond(429, "", "Retry-After", "5")})
+		l.start(t, client, "run", water)
+		l.start(t, client, "stop", stopWater)
+		assert.Equal(t, []string{"run@0s", "run@6s", "stop@7s"}, l.finished())
+	})
+}
+
+func TestStopDoesNotWaitLongForAHungStart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := fake(t, func(s sent) *http.Response {
+			if s.Tool == "run_irrigation_zone" {
+				time.Sleep(time.Minute)
+			}
+			return respond(200, okAnswer)
+		})
+		l := newTimeline()
+		l.start(t, client, "run", water)
+		require.NoError(t, stopWater(t.Context(), client))
+		assert.Equal(t, 10*time.Second, time.Since(l.began))
+		l.finished()
+	})
+}
+
+func TestStartIsNotRetriedAfterALaterStop(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var seen list[string]
+		client := fake(t, func(s sent) *http.Response {
+			if seen.add(s.Tool) == 1 {
+				time.Sleep(11 * time.Second)
+				return respond(429, "", "Retry-After", "30")
+			}
+			return respond(200, okAnswer)
+		})
+		started := make(chan error)
+		go func() { started <- water(t.Context(), client) }()
+		synctest.Wait()
+		require.NoError(t, stopWater(t.Context(), client))
+		require.ErrorIs(t, <-started, casa.ErrRateLimited)
+		assert.Equal(t, []string{"run_irrigation_zone", "stop_irrigation_zone"}, seen.all())
+	})
+}
+
+func TestStopWaitsForNoPacingAndDrawsNo429(t *testing.T) {
+	for _, delay := range []time.Duration{0, 4 * time.Minute} {
+		synctest.Test(t, func(t *testing.T) {
+			srv := sandbox(t, casatest.WithInMemory(), casatest.WithRateLimit())
+			srv.Inject(casatest.Fault{Tool: "read_document", Delay: delay, Times: casatest.Always})
+			client := srv.Client()
+			var calls sync.WaitGroup
+			for range 100 {
+				calls.Go(func() {
+					assert.NoError(t, errOf(client.ReadDocument(t.Context(), casa.ReadDocumentArgs{FileID: "f", Question: "?"})))
+				})
+			}
+			time.Sleep(2 * time.Second)
+			began := time.Now()
+			require.NoError(t, stopWater(t.Context(), client))
+			assert.Zero(t, time.Since(began))
+			calls.Wait()
+		})
+	}
+}
+
+func TestStopWithdrawsAStartThatWaitsForQuota(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newTimeline()
+		client := l.client(t, nil, casa.WithRateLimit(1, 9*time.Second))
+		l.start(t, client, "a", write)
+		l.calls.Go(func() {
+			err := water(t.Context(), client)
+			assert.ErrorContains(t, err, "withdrawn")
+			assert.NotErrorIs(t, err, casa.ErrOutcomeUnknown)
+		})
+		synctest.Wait()
+		l.start(t, client, "stop", stopWater)
+		l.start(t, client, "later run", water)
+		assert.Equal(t, []string{"a@0s", "stop@0s", "later run@10s"}, l.finished())
+	})
+}
+
+func TestStartThatHasNotLeftStaysUnsentAfterAStop(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var dials, arrived list[string]
+		client := through(t, func(r *http.Request) (*http.Response, error) {
+			if dials.add("") == 1 {
+				time.Sleep(20 * time.Second)
+			}
+			body, err := io.ReadAll(r.Body)
+			if err != nil {
+				return nil, err
+			}
+			arrived.add(string(body))
+			return respond(200, okAnswer), nil
+		})
+		started := make(chan error)
+		go func() { started <- water(t.Context(), client) }()
+		synctest.Wait()
+		require.NoError(t, stopWater(t.Context(), client))
+		require.ErrorContains(t, <-started, "withdrawn")
+		require.Len(t, arrived.all(), 1)
+		assert.Contains(t, arrived.all()[0], "stop_irrigation_zone")
+	})
+}
+
+func TestStopIsRetriedAfterALaterStart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var seen list[string]
+		client := fake(t, func(s sent) *http.Response {
+			if seen.add(s.CorrelationID) == 1 {
+				time.Sleep(11 * time.Second)
+				return respond(429, "", "Retry-After", "30")
+			}
+			return respond(200, okAnswer)
+		})
+		l := newTimeline()
+		l.start(t, client, "stop", stopWater)
+		l.start(t, client, "run", water)
+		l.finished()
+		assert.Equal(t, []string{"stop", "run", "stop"}, seen.all())
+	})
+}

@@ -1,0 +1,125 @@
+package casa_test
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/casa/casatest"
+)
+
+func replaceDefaultTransport(t *testing.T, rt http.RoundTripper) {
+	stock := http.DefaultTransport
+	http.DefaultTransport = rt
+	t.Cleanup(func() { http.DefaultTransport = stock })
+}
+
+func TestClientsShareConnections(t *testing.T) {
+	var conns, traced atomic.Int32
+	srv := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		_, _ = io.WriteString(w, okAnswer)
+	}))
+	srv.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			conns.Add(1)
+		}
+	}
+	srv.Start()
+	defer srv.Close()
+	trace := casa.WithTransportWrapper(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			traced.Add(1)
+			return next.RoundTrip(r)
+		})
+	})
+	for range 20 {
+		for _, opts := range [][]casa.Option{nil, {trace, trace}, {casa.WithHTTPClient(&http.Client{Timeout: time.Minute})}} {
+			client, err := casa.NewClient(testKey, append(opts, casa.WithBaseURL(srv.URL))...)
+			require.NoError(t, err)
+			require.NoError(t, write(t.Context(), client))
+		}
+	}
+	// On a busy machine net/http may give up on reusing one.
+	assert.LessOrEqual(t, conns.Load(), int32(5))
+	assert.EqualValues(t, 40, traced.Load())
+}
+
+func TestReplacedDefaultTransportGetsTheCalls(t *testing.T) {
+	srv := sandbox(t)
+	clients := []*casa.Client{srv.Client(), srv.Client(casa.WithHTTPClient(&http.Client{Timeout: time.Minute}))}
+	replaceDefaultTransport(t, roundTripper(func(*http.Request) (*http.Response, error) {
+		return respond(200, `{"ok":true,"result":"mocked"}`), nil // as mocks do, without reading the body
+	}))
+	for _, client := range clients {
+		for _, body := range []string{"a", string(bytes.Repeat([]byte("a"), 100<<10))} {
+			res, err := client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: body})
+			require.NoError(t, err)
+			assert.Equal(t, "mocked", res.Text)
+		}
+	}
+	assert.Empty(t, srv.Calls())
+}
+
+// retrying sends each request twice, as retry middleware does after a 5xx.
+func retrying(next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(r *http.Request) (resp *http.Response, err error) {
+		body, _ := io.ReadAll(r.Body)
+		for range 2 {
+			again := r.Clone(r.Context())
+			again.Body = io.NopCloser(bytes.NewReader(body))
+			if resp, err = next.RoundTrip(again); err != nil || resp.StatusCode == http.StatusOK {
+				break
+			}
+			_ = resp.Body.Close()
+		}
+		return resp, err
+	})
+}
+
+func TestTransportThatRetriesCannotWriteTwice(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, start protocol) {
+		srv := sandbox(t)
+		front, wrapped := start(t, srv.Key, srv.ServeHTTP, casa.WithTransportWrapper(retrying))
+		plain, err := casa.NewClient(srv.Key, casa.WithBaseURL(front.URL), casa.WithoutRateLimit())
+		require.NoError(t, err)
+		for _, client := range []*casa.Client{wrapped, plain} {
+			for range 20 {
+				srv.Inject(casatest.Fault{LoseReply: true, Status: 502})
+				err := write(t.Context(), client)
+				require.ErrorIs(t, err, casa.ErrOutcomeUnknown)
+				require.ErrorContains(t, err, "turn its retries off")
+			}
+			srv.Inject(casatest.Fault{Status: 502})
+			require.NoError(t, read(t.Context(), client), "a read may be retried")
+			replaceDefaultTransport(t, retrying(front.Client().Transport))
+		}
+		front.Close() // waits for the handlers
+		assert.Len(t, srv.Records("task"), 40)
+	})
+}
+
+func TestWrapperMayMakeRequestsOfItsOwn(t *testing.T) {
+	srv := sandbox(t)
+	client := srv.Client(casa.WithTransportWrapper(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			token, err := http.NewRequestWithContext(r.Context(), http.MethodPost, srv.URL+"/token", nil)
+			require.NoError(t, err)
+			token.SetBasicAuth("proxy", "password")
+			resp, err := next.RoundTrip(token)
+			require.NoError(t, err)
+			_ = resp.Body.Close()
+			return next.RoundTrip(r)
+		})
+	}))
+	require.NoError(t, write(t.Context(), client))
+}

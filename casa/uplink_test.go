@@ -1,0 +1,200 @@
+package casa_test
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/casa/casatest"
+)
+
+// slowLink stores bodies that share a link of that many bytes a second.
+type slowLink struct {
+	rate        int
+	answerTakes time.Duration
+
+	mu           sync.Mutex
+	moving, most int
+	freeAt       time.Time
+}
+
+func (l *slowLink) count(n int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.moving += n
+	l.most = max(l.most, l.moving)
+}
+
+func (l *slowLink) RoundTrip(r *http.Request) (*http.Response, error) {
+	l.count(1)
+	for left := r.ContentLength; left > 0; {
+		n := min(left, 16<<10)
+		l.mu.Lock()
+		l.freeAt = time.Now().Add(max(time.Until(l.freeAt), 0) + time.Duration(n)*time.Second/time.Duration(l.rate))
+		wait := time.Until(l.freeAt)
+		l.mu.Unlock()
+		time.Sleep(wait)
+		if left -= n; left == 0 {
+			l.count(-1)
+		}
+		if _, err := io.CopyN(io.Discard, r.Body, n); err != nil {
+			return nil, err
+		}
+	}
+	time.Sleep(l.answerTakes)
+	return respond(200, okAnswer), nil
+}
+
+func TestUploadsTakeTurnsAndKeepTheLinkBusy(t *testing.T) {
+	for clients, most := range map[int]int{1: 2, 20: 8} {
+		synctest.Test(t, func(t *testing.T) {
+			link := &slowLink{rate: 125000, answerTakes: 9 * time.Second}
+			shared := casa.WithHTTPClient(&http.Client{Transport: link})
+			file, began := attach(t, "a.pdf", make([]byte, 1500000)), time.Now()
+			var calls sync.WaitGroup
+			for range clients {
+				client := through(t, nil, shared, casa.WithTimeout(10*time.Second))
+				for range 20 / clients {
+					calls.Go(func() { assert.NoError(t, write(t.Context(), client, file)) })
+				}
+			}
+			calls.Wait()
+			assert.Equal(t, most, link.most)
+			assert.InDelta(t, 20*16+9, time.Since(began).Seconds(), 1)
+		})
+	}
+}
+
+func TestWaitingUploadsHoldNoQuotaAndLetSmallCallsPass(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := through(t, (&slowLink{rate: 125000}).RoundTrip, casa.WithRateLimit(3, time.Minute))
+		file := attach(t, "a.pdf", make([]byte, 1500000))
+		var calls sync.WaitGroup
+		for range 5 {
+			calls.Go(func() { assert.NoError(t, write(t.Context(), client, file)) })
+		}
+		synctest.Wait()
+		began := time.Now()
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+		defer cancel()
+		require.NoError(t, write(ctx, client))
+		assert.Less(t, time.Since(began), time.Second)
+		calls.Wait()
+	})
+}
+
+func TestUploadWhoseTurnComesTooLateFailsUnsent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, file := newTimeline(), attach(t, "a.pdf", make([]byte, 1500000))
+		client := through(t, (&slowLink{rate: 125000}).RoundTrip)
+		for range 2 {
+			l.calls.Go(func() { assert.NoError(t, write(t.Context(), client, file)) })
+		}
+		synctest.Wait()
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+		defer cancel()
+		err := write(ctx, client, file)
+		require.ErrorIs(t, err, casa.ErrRateLimited)
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		assert.Equal(t, 15*time.Second, time.Since(l.began))
+		l.finished()
+	})
+}
+
+func TestStalledUploadsStopNoOtherClientOrHost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		shared := casa.WithHTTPClient(&http.Client{Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
+			if r.URL.Path == "/stalled/api/agent/external/tools" {
+				time.Sleep(time.Hour) // deaf to the timeout, like a read from a dead disk
+			}
+			return respond(200, okAnswer), errOf(io.Copy(io.Discard, r.Body))
+		})})
+		file := attach(t, "a.pdf", make([]byte, 100<<10))
+		var calls sync.WaitGroup
+		stall := func() {
+			client := through(t, nil, shared, casa.WithBaseURL("http://127.0.0.1:0/stalled"))
+			for range 2 {
+				calls.Go(func() { _ = write(t.Context(), client, file) })
+			}
+			synctest.Wait()
+		}
+		takes := func(baseURL string) time.Duration {
+			began := time.Now()
+			require.NoError(t, write(t.Context(), through(t, nil, shared, casa.WithBaseURL(baseURL)), file))
+			return time.Since(began)
+		}
+		for range 3 {
+			stall()
+			assert.Zero(t, takes("http://127.0.0.1:0"))
+		}
+		stall()
+		assert.Zero(t, takes("http://localhost:0"))
+		assert.Equal(t, 2*time.Minute, takes("http://127.0.0.1:0"))
+		calls.Wait()
+	})
+}
+
+func TestClientsTakeTheUplinkInRotation(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		shared := casa.WithHTTPClient(&http.Client{Transport: &slowLink{rate: 800000}})
+		file, began := attach(t, "a.pdf", make([]byte, 75000)), time.Now()
+		var calls sync.WaitGroup
+		for range 4 {
+			client := through(t, nil, shared)
+			for range 50 {
+				calls.Go(func() { assert.NoError(t, write(t.Context(), client, file)) })
+			}
+		}
+		synctest.Wait()
+		require.NoError(t, write(t.Context(), through(t, nil, shared), file))
+		assert.Less(t, time.Since(began), 3*time.Second)
+		calls.Wait()
+	})
+}
+
+func TestServerThatRejectsExpectIsAskedOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv := sandbox(t, casatest.WithInMemory())
+		var asked atomic.Int32
+		client := inMemory(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Expect") != "" {
+				asked.Add(1)
+				w.WriteHeader(http.StatusExpectationFailed)
+				return
+			}
+			r.Header.Set("Authorization", "Bearer "+srv.Key)
+			srv.ServeHTTP(w, r)
+		})
+		for range 3 {
+			require.NoError(t, write(t.Context(), client, attach(t, "a.pdf", make([]byte, 1<<20))))
+		}
+		assert.EqualValues(t, 1, asked.Load())
+		assert.Len(t, srv.Files(), 3)
+	})
+}
+
+func TestUploadAsksFirstOnlyOverHTTP1(t *testing.T) {
+	overBothProtocols(t, func(t *testing.T, start protocol) {
+		var asked atomic.Bool
+		srv, client := start(t, testKey, func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			_, _ = io.WriteString(w, okAnswer)
+		})
+		ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{WroteHeaderField: func(name string, _ []string) {
+			asked.CompareAndSwap(false, strings.EqualFold(name, "Expect"))
+		}})
+		require.NoError(t, write(ctx, client, attach(t, "a.pdf", make([]byte, 1<<20))))
+		assert.Equal(t, srv.TLS == nil, asked.Load())
+	})
+}
