@@ -169,7 +169,8 @@ func TestOKOnTheHeaderAloneIsNotBelieved(t *testing.T) {
 func TestEarlyOKIsNotBelievedOfAnyWrite(t *testing.T) {
 	for _, call := range []func(context.Context, *casa.Client, ...casa.CallOption) error{write, suggest} {
 		err := call(t.Context(), through(t, func(r *http.Request) (*http.Response, error) {
-			httptrace.ContextClientTrace(r.Context()).GotConn(httptrace.GotConnInfo{Conn: &net.TCPConn{}})
+			conn, _ := net.Pipe()
+			httptrace.ContextClientTrace(r.Context()).GotConn(httptrace.GotConnInfo{Conn: conn})
 			_, _ = io.CopyN(io.Discard, r.Body, r.ContentLength-1)
 			return respond(200, `{"ok":true,"recorded":true}`), nil
 		}))

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -108,7 +109,7 @@ func TestTransportThatRetriesCannotWriteTwice(t *testing.T) {
 	})
 }
 
-func TestWrapperMayMakeRequestsOfItsOwn(t *testing.T) {
+func TestWrapperMayDumpTheRequestAndMakeItsOwn(t *testing.T) {
 	srv := sandbox(t)
 	client := srv.Client(casa.WithTransportWrapper(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(r *http.Request) (*http.Response, error) {
@@ -118,8 +119,12 @@ func TestWrapperMayMakeRequestsOfItsOwn(t *testing.T) {
 			resp, err := next.RoundTrip(token)
 			require.NoError(t, err)
 			_ = resp.Body.Close()
+			r = r.Clone(r.Context())
+			require.NoError(t, errOf(httputil.DumpRequestOut(r, true)))
 			return next.RoundTrip(r)
 		})
 	}))
 	require.NoError(t, write(t.Context(), client))
+	require.NoError(t, write(t.Context(), client, attach(t, "a.pdf", make([]byte, 100<<10))))
+	assert.Len(t, srv.Records("task"), 2)
 }

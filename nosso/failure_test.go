@@ -302,29 +302,6 @@ func TestA400CanMeanAnExpiredSession(t *testing.T) {
 	})
 }
 
-func TestMessageWhoseRequestIsStillOpenIsInDoubt(t *testing.T) {
-	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
-		ctx, cancel := context.WithCancel(t.Context())
-		defer cancel()
-		var leaving atomic.Bool
-		c := srv.Client(nosso.WithTransportWrapper(func(next http.RoundTripper) http.RoundTripper {
-			return roundTripper(func(r *http.Request) (*http.Response, error) {
-				resp, err := next.RoundTrip(r)
-				if leaving.Swap(false) {
-					cancel()
-					time.Sleep(time.Second)
-				}
-				return resp, err
-			})
-		}))
-		require.NoError(t, read(ctx, c))
-		leaving.Store(true)
-		require.ErrorIs(t, tell(ctx, c), nosso.ErrOutcomeUnknown)
-		time.Sleep(time.Minute)
-		assert.Len(t, srv.Messages(), 1)
-	})
-}
-
 func TestReadSurvivesASessionThatEndsUnderIt(t *testing.T) {
 	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
 		for _, during := range []string{"initialize", "notifications/initialized", "tools/call"} {

@@ -74,10 +74,6 @@ func answering(t *testing.T, srv *nossotest.Server, member string, opts ...nosso
 	}, opts...)
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
-
 func errOf[T any](_ T, err error) error { return err }
 
 func read(ctx context.Context, c *nosso.Client) error { return errOf(c.List(ctx, nosso.ListArgs{})) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -144,4 +145,28 @@ func TestObserverSeesEachCall(t *testing.T) {
 			Attempts: 2, Duration: 3 * time.Second, Waited: 3 * time.Second, Args: events[3].Args, Answer: []byte(res.Text),
 		}, events[3])
 	})
+}
+
+func TestWrapperSeesEachRequest(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		var seen countingTransport
+		c := srv.Client(nosso.WithTransportWrapper(func(next http.RoundTripper) http.RoundTripper {
+			seen.next = next
+			return &seen
+		}))
+		require.NoError(t, read(t.Context(), c))
+		before := seen.requests.Load()
+		require.NoError(t, tell(t.Context(), c))
+		assert.Equal(t, before+1, seen.requests.Load())
+	})
+}
+
+type countingTransport struct {
+	next     http.RoundTripper
+	requests atomic.Int32
+}
+
+func (c *countingTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	c.requests.Add(1)
+	return c.next.RoundTrip(r)
 }

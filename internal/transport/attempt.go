@@ -22,6 +22,7 @@ type attempt struct {
 	mu        sync.Mutex
 	conn      net.Conn // nil if net/http never had one for it, as under a stub
 	reused    bool
+	dryRun    bool // the latest connection leads nowhere, as when httputil.DumpRequestOut prints a request
 	sends     int  // more than one if the transport retried by itself
 	answering bool // a byte of an answer has come
 	asked     bool // it went with Expect: 100-continue
@@ -35,6 +36,9 @@ func (a *attempt) trace(r *http.Request, effect Effect, resent func(error)) *htt
 		GotConn: func(info httptrace.GotConnInfo) {
 			a.mu.Lock()
 			defer a.mu.Unlock()
+			if a.dryRun = info.Conn == nil || info.Conn.RemoteAddr() == nil; a.dryRun {
+				return
+			}
 			a.conn, a.reused = info.Conn, a.reused || info.Reused
 			if a.asked && multiplexed(a.conn) {
 				// HTTP/2 loses no early status, and some servers never send the 100 there.
@@ -44,7 +48,7 @@ func (a *attempt) trace(r *http.Request, effect Effect, resent func(error)) *htt
 		GotFirstResponseByte: func() {
 			a.mu.Lock()
 			defer a.mu.Unlock()
-			a.answering = true
+			a.answering = a.answering || !a.dryRun
 		},
 	}
 	if effect != Writes {
@@ -57,6 +61,9 @@ func (a *attempt) trace(r *http.Request, effect Effect, resent func(error)) *htt
 		}
 		a.mu.Lock()
 		defer a.mu.Unlock()
+		if a.dryRun {
+			return
+		}
 		if a.sends++; a.sends > 1 {
 			// HTTP/2 looks at the context before each part of a body. HTTP/1.1 does not.
 			resent(errResent)

@@ -170,12 +170,13 @@ func (q *Queue) wake() {
 	defer q.mu.Unlock()
 	now := time.Now()
 	q.dispatch(now)
-	q.dropHopeless(now)
+	q.dropHopeless(now, nil)
 }
 
 // release takes t out of the line and wakes its call.
 func (q *Queue) release(t *ticket, s state, err error) {
 	if i, _ := slices.BinarySearchFunc(q.waiting, t, inOrder); i == 0 && len(q.waiting) > 1 {
+		// The usual case, in which a long line need not be moved up.
 		q.waiting[0], q.waiting = nil, q.waiting[1:]
 	} else {
 		q.waiting = slices.Delete(q.waiting, i, i+1)
@@ -187,15 +188,15 @@ func (q *Queue) release(t *ticket, s state, err error) {
 	}
 }
 
-// dropHopeless fails the calls whose place in line rules out their deadline.
-func (q *Queue) dropHopeless(now time.Time) {
+// dropHopeless fails the calls whose place in line rules out their deadline. If only is set, it judges no other.
+func (q *Queue) dropHopeless(now time.Time, only *ticket) {
 	var ahead, lowAhead [2]int // of a small call, which may pass uploads, and of an upload
 	for i := 0; i < len(q.waiting); {
 		t, size := q.waiting[i], 0
 		if t.uplink != nil {
 			size = 1
 		}
-		if !t.deadline.IsZero() {
+		if (only == nil || only == t) && !t.deadline.IsZero() {
 			if start := q.earliest(t, now, ahead[size], lowAhead[size]); start.After(now) && t.tooLate(start) {
 				q.release(t, idle, lateError(start.Sub(now)))
 				continue

@@ -81,7 +81,7 @@ func (t *ticket) wait(ctx context.Context) *refusal {
 		q.dispatch(now)
 	}
 	if t.state == waiting && !t.deadline.IsZero() {
-		q.dropHopeless(now)
+		q.dropHopeless(now, t)
 	}
 	if t.state == waiting {
 		t.sleep(ctx)
@@ -156,7 +156,7 @@ func (t *ticket) finish(e ending) {
 			t.enqueue(now)
 		}
 		if e.limited != nil {
-			q.dropHopeless(now)
+			q.dropHopeless(now, nil)
 		}
 	})
 }

@@ -1,0 +1,31 @@
+package nosso
+
+import (
+	"context"
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/casa-sdk/casa-go/internal/transport"
+)
+
+// This reaches inside, because today's go-sdk waits for its request. It does not promise to.
+func TestRequestThatIsStillOpenMayHaveArrived(t *testing.T) {
+	c, err := NewClient("http://127.0.0.1:0", "a-token")
+	require.NoError(t, err)
+	defer c.Close()
+	for _, open := range []bool{false, true} {
+		f := c.newCall("tell").newFlight(t.Context(), transport.Writes)
+		r, err := http.NewRequestWithContext(f.ctx, http.MethodPost, c.endpoint, nil)
+		require.NoError(t, err)
+		_, err = beginRequest(r)
+		require.NoError(t, err)
+		if !open {
+			f.endRequest()
+		}
+		require.ErrorIs(t, f.finish(context.Canceled), context.Canceled)
+		assert.Equal(t, open, f.delivered)
+	}
+}
