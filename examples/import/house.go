@@ -5,174 +5,166 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
 	"strings"
-	"time"
-	"unicode/utf8"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
+// step is one record, or an appliance's receipt.
+type step struct {
+	kind, key string
+	parent    string // the key of the step whose record it belongs to, if any
+	args      spec.Args
+	files     []casa.Attachment
+}
+
+var keyEscaper = strings.NewReplacer("%", "%25", "/", "%2F")
+
+// keyOf is part of the stored format: if it changed, every house would be imported again.
+func keyOf(kind string, names ...string) string {
+	for _, name := range names {
+		kind += "/" + keyEscaper.Replace(strings.ToLower(strings.Join(strings.Fields(name), " ")))
+	}
+	return norm.NFC.String(kind)
+}
+
+// value is a piece of house.json, and the line that it starts on.
+type value struct {
+	name string
+	raw  json.RawMessage
+	line int
+}
+
 type house struct {
-	Floors     []floor     `json:"floors"`
-	Appliances []appliance `json:"appliances"`
+	steps    []step
+	lines    map[string]int // where each key was first seen
+	problems []error
 }
 
-type floor struct {
-	casa.CreateFloorArgs
-	Rooms []room `json:"rooms"`
-	line  int
-}
-
-type room struct {
-	casa.CreateRoomArgs
-	line int
-}
-
-type appliance struct {
-	casa.CreateInventoryItemArgs
-	Warranty *warranty `json:"warranty"`
-	Receipt  string    `json:"receipt"`
-	line     int
-}
-
-type warranty struct {
-	casa.CreateWarrantyArgs
-	line int
-}
-
-func errorAt(line int, format string, args ...any) error {
-	return fmt.Errorf("house.json:%d: %w", line, fmt.Errorf(format, args...))
-}
-
-// parser decodes a field at a time. Given the whole file, encoding/json names no
-// line for an unknown field or a bad date, and drops the first of two equal keys.
-type parser struct {
-	data []byte
-	dec  *json.Decoder
-}
-
-// nested holds the parsers of an object's lists and objects, by field.
-type nested map[string]func() error
-
-func parseHouse(data []byte) (h house, err error) {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	for i, line := range bytes.Split(data, []byte("\n")) {
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return h, errorAt(i+1, "this is not UTF-8; save the file as UTF-8")
-		}
-	}
-	p := parser{data, json.NewDecoder(bytes.NewReader(data))}
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
-		return h, errorAt(p.lineAt(syntax.Offset-1), "not JSON: %w", syntax)
-	}
-	_, err = p.object(&h, nested{
-		"floors":     func() error { return list(p, &h.Floors, p.floor) },
-		"appliances": func() error { return list(p, &h.Appliances, p.appliance) },
-	})
-	return h, err
-}
-
-func (p parser) floor() (f floor, err error) {
-	f.line, err = p.object(&f, nested{"rooms": func() error { return list(p, &f.Rooms, p.room) }})
-	return f, err
-}
-
-func (p parser) room() (r room, err error) {
-	r.line, err = p.object(&r, nil)
-	return r, err
-}
-
-func (p parser) appliance() (a appliance, err error) {
-	a.line, err = p.object(&a, nested{"warranty": func() (err error) {
-		a.Warranty = new(warranty)
-		a.Warranty.line, err = p.object(a.Warranty, nil)
-		return err
-	}})
-	return a, err
-}
-
-func list[T any](p parser, into *[]T, parse func() (T, error)) error {
-	if token, _ := p.dec.Token(); token != json.Delim('[') {
-		return errorAt(p.line(), "expected a list in [ ]")
-	}
-	for p.dec.More() {
-		element, err := parse()
-		if err != nil {
-			return err
-		}
-		*into = append(*into, element)
-	}
-	_, err := p.dec.Token()
-	return err
-}
-
-// object returns the line that the object starts on.
-func (p parser) object(into any, inner nested) (int, error) {
-	if token, _ := p.dec.Token(); token != json.Delim('{') {
-		return 0, errorAt(p.line(), "expected an object in { }")
-	}
-	start, seen := p.line(), map[string]bool{}
-	for p.dec.More() {
-		token, err := p.dec.Token()
-		if err != nil {
-			return 0, err
-		}
-		name := strings.ToLower(fmt.Sprint(token)) // encoding/json ignores case too
-		null := bytes.HasPrefix(bytes.TrimLeft(p.data[p.dec.InputOffset():], ": \t\r\n"), []byte("null"))
-		switch {
-		case seen[name]:
-			err = errorAt(p.line(), "%q is given twice", name)
-		case name == "home":
-			err = errorAt(p.line(), `leave "home" out, and set CASA_HOME`)
-		case inner[name] != nil && !null:
-			err = inner[name]()
-		default:
-			err = p.field(into, name, null)
-		}
-		if err != nil {
-			return 0, err
-		}
-		seen[name] = true
-	}
-	_, err := p.dec.Token()
-	return start, err
-}
-
-func (p parser) field(into any, name string, null bool) error {
-	line := p.line()
-	var value json.RawMessage
-	if err := p.dec.Decode(&value); err != nil {
-		return err
-	}
-	alone, err := json.Marshal(map[string]json.RawMessage{name: value})
+// load returns the steps of a folder's house, parents first, or all that is wrong with it.
+func load(folder fs.FS) ([]step, error) {
+	data, err := fs.ReadFile(folder, "house.json")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	err = decodeStrictly(alone, into)
-	if _, ok := errors.AsType[*time.ParseError](err); ok {
-		if null {
-			return nil
+	if data = bytes.TrimPrefix(data, []byte("\ufeff")); !spec.Decodable(data) || bytes.Contains(data, []byte{0}) {
+		return nil, errors.New("house.json is not valid UTF-8: save it as UTF-8")
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(any))); ok {
+		return nil, fmt.Errorf("house.json:%d: not JSON: %w", 1+bytes.Count(data[:max(syntax.Offset-1, 0)], []byte("\n")), syntax)
+	}
+	h, root := &house{lines: map[string]int{}}, value{raw: data, line: 1}
+	fields, lists := h.object(root, "floors", "appliances")
+	for name := range fields {
+		h.check(false, root, "%q is neither floors nor appliances", name)
+	}
+	for _, v := range h.parts(lists["floors"], '[') {
+		fields, inner := h.object(v, "rooms")
+		floor, floorName := h.add(v, "floor", fields, "")
+		for _, v := range h.parts(inner["rooms"], '[') {
+			fields, _ := h.object(v)
+			h.add(v, "room", fields, floor.key, floorName)
 		}
-		return errorAt(line, `%s is %s, but must be a real date, written as "2026-03-14"`, name, value)
 	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		want := map[string]string{"bool": "true or false", "int": "a whole number", "float64": "a number", "string": "text in quotes"}
-		return errorAt(line, "%s is %.40s, but must be %s", name, value, want[wrong.Type.Kind().String()])
+	for _, v := range h.parts(lists["appliances"], '[') {
+		h.appliance(v, folder)
 	}
-	if err != nil {
-		return errorAt(line, "%s", strings.TrimPrefix(err.Error(), "json: "))
-	}
-	return nil
+	h.check(len(h.steps)+len(h.problems) > 0, root, "there are no floors and no appliances")
+	return h.steps, errors.Join(h.problems...)
 }
 
-func decodeStrictly(data []byte, into any) error {
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.DisallowUnknownFields()
-	return dec.Decode(into)
+func (h *house) appliance(v value, folder fs.FS) {
+	fields, inner := h.object(v, "warranty", "receipt")
+	item, name := h.add(v, "appliance", fields, "")
+	if v, given := inner["warranty"]; given {
+		fields, _ := h.object(v)
+		w, _ := h.add(v, "warranty", fields, item.key, name)
+		start, _ := w.args["start_date"].(string)
+		h.check(w.args["end_date"] == nil || fmt.Sprint(w.args["end_date"]) >= start, v, "the warranty ends before it starts")
+	}
+	if v, given := inner["receipt"]; given {
+		var receipt string
+		_ = json.Unmarshal(v.raw, &receipt) // anything but a text leaves it empty
+		receipt = path.Clean(filepath.ToSlash(receipt))
+		if h.check(receipt != "." && fs.ValidPath(receipt), v, "the receipt must be a path within the folder, in quotes") {
+			file, err := casa.FSAttachment(folder, receipt)
+			h.check(err == nil, v, "%v", err)
+			h.steps = append(h.steps, step{"receipt", keyOf("receipt", name), item.key, item.args, []casa.Attachment{file}})
+		}
+	}
 }
 
-func (p parser) line() int { return p.lineAt(p.dec.InputOffset()) }
+// add plans one record, whose key has the names of its parents and then its own.
+func (h *house) add(v value, kind string, fields map[string]any, parent string, names ...string) (s step, name string) {
+	h.check(spec.IsEmpty(fields["home"]), v, `leave "home" out, and set CASA_HOME`)
+	if link := kinds[kind].parentField; link != "" {
+		h.check(spec.IsEmpty(fields[link]), v, "leave %q out: the import fills in ids", link)
+		fields[link] = parent // until the id is known
+	}
+	args, err := spec.Lookup(kinds[kind].tool).Read(fields, nil)
+	h.check(err == nil, v, "this %s: %v", kind, err)
+	if name, _ = args["name"].(string); name != "" {
+		name = norm.NFC.String(name)
+		args["name"], names = name, append(names, name)
+	}
+	s = step{kind: kind, key: keyOf(kind, names...), parent: parent, args: args}
+	h.check(!strings.ContainsFunc(name, unicode.IsControl), v, "the name %q has a control character", name)
+	h.check(name == "" || h.lines[s.key] == 0, v, "the %s %q is also on line %d; give each its own name", kind, name, h.lines[s.key])
+	h.steps, h.lines[s.key] = append(h.steps, s), v.line
+	return s, name
+}
 
-func (p parser) lineAt(offset int64) int {
-	return 1 + bytes.Count(p.data[:max(offset, 0)], []byte("\n"))
+// object returns an object's fields and, apart from them, those of the nested names that are not empty.
+func (h *house) object(v value, nested ...string) (fields map[string]any, inner map[string]value) {
+	fields, inner = map[string]any{}, map[string]value{}
+	for _, part := range h.parts(v, '{') {
+		_, twice := fields[part.name]
+		h.check(!twice, part, "%q is given twice", part.name)
+		var field any
+		decoder := json.NewDecoder(bytes.NewReader(part.raw))
+		decoder.UseNumber()
+		_ = decoder.Decode(&field) // load has checked the syntax
+		if fields[part.name] = field; slices.Contains(nested, part.name) && !spec.IsEmpty(field) {
+			inner[part.name] = part
+		}
+	}
+	for _, name := range nested {
+		delete(fields, name)
+	}
+	return fields, inner
+}
+
+// parts splits a list or an object. A plain decoding would lose the lines, and the first of two equal names.
+func (h *house) parts(v value, open json.Delim) (parts []value) {
+	decoder := json.NewDecoder(bytes.NewReader(v.raw))
+	if token, _ := decoder.Token(); v.raw == nil || !h.check(token == open, v, "expected a %s here", open) {
+		return nil
+	}
+	for line, counted := v.line, 0; decoder.More(); {
+		var part value
+		if open == '{' {
+			name, _ := decoder.Token()
+			part.name = strings.ToLower(fmt.Sprint(name))
+		}
+		_ = decoder.Decode(&part.raw)
+		start := int(decoder.InputOffset()) - len(part.raw)
+		line, counted = line+bytes.Count(v.raw[counted:start], []byte("\n")), start
+		parts = append(parts, value{part.name, part.raw, line})
+	}
+	return parts
+}
+
+func (h *house) check(ok bool, v value, format string, args ...any) bool {
+	if !ok {
+		h.problems = append(h.problems, fmt.Errorf("house.json:%d: %s", v.line, fmt.Sprintf(format, args...)))
+	}
+	return ok
 }

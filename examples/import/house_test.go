@@ -1,55 +1,83 @@
 package main
 
 import (
+	"fmt"
 	"io/fs"
+	"strings"
 	"testing"
 	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
 func folderWith(text string) fs.FS {
-	return fstest.MapFS{"house.json": {Data: []byte(text)}, "a.txt": {Data: []byte("paid")}, "empty.pdf": {}}
+	paid := &fstest.MapFile{Data: []byte("paid")}
+	return fstest.MapFS{"house.json": {Data: []byte(text)}, "a.txt": paid, "receipts/fridge.pdf": paid, "empty.pdf": {}}
 }
 
 func TestHouseAsTyped(t *testing.T) {
-	steps, err := load(folderWith("\ufeff{\"floors\": null,\r\n" + `"Appliances": [
-		{"Name": "A", "purchase_date": null, "warranty" : null, "receipt": "./a.txt"}]}`))
+	steps, err := load(folderWith("\ufeff\r\n" + `{"floors": [{"name": "G", "level": 0.0, "rooms": [{"name": "K", "type": "Kitchen"}]}],
+		"Appliances": [{"Name": "A", "purchase_price": "1299.99", "purchase_date": "", "warranty" : null, "receipt": "./a.txt"}]}`))
 	require.NoError(t, err)
-	assert.Len(t, steps, 2)
+	require.Len(t, steps, 4)
+	assert.Equal(t, spec.Args{"name": "G", "level": 0.0}, steps[0].args)
+	assert.Equal(t, "kitchen", steps[1].args["type"])
+	assert.Equal(t, spec.Args{"name": "A", "purchase_price": 1299.99}, steps[2].args)
 }
 
-func TestBadHouse(t *testing.T) {
-	item := func(fields string) string { return "{\"appliances\": [\n{\"name\": \"A\", " + fields + "}]}" }
-	for _, c := range [][2]string{
-		{"", ":1: not JSON"},
-		{"{}", ":1: there are no floors"},
-		{"{}\n{}", ":2: not JSON"},
-		{"[]", ":1: expected an object"},
-		{"\xff\xfe{\x00}\x00", ":1: this is not UTF-8"},
-		{`{"floors": {}}`, ":1: expected a list"},
-		{`{"floors": [{"level": 1}]}`, ":1: this floor has no name"},
-		{`{"floors": [{"name": "G", "level": 1.5}]}`, "level is 1.5, but must be a whole number"},
-		{`{"floors": [{"name": "G", "rooms": [{"name": "K", "type": "kichen"}]}]}`, `"kichen" is not a room type`},
-		{`{"floors": [{"name": "G", "rooms": [{"name": "K"}, {"name": "K"}]}]}`, `the room "K" is also on line 1`},
-		{`{"floors": [{"name": "G\u0000"}]}`, "has a control character"},
-		{item(""), ":2: not JSON"},
-		{item("\"make\": \"B\"},\n{\"name\": \"a \""), `:3: the appliance "a " is also on line 2`},
-		{item("\n\"colour\": null"), `:3: unknown field "colour"`},
-		{item(`"Name": "B"`), `:2: "name" is given twice`},
-		{item(`"home": "Oak"`), "set CASA_HOME"},
-		{item(`"purchase_price": "12,50"`), `:2: purchase_price is "12,50", but must be a number`},
-		{item(`"purchase_date": "01/02/2026"`), `:2: purchase_date is "01/02/2026", but must be a real date`},
-		{item(`"warranty": {}`), "the warranty is empty"},
-		{item(`"warranty": {"item_id": "x"}`), "fills in ids"},
-		{item(`"warranty": {"type": "long"}`), "not a warranty type"},
-		{item(`"warranty": {"start_date": "2026-02-01", "end_date": "2026-01-01"}`), "ends before it starts"},
-		{item(`"receipt": "gone.pdf"`), "does not exist"},
-		{item(`"receipt": "empty.pdf"`), "it is empty"},
-		{item(`"receipt": "../a.txt"`), "within the folder"},
+func TestTheUsageShowsAValidHouse(t *testing.T) {
+	steps, err := load(folderWith(usage[strings.Index(usage, "{") : strings.LastIndex(usage, "}")+1]))
+	require.NoError(t, err)
+	assert.Len(t, steps, 5)
+}
+
+func TestEveryProblemIsListedAtOnce(t *testing.T) {
+	entries := [][2]string{
+		{`{"make": "B"}`, "name is required"},
+		{`{"name": "A", "purchase_price": "12,50"}`, "purchase_price must be"},
+		{`{"name": "a "}`, `"a " is also on line 3`},
+		{`{"name": "B", "purchase_date": "01/02/2026"}`, "purchase_date must be a real"},
+		{`{"name": "C", "colour": "red"}`, `"colour" is not an argument`},
+		{`{"name": "D", "Name": "E"}`, `"name" is given twice`},
+		{`{"name": "F", "home": "Oak"}`, "set CASA_HOME"},
+		{`{"name": "G\u0001"}`, "has a control character"},
+		{`{"name": "H", "warranty": {"item_id": "x"}}`, "fills in ids"},
+		{`{"name": "I", "warranty": {"type": "long"}}`, "type must be one of"},
+		{`{"name": "J", "warranty": {"start_date": "2026-02-01", "end_date": "2026-01-01"}}`, "ends before it starts"},
+		{`{"name": "K", "warranty": "two years"}`, "expected a {"},
+		{`{"name": "L", "receipt": "gone.pdf"}`, "does not exist"},
+		{`{"name": "M", "receipt": "empty.pdf"}`, "it is empty"},
+		{`{"name": "N", "receipt": "../a.txt"}`, "within the folder"},
+		{`{"name": "O", "receipt": ["a.txt"]}`, "within the folder"},
+	}
+	var lines []string
+	for _, entry := range entries {
+		lines = append(lines, entry[0])
+	}
+	_, err := load(folderWith("{\"appliances\": [\n" + strings.Join(lines, ",\n") + "]}"))
+	require.Error(t, err)
+	problems := strings.Split(err.Error(), "\n")
+	require.Len(t, problems, len(entries))
+	for i, entry := range entries {
+		assert.Contains(t, problems[i], fmt.Sprintf("house.json:%d: ", i+2))
+		assert.Contains(t, problems[i], entry[1])
+	}
+}
+
+func TestAFileThatIsNoHouse(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                   ":1: not JSON",
+		"{}":                 ":1: there are no floors",
+		"{}\n{}":             ":2: not JSON",
+		"[]":                 ":1: expected a {",
+		"\xff\xfe{\x00}\x00": "save it as UTF-8",
+		`{"floors": "two"}`:  ":1: expected a [",
+		`{"floor": []}`:      `"floor" is neither`,
 	} {
-		_, err := load(folderWith(c[0]))
-		assert.ErrorContains(t, err, c[1], c[0])
+		_, err := load(folderWith(text))
+		assert.ErrorContains(t, err, want, text)
 	}
 }

@@ -1,132 +1,101 @@
 package main
 
 import (
-	"bytes"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/casa/casatest"
+	"github.com/casa-sdk/casa-go/examples/internal/exampletest"
 )
 
-const testURL, testHome = "https://casa.example", "Maple House"
+const oldHouse = `{"floors": [{"name": "Ground floor", "rooms": [{"name": "Bed/study 50%"}]}],
+	"appliances": [{"name": "Fogão", "purchase_price": 10, "warranty": {"provider": "Acme"}, "receipt": "a.txt"}]}`
 
-func read(t *testing.T, path string) string {
-	data, err := os.ReadFile(path)
+// afterV010 leaves srv and a new folder as v0.1.0 would have, with the frozen journal as edit changes it.
+func afterV010(t *testing.T, srv *casatest.Server, edit func(journal string) string) string {
+	dir := t.TempDir()
+	t.Setenv("CASA_HOME", casatest.DefaultHome)
+	floor, err := srv.Client().CreateFloor(t.Context(), casa.CreateFloorArgs{Name: "Ground floor"})
 	require.NoError(t, err)
-	return string(data)
+	item, err := srv.Client().CreateInventoryItem(t.Context(), casa.CreateInventoryItemArgs{Name: "Fogão", PurchasePrice: new(10.0)})
+	require.NoError(t, err)
+	frozen, err := os.ReadFile("testdata/journal-v1.jsonl")
+	require.NoError(t, err)
+	here := strings.NewReplacer("https://casa.example", srv.URL, "floor-1", floor.Created.ID, "item-1", item.Created.ID)
+	write(t, dir, "import-journal.jsonl", edit(here.Replace(string(frozen))))
+	write(t, dir, "house.json", oldHouse)
+	write(t, dir, "a.txt", "paid")
+	return dir
 }
 
-func write(t *testing.T, path, text string) string {
-	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-	return path
-}
-
-func journalPath(t *testing.T) string { return filepath.Join(t.TempDir(), "journal.jsonl") }
-
-func TestVersion1OpensWhole(t *testing.T) {
-	v1 := read(t, "testdata/journal-v1.jsonl")
-	path := write(t, journalPath(t), v1)
-	j, err := openJournal(path, testURL, testHome)
-	require.NoError(t, err)
-	defer j.Close()
-	assert.Equal(t, v1, read(t, path))
-	assert.Len(t, j.writes, 6)
-
-	steps, err := load(folderWith(`{"floors": [{"name": " Ground  Floor", "rooms": [{"name": "Bed/Study 50%"}]}],
-		"appliances": [{"name": "FOGÃO", "warranty": {"provider": "Acme"}, "receipt": "a.txt"}]}`))
-	require.NoError(t, err)
-	var got []entry
-	for _, s := range steps {
-		e := j.steps[s.key]
-		e.Step = ""
-		got = append(got, e)
+// toolsSent leaves out the two calls of afterV010.
+func toolsSent(srv *casatest.Server) (tools []string) {
+	for _, call := range srv.Calls()[2:] {
+		tools = append(tools, call.Tool)
 	}
-	assert.Equal(t, []entry{
-		{Event: done, CorrelationID: "c1", ID: "floor-1"},
-		{Event: notDone, CorrelationID: "c2", Reason: "Casa refused: no."},
-		{Event: done, CorrelationID: "c4", ID: "item-1", ByPerson: true},
-		{Event: intent, CorrelationID: "c6"},
-		{Event: done, CorrelationID: "c5"},
-	}, got)
+	return tools
 }
 
-func TestTornLastLine(t *testing.T) {
-	v1 := read(t, "testdata/journal-v1.jsonl")
-	for line := range bytes.Lines([]byte(v1)) {
-		for n := range len(line) - 1 {
-			assert.True(t, torn(line[:n]), "%q", line[:n])
-		}
-	}
-	head := v1[:strings.Index(v1, "\n")+1]
-	for _, c := range [][2]string{
-		{"", head},
-		{head[:20], head},
-		{v1 + `{"event":"do`, v1},
-		{v1 + "{\"eve\x00\x00", v1},
-		{v1 + "\x00\x00", v1},
-		{strings.TrimSpace(v1), v1}, // an editor may drop the newline of an intent that was sent
+func TestAJournalIsTakenOverWhole(t *testing.T) {
+	for name, edit := range map[string]func(string) string{
+		"as it is":         func(j string) string { return j },
+		"in NFD":           func(j string) string { return strings.ReplaceAll(j, "\u00e3", "a\u0303") },
+		"cut by a crash":   func(j string) string { return j + `{"event":"done","step":"warr` + "\x00\x00" },
+		"with no last end": strings.TrimSpace,
 	} {
-		path := write(t, journalPath(t), c[0])
-		j, err := openJournal(path, testURL, testHome)
+		exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
+			t.Log(name)
+			dir := afterV010(t, srv, edit)
+			for range 2 {
+				out, err := try(t, dir)
+				require.ErrorContains(t, err, "-not-there")
+				assert.Contains(t, out, "in doubt: warranty/fogão, correlation ID c6")
+				assert.Equal(t, []string{"create_room"}, toolsSent(srv))
+			}
+			assert.Equal(t, srv.Records("floor")[0].ID, srv.Records("room")[0].Fields["floor_id"])
+
+			srv.Inject(casatest.Fault{Status: 403})
+			_, err := try(t, "-not-there", "c6", dir)
+			require.ErrorIs(t, err, casa.ErrForbidden)
+			write(t, dir, "house.json", strings.Replace(oldHouse, "10", "12", 1))
+			_, err = try(t, dir)
+			require.NoError(t, err)
+			assert.Equal(t, []string{"create_room", "create_warranty", "update_inventory_item", "create_warranty"}, toolsSent(srv))
+			assert.InDelta(t, 12, srv.Records("item")[0].Fields["purchase_price"], 0)
+		})
+	}
+}
+
+func TestAJournalThatDoesNotFitStopsTheRun(t *testing.T) {
+	for _, c := range [][3]string{
+		{`"version":1`, `"version":2`, "line 1 is not"},
+		{`"event":"done"`, `"event":"dome"`, "line 3 is not"},
+		{`"c5"}`, `"c5`, "line 11 is not"},
+		{"Maple House", "Cabin", `belongs to the home "Cabin"`},
+		{"127.0.0.1", "casa.example", "at http://casa.example"},
+	} {
+		srv := exampletest.Sandbox(t)
+		dir := afterV010(t, srv, func(j string) string { return strings.Replace(j, c[0], c[1], 1) })
+		_, err := try(t, dir)
+		require.ErrorContains(t, err, c[2])
+		assert.Empty(t, toolsSent(srv))
+	}
+}
+
+func TestAJournalWithNoWriteBindsNoHome(t *testing.T) {
+	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
+		dir := smallHouse(t)
+		write(t, dir, "import-journal.jsonl", `{"version":1,"base_url":"https://casa.example","home":"Typo"}
+{"event":"intent","step":"floor/ground floor","correlation_id":"c1"}
+{"event":"not_done","step":"floor/ground floor","correlation_id":"c1"}
+`)
+		_, err := try(t, dir)
 		require.NoError(t, err)
-		require.NoError(t, j.Close())
-		assert.Equal(t, c[1], read(t, path))
-	}
-}
-
-func TestBadJournalIsLeftAlone(t *testing.T) {
-	v1 := read(t, "testdata/journal-v1.jsonl")
-	swap := func(old, text string) string { return strings.Replace(v1, old, text, 1) }
-	for text, want := range map[string]string{
-		swap(`"version":1`, `"version":2`) + `{"torn`: "version 2",
-		swap("Maple", "Oak"):                          `belongs to the home "Oak House"`,
-		swap("casa.example", "other.example"):         "at https://other.example",
-		"my notes":                                    "not a journal",
-		swap(`"c1"}`, `"c1"`):                         "line 2: it is corrupt",
-		swap(`"c1"}`+"\n", `"c1"}`):                   "line 2: it is corrupt",
-		swap("ground", "grounb"):                      "line 3: it is corrupt",
-		swap(`"id"`, `"ib"`):                          "line 3: it is corrupt",
-		swap(`"not_done"`, `"maybe"`):                 "line 5: it is corrupt",
-		swap(`"c6"}`, `"c6"]`):                        "line 13: it is corrupt",
-		v1 + "\n":                                     "line 14: it is corrupt",
-		v1 + `{"event":"intent","step":"floor/ground floor","correlation_id":"c7"}`: "line 14: it is corrupt",
-	} {
-		path := write(t, journalPath(t), text)
-		_, err := openJournal(path, testURL, testHome)
-		require.ErrorContains(t, err, want)
-		assert.Equal(t, text, read(t, path))
-	}
-}
-
-func TestOneRunAtATime(t *testing.T) {
-	path := journalPath(t)
-	j, err := openJournal(path, testURL, testHome)
-	require.NoError(t, err)
-	_, err = openJournal(path, testURL, testHome)
-	require.ErrorContains(t, err, "another import")
-	require.NoError(t, j.Close())
-	j, err = openJournal(path, testURL, testHome)
-	require.NoError(t, err)
-	require.NoError(t, j.Close())
-}
-
-func TestSettle(t *testing.T) {
-	j, err := openJournal(write(t, journalPath(t), read(t, "testdata/journal-v1.jsonl")), testURL, testHome)
-	require.NoError(t, err)
-	defer j.Close()
-	require.ErrorContains(t, j.settle(entry{Event: done, CorrelationID: "c9"}), "no write")
-	require.ErrorContains(t, j.settle(entry{Event: notDone, CorrelationID: "c1"}), "already recorded as done")
-	require.ErrorContains(t, j.settle(entry{Event: done, CorrelationID: "c1", ID: "other"}), "already recorded as done")
-	require.NoError(t, j.settle(entry{Event: done, CorrelationID: "c4", ID: "item-2"}))
-	assert.Equal(t, "item-2", j.steps["appliance/fogão"].ID)
-
-	// The same flag again must not settle the next attempt.
-	notThere := entry{Event: notDone, CorrelationID: "c6"}
-	require.NoError(t, j.settle(notThere))
-	require.NoError(t, j.record(entry{Event: intent, Step: "warranty/fogão", CorrelationID: "c7"}))
-	require.NoError(t, j.settle(notThere))
-	assert.Equal(t, intent, j.steps["warranty/fogão"].Event)
+		assertSample(t, srv, 2)
+	})
 }

@@ -1,6 +1,12 @@
 package main
 
 import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,13 +19,14 @@ import (
 	"github.com/casa-sdk/casa-go/examples/internal/exampletest"
 )
 
-// smallHouse stays under the 60 calls a minute of a client that is pointed at a URL.
 func smallHouse(t *testing.T) string {
-	folder, err := sample(2)
-	require.NoError(t, err)
 	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, folder))
+	require.NoError(t, os.CopyFS(dir, sample(2)))
 	return dir
+}
+
+func write(t *testing.T, dir, name, text string) {
+	require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 }
 
 func try(t *testing.T, args ...string) (string, error) {
@@ -28,88 +35,174 @@ func try(t *testing.T, args ...string) (string, error) {
 	return out.String(), err
 }
 
-func TestSample(t *testing.T) {
+// assertSample checks that each record of the sample exists once, under its parent.
+func assertSample(t *testing.T, srv *casatest.Server, appliances int) {
+	t.Helper()
+	require.Len(t, srv.Records("floor"), 2)
+	require.Len(t, srv.Records("item"), appliances)
+	var want, got []string
+	for _, f := range srv.Records("floor") {
+		want = append(want, f.ID+" Bedroom", f.ID+" Bathroom")
+	}
+	for _, item := range srv.Records("item") {
+		want = append(want, item.ID+" warranty", fmt.Sprintf("%s A sample receipt for %s.\n", item.ID, item.Fields["name"]))
+	}
+	for _, r := range srv.Records("room") {
+		got = append(got, fmt.Sprintf("%s %s", r.Fields["floor_id"], r.Fields["name"]))
+	}
+	for _, w := range srv.Records("warranty") {
+		got = append(got, fmt.Sprintf("%s warranty", w.Fields["item_id"]))
+	}
+	for _, f := range srv.Files() {
+		got = append(got, f.RecordID+" "+string(f.Data))
+	}
+	assert.ElementsMatch(t, want, got)
+}
+
+func TestTheBuiltInSandboxKeepsNothing(t *testing.T) {
 	exampletest.Point(t, "", "")
 	out, err := try(t)
 	require.NoError(t, err)
 	assert.Contains(t, out, "Done: 606 of 606")
-}
 
-func TestSandboxKeepsNoJournal(t *testing.T) {
-	exampletest.Point(t, "", "")
 	dir := smallHouse(t)
-	for _, args := range [][]string{{dir}, {"-journal", filepath.Join(dir, "mine"), dir}} {
-		_, err := try(t, args...)
-		require.NoError(t, err)
-	}
+	_, err = try(t, dir)
+	require.NoError(t, err)
 	files, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	assert.Len(t, files, 2)
 }
 
+func TestHelpAndReal(t *testing.T) {
+	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
+		dir := smallHouse(t)
+		out, err := try(t, dir, "-h")
+		require.ErrorIs(t, err, flag.ErrHelp)
+		assert.Contains(t, out, `"appliances"`)
+		_, err = try(t, "-real", dir)
+		require.ErrorContains(t, err, "CASA_KEY")
+		assert.Empty(t, srv.Calls())
+
+		t.Setenv("CASA_SANDBOX_KEY", "")
+		for _, key := range []string{srv.Key, srv.NewKey()} {
+			t.Setenv("CASA_KEY", key)
+			_, err = try(t, "-real", dir)
+			require.NoError(t, err)
+		}
+		assertSample(t, srv, 2)
+	})
+}
+
 func TestSampleOnAnAccountResumes(t *testing.T) {
-	for _, variable := range []string{"HOME", "XDG_CONFIG_HOME", "AppData"} {
-		t.Setenv(variable, t.TempDir())
-	}
-	srv := exampletest.Sandbox(t)
-	for range 2 {
-		srv.Inject(casatest.Fault{Tool: "create_inventory_item", Status: 401})
-		_, err := try(t)
-		require.Error(t, err)
-	}
-	assertSample(t, srv, 0)
+	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
+		for _, variable := range []string{"HOME", "XDG_CONFIG_HOME", "AppData"} {
+			t.Setenv(variable, t.TempDir())
+		}
+		for range 2 {
+			srv.Inject(casatest.Fault{Tool: "create_inventory_item", Status: 401})
+			_, err := try(t)
+			require.Error(t, err)
+		}
+		assertSample(t, srv, 0)
+	})
 }
 
 func TestPersonSettles(t *testing.T) {
-	srv, dir := exampletest.Sandbox(t), smallHouse(t)
-	srv.Inject(casatest.Fault{Tool: "create_floor", LoseRequest: true})
-	srv.Inject(casatest.Fault{Tool: "create_inventory_item", LoseReply: true})
-	for range 2 {
-		out, err := try(t, dir)
-		require.ErrorContains(t, err, "-not-there")
-		assert.Contains(t, out, "in doubt: floor/ground floor, correlation ID "+srv.Calls()[0].CorrelationID)
-		assert.Contains(t, out, "skipped: receipt/lamp 1 waits for appliance/lamp 1")
-		assert.Len(t, srv.Calls(), 8)
-	}
-	lamp := srv.Records("item")[0]
-	out, err := try(t, "-not-there", srv.Calls()[0].CorrelationID, "-found", lamp.CorrelationID, dir)
-	require.Error(t, err)
-	assert.Contains(t, out, "needs the id of appliance/lamp 1")
-	_, err = try(t, "-found", lamp.CorrelationID+"="+lamp.ID, dir)
-	require.NoError(t, err)
-	assertSample(t, srv, 2)
+	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
+		dir := smallHouse(t)
+		srv.Inject(casatest.Fault{Tool: "create_floor", LoseRequest: true})
+		srv.Inject(casatest.Fault{Tool: "create_inventory_item", LoseReply: true})
+		for range 2 {
+			out, err := try(t, dir)
+			require.ErrorContains(t, err, "-not-there")
+			assert.Contains(t, out, "in doubt: floor/ground floor, correlation ID "+srv.Calls()[0].CorrelationID)
+			assert.Contains(t, out, "skipped: receipt/lamp 1 waits for appliance/lamp 1")
+			assert.Len(t, srv.Calls(), 8)
+		}
+		lamp := srv.Records("item")[0]
+		out, err := try(t, "-not-there", srv.Calls()[0].CorrelationID, "-found", lamp.CorrelationID, dir)
+		require.Error(t, err)
+		assert.Contains(t, out, "needs the id of appliance/lamp 1: pass -found "+lamp.CorrelationID)
+		for range 2 {
+			_, err = try(t, "-not-there", srv.Calls()[0].CorrelationID, "-found", lamp.CorrelationID+"="+lamp.ID, dir)
+			require.NoError(t, err)
+		}
+		assertSample(t, srv, 2)
+	})
 }
 
 func TestRefusalsAndOutages(t *testing.T) {
-	srv := exampletest.Sandbox(t)
-	srv.Deny("", "tools.warranty", "create")
-	out, err := try(t, smallHouse(t))
-	require.Error(t, err)
-	assert.Contains(t, out, "not done: warranty/fan 1: Casa refused")
-	assert.Contains(t, out, "Done: 10 of 12")
+	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
+		srv.Deny("", "tools.warranty", "create")
+		out, err := try(t, smallHouse(t))
+		require.Error(t, err)
+		assert.Contains(t, out, "not done: warranty/fan 1: casa: create_warranty was refused")
+		assert.Contains(t, out, "Done: 10 of 12")
 
-	srv.Inject(casatest.Fault{Status: 503, Times: casatest.Always})
-	out, err = try(t, smallHouse(t))
-	require.ErrorContains(t, err, "in a row")
-	assert.Equal(t, maxUnanswered, strings.Count(out, "in doubt: "))
+		dir := smallHouse(t)
+		srv.Inject(casatest.Fault{Status: 503, Times: maxUnanswered})
+		out, err = try(t, dir)
+		require.ErrorContains(t, err, "in a row")
+		assert.Equal(t, maxUnanswered, strings.Count(out, "in doubt: "))
+		out, _ = try(t, dir)
+		assert.Contains(t, out, "Done: 2 of 12", "old doubts are no outage")
+	})
 }
 
 func TestEditsRepeatNothing(t *testing.T) {
-	srv, dir := exampletest.Sandbox(t), smallHouse(t)
-	edit := func(appliances string, flags ...string) error {
-		write(t, filepath.Join(dir, "house.json"), `{"appliances": [`+appliances+`]}`)
-		_, err := try(t, append(flags, dir)...)
-		return err
-	}
-	require.ErrorContains(t, edit(`{"name": "A"}, {"name": "B", "receipt": "gone.pdf"}`), "gone.pdf")
-	assert.Empty(t, srv.Calls())
-	require.NoError(t, edit(`{"name": "A"}, {"name": "B"}`))
-	require.NoError(t, edit(`{"name": "C"}, {"name": "b", "receipt": "receipts/Fan 1.txt"}, {"name": "A"}`))
-	assert.Len(t, srv.Calls(), 4)
-	assert.Len(t, srv.Files(), 1)
+	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
+		dir := smallHouse(t)
+		edit := func(appliances string, flags ...string) error {
+			write(t, dir, "house.json", `{"appliances": [`+appliances+`]}`)
+			_, err := try(t, append(flags, dir)...)
+			return err
+		}
+		require.ErrorContains(t, edit(`{"name": "A"}, {"name": "B", "receipt": "gone.pdf"}`), "gone.pdf")
+		assert.Empty(t, srv.Calls())
+		require.NoError(t, edit(`{"name": "Fog\u00e3o"}, {"name": "B", "purchase_price": 10}`))
+		require.NoError(t, edit(`{"name": "C"}, {"name": "B", "purchase_price": 12, "receipt": "receipts/Fan 1.txt"}, {"name": "Foga\u0303o"}`))
+		assert.Len(t, srv.Calls(), 5)
+		assert.Len(t, srv.Files(), 1)
+		assert.InDelta(t, 12, srv.Records("item")[1].Fields["purchase_price"], 0)
 
-	require.ErrorContains(t, edit(`{"name": "Renamed"}`), "appliance/a")
-	assert.Len(t, srv.Calls(), 4)
-	require.NoError(t, edit(`{"name": "Renamed"}`, "-allow-removed"))
-	assert.Len(t, srv.Calls(), 5)
+		require.ErrorContains(t, edit(`{"name": "Renamed"}`), "appliance/b")
+		assert.Len(t, srv.Calls(), 5)
+		require.NoError(t, edit(`{"name": "Renamed"}`, "-allow-removed"))
+		assert.Len(t, srv.Calls(), 6)
+	})
+}
+
+func TestOnlyAWriteBindsTheHome(t *testing.T) {
+	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
+		dir := smallHouse(t)
+		for _, c := range [][2]string{{"Twon", "not finished"}, {"Town", ""}, {"Cabin", `went into the home "Town"`}} {
+			t.Setenv("CASA_HOME", c[0])
+			if _, err := try(t, dir); c[1] == "" {
+				require.NoError(t, err)
+			} else {
+				require.ErrorContains(t, err, c[1])
+			}
+		}
+		assertSample(t, srv, 2)
+	}, casatest.WithHomes("Town", "Cabin"))
+}
+
+func TestAnInterruptLetsTheWriteInFlightFinish(t *testing.T) {
+	srv, dir := exampletest.Sandbox(t), smallHouse(t)
+	interrupts := make(chan context.CancelFunc, 1)
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		(<-interrupts)()
+		srv.ServeHTTP(w, r)
+	}))
+	defer front.Close()
+	exampletest.Point(t, front.URL, srv.Key)
+	for i := range 12 {
+		ctx, interrupt := context.WithCancel(t.Context())
+		interrupts <- interrupt
+		if err := run(ctx, []string{dir}, io.Discard); err != nil {
+			require.NotContains(t, err.Error(), "in doubt")
+		}
+		require.Len(t, srv.Calls(), i+1)
+	}
+	assertSample(t, srv, 2)
 }

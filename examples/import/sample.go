@@ -1,44 +1,23 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io/fs"
+	"strings"
 	"testing/fstest"
-	"time"
-
-	"github.com/casa-sdk/casa-go/casa"
 )
 
-// sample makes a house's folder. Its names never vary, so a second run finds them in the journal.
-func sample(appliances int) (fs.FS, error) {
-	var h house
-	for level, name := range []string{"Ground floor", "Upstairs"} {
-		h.Floors = append(h.Floors, floor{
-			CreateFloorArgs: casa.CreateFloorArgs{Name: name, Level: new(level)},
-			Rooms: []room{
-				{CreateRoomArgs: casa.CreateRoomArgs{Name: "Bedroom", Type: casa.RoomTypeBedroom}},
-				{CreateRoomArgs: casa.CreateRoomArgs{Name: "Bathroom", Type: casa.RoomTypeBathroom}},
-			},
-		})
+// sample makes a house's folder. Its names never vary, so a second run finds them in the store.
+func sample(appliances int) fs.FS {
+	const rooms = `"rooms": [{"name": "Bedroom", "type": "bedroom"}, {"name": "Bathroom", "type": "bathroom"}]`
+	folder, entries := fstest.MapFS{}, make([]string, appliances)
+	for i := range entries {
+		name := fmt.Sprint([]string{"Lamp", "Fan", "Heater", "Speaker", "Smoke alarm"}[i%5], " ", i/5+1)
+		folder["receipts/"+name+".txt"] = &fstest.MapFile{Data: []byte("A sample receipt for " + name + ".\n")}
+		entries[i] = fmt.Sprintf(`{"name": "%[1]s", "purchase_date": "2026-03-%02[2]d", "purchase_price": %[3]d,
+			"warranty": {"provider": "Acme", "end_date": "2028-03-%02[2]d"}, "receipt": "receipts/%[1]s.txt"}`, name, 1+i%28, 20+i)
 	}
-	folder := fstest.MapFS{}
-	kinds := []string{"Lamp", "Fan", "Heater", "Speaker", "Smoke alarm"}
-	for i := range appliances {
-		name := fmt.Sprintf("%s %d", kinds[i%len(kinds)], i/len(kinds)+1)
-		receipt := "receipts/" + name + ".txt"
-		folder[receipt] = &fstest.MapFile{Data: []byte("A sample receipt for " + name + ".\n")}
-		h.Appliances = append(h.Appliances, appliance{
-			CreateInventoryItemArgs: casa.CreateInventoryItemArgs{
-				Name: name, PurchaseDate: casa.NewDate(2026, time.March, 1+i%28), PurchasePrice: new(float64(20 + i)),
-			},
-			Warranty: &warranty{CreateWarrantyArgs: casa.CreateWarrantyArgs{
-				Provider: "Acme", EndDate: casa.NewDate(2028, time.March, 1+i%28),
-			}},
-			Receipt: receipt,
-		})
-	}
-	data, err := json.Marshal(h)
-	folder["house.json"] = &fstest.MapFile{Data: data}
-	return folder, err
+	folder["house.json"] = &fstest.MapFile{Data: fmt.Appendf(nil, `{"appliances": [%s], "floors": [
+		{"name": "Ground floor", "level": 0, %[2]s}, {"name": "Upstairs", "level": 1, %[2]s}]}`, strings.Join(entries, ",\n"), rooms)}
+	return folder
 }

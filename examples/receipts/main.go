@@ -1,126 +1,119 @@
-// Receipts stores every file of a folder in Casa's receipts folder, several in
-// a call, and lists what became of each. Without a folder it makes samples.
-//
-//	go run ./examples/receipts [FOLDER]
-//
-// It keeps no record, so a second run stores the files a second time.
+// Receipts stores each file of a folder in Casa once, however often it runs.
 package main
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing/fstest"
 
 	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/examples/internal/connect"
+	"github.com/casa-sdk/casa-go/examples/internal/doubts"
+	"github.com/casa-sdk/casa-go/examples/internal/localstore"
 )
+
+const usage = `Usage: go run ./examples/receipts [flags] [FOLDER]
+
+Stores the files of FOLDER, or two samples, in Casa's receipts folder. It knows a file
+by its content, so one that is moved, renamed or copied is not stored again.`
+
+const keyPrefix, maxFailures = "receipts/", 3
+
+// litter matches what systems, editors and these examples leave in folders.
+var litter = regexp.MustCompile(`(?i)^(\.|~\$)|\.db(-journal)?$|^(desktop\.ini|icon\r|__macosx|\$recycle\.bin|@eadir)$`)
 
 func main() { connect.Main(run) }
 
-// receipt is a file and its path in the folder.
-type receipt struct {
-	path string
-	file casa.Attachment
-}
-
-// report holds a line for each file, by what became of it.
-type report map[string][]string
-
-func (r report) add(outcome, path, why string) {
-	r[outcome] = append(r[outcome], strings.TrimSpace(fmt.Sprintf("%q %s", path, why)))
-}
-
 func run(ctx context.Context, args []string, out io.Writer) error {
-	folder := samples()
-	if len(args) > 1 {
-		return errors.New("usage: receipts [FOLDER]")
-	} else if len(args) == 1 {
-		folder = os.DirFS(args[0])
+	flags := connect.NewFlags(usage, out)
+	useReal, verdicts, storePath := flags.Real(), doubts.AddFlags(flags), flags.String("store", "", localstore.FlagUsage)
+	if err := flags.Parse(args, 1); err != nil {
+		return err
 	}
-	outcomes := report{}
-	receipts, err := gather(folder, outcomes)
-	if err != nil {
-		return fmt.Errorf("reading the folder %q: %w", args, err)
+	folder := os.DirFS(flags.Arg(0))
+	if flags.NArg() == 0 {
+		folder = fstest.MapFS{"2025/scan.txt": {Data: []byte("A sample receipt.")}, "2026/scan.txt": {Data: []byte("Another one.")}}
 	}
-	conn, err := connect.Open(out)
+	session, err := localstore.Connect(ctx, *useReal, *storePath, out)
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-
-	bar := newBar(out, receipts)
-	for batch := range slices.Chunk(receipts, casa.MaxAttachments) {
-		outcome, why := store(ctx, conn.Client, batch, bar)
-		for _, r := range batch {
-			outcomes.add(outcome, r.path, why)
-		}
+	defer session.Close()
+	_, settleErr := verdicts.Settle(ctx, session.Client, out)
+	known, err := session.Client.KeyedWrites(ctx, keyPrefix)
+	if err = errors.Join(settleErr, err); err != nil {
+		return err
 	}
 
-	fmt.Fprintln(out)
-	for _, outcome := range []string{"stored", "refused", "skipped", "failed", "unknown"} {
-		fmt.Fprintf(out, "%s: %d\n", outcome, len(outcomes[outcome]))
-		for _, line := range outcomes[outcome] {
-			fmt.Fprintln(out, " ", line)
-		}
-	}
-	if len(outcomes["stored"]) < len(receipts) {
-		return errors.New("some files are not known to be stored")
-	}
-	return nil
-}
-
-func gather(folder fs.FS, outcomes report) (receipts []receipt, err error) {
+	u := uploader{client: session.Client, out: out, known: known}
+	var leftOut error
 	err = fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case path == ".":
 			return err
-		case err != nil:
-			outcomes.add("skipped", path, err.Error())
-		case strings.HasPrefix(entry.Name(), ".") || entry.Type() == fs.ModeSymlink:
-			outcomes.add("skipped", path, "is hidden or a link")
-			if entry.IsDir() {
+		case litter.MatchString(entry.Name()) || entry.Type() == fs.ModeSymlink:
+			if fmt.Fprintf(out, "skipped: %q is hidden, a link or a system's file\n", path); entry.IsDir() {
 				return fs.SkipDir
 			}
-		case !entry.IsDir():
-			if file, err := casa.FSAttachment(folder, path); err != nil {
-				outcomes.add("skipped", path, err.Error())
-			} else {
-				receipts = append(receipts, receipt{path, file})
-			}
+		case err == nil && !entry.IsDir():
+			err = u.store(casa.ContextWithGracefulCancel(ctx), folder, path)
 		}
-		return nil
+		if err != nil {
+			fmt.Fprintf(out, "\rleft out: %q: %v\n", path, err)
+			leftOut = errors.New("some files are not known to be stored")
+		}
+		if u.failures == maxFailures {
+			return errors.New("stopped, as several calls in a row failed")
+		}
+		return context.Cause(ctx)
 	})
-	return receipts, err
+	return errors.Join(err, leftOut, doubts.Report(ctx, session.Client, keyPrefix, out))
 }
 
-func store(ctx context.Context, client *casa.Client, batch []receipt, bar *bar) (outcome, why string) {
-	var files []casa.Attachment
-	for _, r := range batch {
-		files = append(files, r.file)
-	}
-	res, err := client.UploadToFiles(ctx, casa.UploadToFilesArgs{Folder: casa.FolderFinanceExpensesReceipts},
-		casa.WithAttachments(files...), casa.WithProgress(bar.next(batch)))
-	switch {
-	case errors.Is(err, casa.ErrOutcomeUnknown):
-		return "unknown", err.Error()
-	case err != nil:
-		return "failed", err.Error()
-	case !res.OK:
-		return "refused", res.Text
-	}
-	return "stored", ""
+type uploader struct {
+	client   *casa.Client
+	out      io.Writer
+	known    []casa.KeyedWrite
+	failures int // in a row
 }
 
-func samples() fs.FS {
-	folder := fstest.MapFS{"blank-scan.pdf": {}}
-	for i := range 7 {
-		folder[fmt.Sprintf("receipt-%d.txt", i+1)] = &fstest.MapFile{Data: []byte(strings.Repeat("A sample receipt.\n", 2000*(i+1)))}
+func (u *uploader) store(ctx context.Context, folder fs.FS, path string) error {
+	file, err := casa.FSAttachment(folder, path)
+	var content []byte
+	if err == nil {
+		content, err = fs.ReadFile(folder, path)
 	}
-	return folder
+	if err != nil {
+		return err
+	}
+	// A call that names no home may be meant for any, so the key alone cannot tell a repeat.
+	id, home := fmt.Sprintf("%s%x/", keyPrefix, sha256.Sum256(content)), u.client.Home()
+	if i := slices.IndexFunc(u.known, func(w casa.KeyedWrite) bool {
+		return strings.HasPrefix(w.Key, id) && (w.Home == home || w.Home == "" || home == "")
+	}); i >= 0 && u.known[i].Done {
+		fmt.Fprintf(u.out, "already stored: %q\n", path)
+		return nil
+	} else if i >= 0 {
+		return fmt.Errorf("its upload with the correlation ID %s has no answer", u.known[i].CorrelationID)
+	}
+	file.Filename = strings.ReplaceAll(path, "/", " - ") // Casa would drop the folders
+	res, err := u.client.UploadToFiles(ctx, casa.UploadToFilesArgs{Folder: casa.FolderFinanceExpensesReceipts},
+		casa.WithAttachments(file), casa.WithIdempotencyKey(id+home), casa.WithLowPriority(),
+		casa.WithProgress(func(sent, total int64) { fmt.Fprintf(u.out, "\r%3d%%", 100*sent/total) }))
+	if u.failures++; err != nil {
+		return err
+	}
+	if u.failures = 0; res.OK {
+		fmt.Fprintf(u.out, "\rstored: %q\n", path)
+		u.known = append(u.known, casa.KeyedWrite{Key: id, Done: true})
+	}
+	return res.Err()
 }
