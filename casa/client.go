@@ -16,8 +16,9 @@ import (
 
 const keysURL = spec.BaseURL + "/settings/external-agent"
 
-// Client calls Casa with one key. It is safe for many goroutines. It paces
-// only its own calls, so keep one for as long as the program runs.
+// Client calls Casa with one key. It is safe for many goroutines. It counts
+// its own calls against the key's rate limit, so keep one client for each key
+// for as long as the program runs. All clients share their connections.
 type Client struct {
 	transport *transport.Client
 	home      string
@@ -61,8 +62,8 @@ func WithTransportWrapper(wrap func(http.RoundTripper) http.RoundTripper) Option
 // another, because a key reaches every home of its account.
 func WithHome(name string) Option { return func(c *config) { c.home = name } }
 
-// WithLogger logs each call's tool, status, duration, waits and correlation
-// ID. Arguments and results are never logged.
+// WithLogger logs each call's tool, outcome, status, duration, waits and
+// correlation ID. Arguments and results are never logged.
 func WithLogger(logger *slog.Logger) Option { return func(c *config) { c.Logger = logger } }
 
 // WithTimeout sets the longest that an attempt may go without progress. Waits

@@ -41,7 +41,7 @@ type CallError struct {
 	CorrelationID  string
 	OutcomeUnknown bool          // whether it matches [ErrOutcomeUnknown]
 	RetryAfter     time.Duration // the wait that the rate limit still asked for, if any
-	Body           []byte        // of a 200 that was no answer
+	Body           []byte        // the body of a 200, if there was one
 	Err            error
 }
 

@@ -29,10 +29,10 @@ func Example() {
 	srv.Inject(casatest.Fault{LoseReply: true})
 	client, ctx := srv.Client(), context.Background()
 
-	res, err := client.CreateTask(ctx, casa.CreateTaskArgs{Title: "Reseal the deck"}, casa.WithCorrelationID("run-42"))
+	res, err := client.CreateTask(ctx, casa.CreateTaskArgs{Title: "Reseal the deck"})
 	switch {
 	case errors.Is(err, casa.ErrOutcomeUnknown):
-		fmt.Println("it may have happened: look for run-42 in Activity")
+		fmt.Println("it may have happened, so do not simply repeat it")
 	case err != nil:
 		fmt.Println("it did not happen:", err)
 	case !res.OK:
@@ -40,7 +40,7 @@ func Example() {
 	default:
 		fmt.Println(res.CreatedID())
 	}
-	// Output: it may have happened: look for run-42 in Activity
+	// Output: it may have happened, so do not simply repeat it
 }
 
 func ExampleClient_UpdateExpense() {
@@ -99,11 +99,33 @@ func ExampleClient_Call() {
 // traced stands for a tracing transport, such as otelhttp's.
 func traced(next http.RoundTripper) http.RoundTripper { return next }
 
-func ExampleWithHTTPClient() {
-	key := os.Getenv("CASA_KEY")
+func ExampleWithTransportWrapper() {
+	srv := casatest.NewServer()
+	defer srv.Close()
+	key, baseURL := srv.Key, srv.URL
 
-	base := http.DefaultTransport.(*http.Transport).Clone()
-	base.IdleConnTimeout = 30 * time.Second
-	client, err := casa.NewClient(key, casa.WithHTTPClient(&http.Client{Transport: traced(base)}))
-	fmt.Println(client != nil, err)
+	client, err := casa.NewClient(key, casa.WithBaseURL(baseURL), casa.WithTransportWrapper(traced))
+	if err != nil {
+		log.Fatal(err)
+	}
+	res, err := client.ListTasks(context.Background(), casa.ListTasksArgs{})
+	fmt.Println(res.OK, err)
+	// Output: true <nil>
+}
+
+func ExampleWithObserver() {
+	srv := casatest.NewServer()
+	defer srv.Close()
+
+	audit := casa.WithObserver(casa.Observer{
+		End: func(_ context.Context, call casa.CallEvent) {
+			fmt.Println(call.Tool, call.Outcome, call.StatusCode, call.Attempts)
+		},
+	})
+	client := srv.Client(audit)
+	_, _ = client.CreateTask(context.Background(), casa.CreateTaskArgs{Title: "Reseal the deck"})
+	_, _ = client.CreateTask(context.Background(), casa.CreateTaskArgs{})
+	// Output:
+	// create_task ok 200 1
+	// create_task failed 0 0
 }

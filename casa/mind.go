@@ -13,7 +13,7 @@ import (
 )
 
 // MindIndex is the redacted index of the Mind, Casa's memory of the household.
-// Casa's guide gives it no shape, so it comes whole.
+// Casa's guide does not describe its format, so it is returned as it came.
 type MindIndex struct {
 	ContentType string
 	Raw         []byte

@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// Result is Casa's answer to a tool call. A refusal is an answer too: check OK.
+// Result is Casa's answer to a tool call. Casa can also answer that it refuses, so check OK.
 type Result struct {
 	OK            bool
 	Tool          string

@@ -5,8 +5,8 @@
 // Every error of a call is a [*CallError], which wraps an [*APIError] if the
 // server answered with an HTTP status.
 //
-// The service's page leaves most of each result's shape open. What it fixes is
-// a [Field], which says so when the server sent something else. The rest is raw JSON.
+// The service documents only part of each result. A documented part is a
+// [Field], whose Get fails if the server sent something else. The rest is raw JSON.
 //
 // Package [github.com/casa-sdk/casa-go/nosso/nossotest] has a server to test on.
 package nosso
@@ -102,8 +102,8 @@ func NewClient(endpoint, token string, opts ...Option) (*Client, error) {
 }
 
 // Close ends the calls in progress and the session. Later calls fail with
-// [ErrClosed]. Its error is always nil: a server that misses the goodbye
-// expires the session itself.
+// [ErrClosed]. Its error is always nil: if the server cannot be reached, it
+// expires the session by itself.
 func (c *Client) Close() error {
 	c.mu.Lock()
 	c.stop(ErrClosed)
