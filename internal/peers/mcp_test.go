@@ -21,16 +21,25 @@ import (
 	"github.com/casa-sdk/casa-go/nosso"
 )
 
-// user answers every elicitation with one action.
-type user string
+// user gives every form the same answer.
+type user mcp.ElicitationResponse
 
-func (u user) Elicit(context.Context, mcp.ElicitationRequest) (*mcp.ElicitationResult, error) {
-	return &mcp.ElicitationResult{ElicitationResponse: mcp.ElicitationResponse{Action: mcp.ElicitationResponseAction(u)}}, nil
+func (u *user) Elicit(context.Context, mcp.ElicitationRequest) (*mcp.ElicitationResult, error) {
+	return &mcp.ElicitationResult{ElicitationResponse: mcp.ElicitationResponse(*u)}, nil
 }
 
 func TestCasamcpWithAnotherLibrarysClient(t *testing.T) {
+	yes := &user{Action: "accept", Content: map[string]any{"approve": true}}
+	answers := map[string]*user{
+		"Watering Lawn":          yes,
+		"declined":               {Action: "decline"},
+		"dismissed":              {Action: "cancel"},
+		"without its box ticked": {Action: "accept", Content: map[string]any{"approve": false}},
+		"neither a yes nor a no": {Action: "accept", Content: map[string]any{}},
+		"cannot ask":             nil,
+	}
 	for _, protocol := range []string{mcp.ProtocolVersion20260728, mcp.ProtocolVersion20251125, mcp.ProtocolVersion20250618} {
-		for answer, want := range map[user]string{"accept": "Watering Lawn", "decline": "declined", "": "cannot ask"} {
+		for want, answer := range answers {
 			t.Run(protocol+"/"+want, func(t *testing.T) {
 				srv := casatest.NewServer()
 				defer srv.Close()
@@ -43,7 +52,7 @@ func TestCasamcpWithAnotherLibrarysClient(t *testing.T) {
 				require.NoError(t, err)
 
 				opts := []client.ClientOption{client.WithProtocolVersion(protocol)}
-				if answer != "" {
+				if answer != nil {
 					opts = append(opts, client.WithElicitationHandler(answer))
 				}
 				c := client.NewClient(transport.NewIO(clientIn, clientOut, io.NopCloser(strings.NewReader(""))), opts...)
@@ -56,10 +65,10 @@ func TestCasamcpWithAnotherLibrarysClient(t *testing.T) {
 				listed, err := c.ListTools(t.Context(), mcp.ListToolsRequest{})
 				require.NoError(t, err)
 				assert.Len(t, listed.Tools, 53)
-				res, err := c.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: "run_irrigation_zone", Arguments: map[string]int{"minutes": 5}}})
+				res, err := c.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: "run_irrigation_zone", Arguments: map[string]any{"zone": "Lawn", "minutes": 5}}})
 				require.NoError(t, err)
 				assert.Contains(t, mcp.GetTextFromContent(res.Content[0]), want)
-				assert.Equal(t, answer == "accept", len(srv.Calls()) == 1)
+				assert.Equal(t, answer == yes, len(srv.Calls()) == 1)
 			})
 		}
 	}
