@@ -4,34 +4,56 @@ import (
 	"encoding/base64"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/require"
+	"github.com/stretchr/testify/assert"
 
 	"github.com/casa-sdk/casa-go/internal/peers/testnet"
 )
 
-// BenchmarkLinkCall times one expense at 100 Mbit/s and 50 ms. Every turn has a new client on
-// a new address, which has sent nothing (cold), a call with no file (aftersmall) or the same call (warm).
+// batch is that many copies of a call, made at once.
+type batch struct {
+	call
+	copies int
+}
+
+func (c batch) send(b *testing.B, send sender) {
+	var all sync.WaitGroup
+	for range c.copies {
+		all.Go(func() { assert.NoError(b, send(b.Context(), c.call)) })
+	}
+	all.Wait()
+}
+
+// BenchmarkLinkCall times expenses at 100 Mbit/s and 50 ms. Every turn has a new client on a new
+// address, which has sent nothing (cold), a call with no file (aftersmall) or the same calls (warm).
 func BenchmarkLinkCall(b *testing.B) {
 	for _, config := range []testnet.Config{nginx, haproxy} {
 		for _, size := range []struct {
-			name         string
-			files, bytes int
-		}{{"nofile", 0, 0}, {"150KB", 1, 150_000}, {"2.3MB", 1, 2_300_000}, {"5MB", 1, 5_000_000}} {
+			name                 string
+			files, bytes, copies int
+		}{
+			{"nofile", 0, 0, 1},
+			{"150KB", 1, 150_000, 1},
+			{"2.3MB", 1, 2_300_000, 1},
+			{"5MB", 1, 5_000_000, 1},
+			{"20x150KB", 1, 150_000, 20},
+		} {
 			b.Run(string(config.Program)+"/"+size.name, func(b *testing.B) {
 				proxy := testnet.NewProxy(b, config, strings.TrimPrefix(serve(b, false, discard).url, "http://"))
-				timed := call{createExpense, "run-42", pdfs(b, size.files, size.bytes)}
-				after := func(earlier ...call) func(*testing.B) {
+				timed := batch{call{createExpense, "run-42", pdfs(b, size.files, size.bytes)}, size.copies}
+				wire := fibre.Time(size.copies * base64.StdEncoding.EncodedLen(size.bytes))
+				after := func(earlier batch) func(*testing.B) {
 					return func(b *testing.B) {
 						timeOnFibre(b, proxy, earlier, timed)
-						b.ReportMetric(fibre.Time(base64.StdEncoding.EncodedLen(size.bytes)).Seconds()*1000, "wire-ms")
+						b.ReportMetric(wire.Seconds()*1000, "wire-ms")
 					}
 				}
-				b.Run("cold", after())
+				b.Run("cold", after(batch{}))
 				if size.files > 0 {
-					b.Run("aftersmall", after(call{tool: createExpense, id: "run-41"}))
+					b.Run("aftersmall", after(batch{call{tool: createExpense, id: "run-41"}, 1}))
 				}
 				b.Run("warm", after(timed))
 			})
@@ -39,18 +61,16 @@ func BenchmarkLinkCall(b *testing.B) {
 	}
 }
 
-func timeOnFibre(b *testing.B, proxy *testnet.Proxy, earlier []call, timed call) {
+func timeOnFibre(b *testing.B, proxy *testnet.Proxy, earlier, timed batch) {
 	clients := append([]peer{sdkWith()}, allPeers...)
 	times := make([][]float64, len(clients))
 	for b.Loop() {
 		for i, p := range clients {
 			send := p.connect(b, testnet.NewLink(b, fibre, proxy.Addr).URL, nil)
-			for _, c := range earlier {
-				require.NoError(b, send(b.Context(), c), p.name)
-			}
+			earlier.send(b, send)
 			runtime.GC() // nobody pays for another's garbage
 			began := time.Now()
-			require.NoError(b, send(b.Context(), timed), p.name)
+			timed.send(b, send)
 			times[i] = append(times[i], time.Since(began).Seconds()*1000)
 		}
 	}
