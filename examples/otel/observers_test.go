@@ -1,0 +1,154 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
+	"go.opentelemetry.io/otel/sdk/metric/metricdata"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/sdk/trace/tracetest"
+
+	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/casa/agent"
+	"github.com/casa-sdk/casa-go/casa/casatest"
+)
+
+// traced is a toolset and its client under both observers.
+type traced struct {
+	t       *testing.T
+	casa    *casatest.Server
+	tools   *agent.Toolset
+	spans   *tracetest.InMemoryExporter
+	metrics *sdkmetric.ManualReader
+}
+
+func newTraced(t *testing.T) traced {
+	x := traced{t: t, casa: casatest.NewServer(casatest.WithInMemory()), spans: tracetest.NewInMemoryExporter(), metrics: sdkmetric.NewManualReader()}
+	t.Cleanup(x.casa.Close)
+	tracer, meter := sdktrace.NewTracerProvider(sdktrace.WithSyncer(x.spans)).Tracer(""), sdkmetric.NewMeterProvider(sdkmetric.WithReader(x.metrics)).Meter("")
+	calls, err := clientObserver(tracer, meter)
+	require.NoError(t, err)
+	actions, err := toolsetObserver(tracer, meter)
+	require.NoError(t, err)
+	x.tools, err = agent.NewToolset(x.casa.Client(casa.WithObserver(calls)), agent.WithDeferredApproval(), agent.WithObserver(actions))
+	require.NoError(t, err)
+	return x
+}
+
+func (x traced) call(tool, args string) agent.Output {
+	out, _ := x.tools.Call(x.t.Context(), tool, json.RawMessage(args))
+	return out
+}
+
+// statuses returns each span's name, and why it is an error if it is one.
+func (x traced) statuses() (all []string) {
+	for _, span := range x.spans.GetSpans() {
+		if span.Status.Code == codes.Error {
+			span.Name += ": " + span.Status.Description
+		}
+		all = append(all, span.Name)
+	}
+	return all
+}
+
+func (x traced) attribute(span int, key attribute.Key) any {
+	set := attribute.NewSet(x.spans.GetSpans()[span].Attributes...)
+	value, _ := set.Value(key)
+	return value.AsInterface()
+}
+
+func (x traced) collect() map[string]metricdata.Aggregation {
+	var collected metricdata.ResourceMetrics
+	require.NoError(x.t, x.metrics.Collect(x.t.Context(), &collected))
+	byName := map[string]metricdata.Aggregation{}
+	for _, m := range collected.ScopeMetrics[0].Metrics {
+		byName[m.Name] = m.Data
+	}
+	return byName
+}
+
+func (x traced) series(histogram string) []metricdata.HistogramDataPoint[float64] {
+	return x.collect()[histogram].(metricdata.Histogram[float64]).DataPoints
+}
+
+func TestOnlySuccessLooksLikeSuccess(t *testing.T) {
+	const note = `{"body":"Private"}`
+	for name, c := range map[string]struct {
+		tool, args string
+		fault      casatest.Fault
+		want       []string
+	}{
+		"done":    {"create_note", note, casatest.Fault{}, []string{"casa create_note", "call create_note"}},
+		"refused": {"list_notes", `{"home":"Private"}`, casatest.Fault{}, []string{"casa list_notes: refused", "call list_notes: refused"}},
+		"lost":    {"create_note", note, casatest.Fault{LoseReply: true}, []string{"casa create_note: unknown", "call create_note: unknown"}},
+		"failed":  {"create_note", note, casatest.Fault{Status: http.StatusUnauthorized}, []string{"casa create_note: failed", "call create_note: failed"}},
+		"invalid": {"create_note", `{"Private":1}`, casatest.Fault{}, []string{"call create_note: invalid"}},
+		"made up": {"Private", `{}`, casatest.Fault{}, []string{"call: not_offered"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			x := newTraced(t)
+			x.casa.Inject(c.fault)
+			out := x.call(c.tool, c.args)
+			assert.Equal(t, c.want, x.statuses())
+
+			exported, err := json.Marshal([]any{x.spans.GetSpans(), x.collect()})
+			require.NoError(t, err)
+			assert.Contains(t, string(exported), `"`+string(out.Status)+`"`)
+			assert.NotContains(t, string(exported), "Private")
+			assert.NotContains(t, string(exported), x.casa.Key)
+		})
+	}
+}
+
+func TestAnApprovalCanBeFollowedToCasa(t *testing.T) {
+	x := newTraced(t)
+	yes := x.call("create_expense", `{"amount":1,"category":"other"}`).Pending.ID
+	no := x.call("create_expense", `{"amount":2,"category":"other"}`).Pending.ID
+	_, _ = x.tools.Approve(t.Context(), yes)
+	_, _ = x.tools.Decline(t.Context(), no)
+	_, _ = x.tools.Approve(t.Context(), "any text")
+
+	require.Equal(t, []string{
+		"call create_expense", "call create_expense", "casa create_expense", "approve create_expense", "decline create_expense", "approve: invalid",
+	}, x.statuses())
+	assert.Equal(t, "pending", x.attribute(0, "casa.status"))
+	assert.Equal(t, yes, x.attribute(0, "casa.request_id"))
+	assert.Equal(t, x.casa.Calls()[0].CorrelationID, x.attribute(2, "casa.correlation_id"))
+	assert.Equal(t, yes, x.attribute(3, "casa.request_id"))
+	assert.Equal(t, "declined", x.attribute(4, "casa.reason"))
+	assert.NotEqual(t, "any text", x.attribute(5, "casa.request_id"))
+}
+
+func TestAWaitForTheQuotaShows(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		x := newTraced(t)
+		x.casa.Inject(casatest.Fault{Status: http.StatusTooManyRequests, RetryAfter: 30 * time.Second})
+		x.call("list_notes", `{}`)
+
+		assert.Equal(t, "rate limited", x.spans.GetSpans()[0].Events[0].Name)
+		assert.EqualValues(t, 2, x.attribute(0, "casa.attempts"))
+		assert.GreaterOrEqual(t, x.series("casa.call.wait")[0].Sum, 30.0)
+		assert.EqualValues(t, 1, x.collect()["casa.call.rate_limited"].(metricdata.Sum[int64]).DataPoints[0].Value)
+	})
+}
+
+func TestAModelCannotAddSeries(t *testing.T) {
+	x := newTraced(t)
+	for i := range 20 {
+		x.call(fmt.Sprint("tool_", i), `{}`)
+		x.call("create_note", fmt.Sprintf(`{"body":"Note %d"}`, i))
+		x.call("create_expense", fmt.Sprintf(`{"amount":%d,"category":"other"}`, i+1))
+	}
+	assert.Len(t, x.series("casa.action.duration"), 3)
+	assert.Len(t, x.series("casa.call.duration"), 1)
+	assert.Len(t, x.series("casa.call.wait"), 1)
+}
