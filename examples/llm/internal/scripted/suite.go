@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -44,15 +45,18 @@ func Test(t *testing.T, program host.Program, p Provider) {
 	t.Run("numbers arrive unchanged or not at all", s.numbers)
 	t.Run("a lost reply is not reported as done", s.lostReply)
 	t.Run("a rejected key ends the run", s.rejectedKey)
+	t.Run("a model that keeps calling is stopped", s.endless)
+	t.Run("Ctrl-C at the prompt sends nothing", s.interrupted)
 }
 
 // stage scripts a model that makes each turn's calls and then says that it has finished.
+// Its last words hold control characters, which must not be printed.
 func (s suite) stage(t *testing.T, turns ...[]Call) *Stage {
 	var replies []string
 	for _, calls := range turns {
 		replies = append(replies, s.Calls(calls...))
 	}
-	return NewStage(t, s.program, s.Provider, append(replies, s.Text("That is all."))...)
+	return NewStage(t, s.program, s.Provider, append(replies, s.Text("That is\r\b all."))...)
 }
 
 func (s suite) commandLine(t *testing.T) {
@@ -193,6 +197,39 @@ func (s suite) rejectedKey(t *testing.T) {
 	require.ErrorContains(t, err, "401")
 	assert.NotContains(t, err.Error(), stage.Casa.Key)
 	assert.Len(t, stage.Requests(), 1)
+}
+
+func (s suite) endless(t *testing.T) {
+	var turns [][]Call
+	for i := range 2 * host.MaxTurns {
+		turns = append(turns, []Call{Water(fmt.Sprint(i), 10)})
+	}
+	stage := s.stage(t, turns...)
+	_, err := stage.Run("")
+
+	require.Error(t, err)
+	assert.Len(t, stage.Requests(), host.MaxTurns)
+}
+
+// ctrlC is a terminal at which the person presses Ctrl-C, and types nothing until the test ends.
+type ctrlC struct {
+	t      *testing.T
+	cancel context.CancelFunc
+}
+
+func (c ctrlC) Read([]byte) (int, error) {
+	c.cancel()
+	<-c.t.Context().Done()
+	return 0, io.EOF
+}
+
+func (s suite) interrupted(t *testing.T) {
+	stage := s.stage(t, []Call{Water("a", 10)})
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+
+	require.ErrorIs(t, s.program.Run(ctx, nil, ctrlC{t, cancel}, io.Discard), context.Canceled)
+	assert.Empty(t, stage.Sent(water))
 }
 
 func assertSent(t *testing.T, stage *Stage, tool, args string) {
