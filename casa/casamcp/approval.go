@@ -17,9 +17,6 @@ const inputID = "approval"
 
 // ask puts a stored request to the host's user.
 func (h handler) ask(ctx context.Context, req *mcp.CallToolRequest, pending *agent.Request) *mcp.CallToolResult {
-	if why := cannotAsk(req); why != "" {
-		return h.settle(ctx, pending.ID, verdict{undecided: why})
-	}
 	if answersInRetry(req) {
 		return &mcp.CallToolResult{RequestState: requestState(pending.ID, req), InputRequests: mcp.InputRequestMap{inputID: form(pending)}}
 	}
@@ -57,19 +54,20 @@ func requestState(id string, req *mcp.CallToolRequest) string {
 
 // settle closes the request. If it was closed before, that outcome stands.
 func (h handler) settle(ctx context.Context, id string, v verdict) *mcp.CallToolResult {
-	decide := h.tools.Approve
-	if !v.yes {
-		// Also for a call that the host has cancelled, which would otherwise stay open in the store.
-		decide, ctx = h.tools.Decline, context.WithoutCancel(ctx)
-	}
-	ctx, cancel := context.WithTimeout(ctx, maxWait)
-	defer cancel()
-	out, _ := decide(ctx, id)
-	switch {
-	case v.no || !errors.Is(out.Err, agent.ErrDeclined):
+	if v.yes {
+		out, _ := h.tools.Approve(ctx, id)
 		return result(out)
-	case v.yes:
-		return failure("Not sent: this approval form had already been closed without a yes. Call again only if the user still wants it.")
 	}
-	return failure("Not sent: " + v.undecided)
+	// Also for a call that the host has cancelled, which would otherwise stay open in the store.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), maxWait)
+	defer cancel()
+	if v.no {
+		out, _ := h.tools.Decline(ctx, id)
+		return result(out)
+	}
+	out, _ := h.tools.Withdraw(ctx, id)
+	if errors.Is(out.Err, agent.ErrWithdrawn) {
+		return failure("Not sent: " + v.undecided)
+	}
+	return result(out)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/casa/agent"
+	"github.com/casa-sdk/casa-go/casa/casastore"
 )
 
 func TestATickedBoxRunsTheCall(t *testing.T) {
@@ -84,12 +85,23 @@ func TestAnAnswerThatBreaksTheSchemaIsNeitherYesNorNo(t *testing.T) {
 	})
 }
 
-func TestAHostThatCannotAskIsRefused(t *testing.T) {
+// readOnlyStore fails the test if anything is stored.
+type readOnlyStore struct {
+	casa.Store
+	t *testing.T
+}
+
+func (s readOnlyStore) Put(_ context.Context, _ string, entry casastore.Entry, _ string) (bool, error) {
+	s.t.Error("stored", entry.Key)
+	return true, nil
+}
+
+func TestAHostThatCannotAskIsRefusedAndNothingIsStored(t *testing.T) {
 	onEachProtocol(t, func(t *testing.T, protocol string) {
 		home := sandbox(t)
 		linksOnly := &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{Elicitation: &mcp.ElicitationCapabilities{URL: &mcp.URLElicitationCapabilities{}}}}
 		for _, host := range []*mcp.ClientOptions{nil, linksOnly} {
-			session := connect(t, asking(t, home.Client()), protocol, host)
+			session := connect(t, asking(t, home.Client(casa.WithStore(readOnlyStore{casa.NewMemoryStore(), t}, "family"))), protocol, host)
 			assertFails(t, call(t, session, water(5)), "this MCP host cannot ask")
 			assertDone(t, call(t, session, &mcp.CallToolParams{Name: "list_tasks"}))
 		}
@@ -146,7 +158,7 @@ func TestARetryGetsTheFirstOutcome(t *testing.T) {
 			assertFails(t, call(t, session, answering(water(5), state, first)), outcome)
 			late := call(t, session, answering(water(5), state, yes))
 			assertFails(t, late, "Not sent")
-			assert.True(t, first == no || !strings.Contains(text(late), "declined"), text(late))
+			assert.Equal(t, first == no, strings.Contains(text(late), "declined"), text(late))
 		}
 		assert.Empty(t, home.Calls())
 

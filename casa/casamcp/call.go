@@ -6,7 +6,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/casa/agent"
 )
 
@@ -32,26 +31,20 @@ func (h handler) serve(ctx context.Context, req *mcp.CallToolRequest) (res *mcp.
 	}()
 	defer reportProgress(ctx, req)()
 
-	// A write that has left is seen through, so that the host's retry gets its result.
-	ctx = casa.ContextWithGracefulCancel(ctx)
+	ctx = agent.ContextWithMaxWait(ctx, maxWait)
 	if req.Params.RequestState != "" {
 		return h.resume(ctx, req), nil
 	}
-	out := h.call(ctx, req)
+	if h.tool.Deferred {
+		if why := cannotAsk(req); why != "" {
+			return failure("Not sent: this call needs a person's approval, and " + why + " Do not retry. Tell the user."), nil
+		}
+	}
+	out, _ := h.tools.Call(ctx, h.tool.Name, req.Params.Arguments)
 	if out.Pending != nil {
 		return h.ask(ctx, req, out.Pending), nil
 	}
 	return result(out), nil
-}
-
-func (h handler) call(ctx context.Context, req *mcp.CallToolRequest) agent.Output {
-	if !h.tool.ReadOnly && !h.tool.Confirm { // an approver's person may take any time
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, maxWait)
-		defer cancel()
-	}
-	out, _ := h.tools.Call(ctx, h.tool.Name, req.Params.Arguments)
-	return out
 }
 
 // reportProgress tells a host that has asked for progress that its call is alive, until stop is called.

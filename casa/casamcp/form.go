@@ -61,13 +61,12 @@ func answersInRetry(req *mcp.CallToolRequest) bool {
 
 // cannotAsk returns why no form can reach this host's user, or "" if one can.
 func cannotAsk(req *mcp.CallToolRequest) string {
-	const needs, advice = "this call needs a person's approval, and ", " Do not retry. Tell the user."
 	switch caps := req.ClientCapabilities(); {
 	case caps == nil && !answersInRetry(req): // only a session would have kept them
-		return fmt.Sprintf(needs+"this server cannot ask for it: it runs stateless, and under MCP protocol %.20s a form needs a session. "+
-			"Its operator can turn sessions on, or a host with protocol 2026-07-28 can be used."+advice, req.ProtocolVersion())
+		return fmt.Sprintf("this server cannot ask for it: it runs stateless, and under MCP protocol %.20s a form needs a session. "+
+			"Its operator can turn sessions on, or a host with protocol 2026-07-28 can be used.", req.ProtocolVersion())
 	case caps == nil || caps.Elicitation == nil || caps.Elicitation.Form == nil && caps.Elicitation.URL != nil:
-		return needs + "this MCP host cannot ask for it (it has no form elicitation)." + advice
+		return "this MCP host cannot ask for it (it has no form elicitation)."
 	}
 	return ""
 }

@@ -53,6 +53,15 @@ func TestAWriteThatWouldWaitTooLongIsNotSent(t *testing.T) {
 	}
 }
 
+func TestAWriteAfterAnApproversYesWaitsNoLonger(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		home := sandbox(t)
+		limitFor(home, 50*time.Second)
+		tools := toolset(t, home.Client(), agent.WithApprover(func(context.Context, agent.Request) (bool, error) { return true, nil }))
+		assertFails(t, call(t, connect(t, casamcp.NewServer(tools), newest, nil), expense()), "try again in 50s")
+	})
+}
+
 func TestWaitsAfterA429AddUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		home := sandbox(t)
