@@ -45,8 +45,8 @@ func toolset(t *testing.T, client *casa.Client, opts ...agent.Option) *agent.Too
 }
 
 // asking returns a server that asks the host's user.
-func asking(t *testing.T, client *casa.Client, opts ...agent.Option) *mcp.Server {
-	return casamcp.NewServer(toolset(t, client, append(opts, agent.WithDeferredApproval())...))
+func asking(t *testing.T, client *casa.Client) *mcp.Server {
+	return casamcp.NewServer(toolset(t, client, agent.WithDeferredApproval()))
 }
 
 func connect(t *testing.T, server *mcp.Server, protocol string, host *mcp.ClientOptions) *mcp.ClientSession {
