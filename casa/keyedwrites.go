@@ -47,8 +47,8 @@ func (c *Client) KeyedWrites(ctx context.Context, prefix string) ([]KeyedWrite, 
 
 // RememberWrite stores a write that was made without this store, for a program
 // that used to keep its own list. It sends nothing. Key and Tool are required,
-// Home defaults to that of [WithHome], and a write that is not Done is in doubt.
-// A key that has a write already keeps it.
+// Home defaults to that of [WithHome] and SentAt to now, and a write that is not
+// Done is in doubt. A key that has a write already keeps it.
 //
 // The first call with the key, by [WithIdempotencyKey] or [Ensure], is taken to
 // have the arguments and files that were sent. If you know what a record holds, use [Adopt].
