@@ -163,7 +163,7 @@ func TestEnsureSendsARefusedUpdateAgain(t *testing.T) {
 		for range 2 {
 			res, err := f.ensureBill(waterBill(41))
 			require.NoError(t, err)
-			as[*casa.Refusal](t, errOf(res.CreatedID()))
+			assert.Equal(t, "update_service", as[*casa.Refusal](t, errOf(res.CreatedID())).Tool)
 		}
 		mustID(t)(f.ensureBill(waterBill(40)))
 		assert.Len(t, f.Calls(), 3)

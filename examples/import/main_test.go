@@ -175,7 +175,7 @@ func TestEditsRepeatNothing(t *testing.T) {
 func TestOnlyAWriteBindsTheHome(t *testing.T) {
 	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
 		dir := smallHouse(t)
-		for _, c := range [][2]string{{"Twon", "not finished"}, {"Town", ""}, {"Cabin", `went into the home "Town"`}} {
+		for _, c := range [][2]string{{"No such home", "not finished"}, {"Town", ""}, {"Cabin", `went into the home "Town"`}} {
 			t.Setenv("CASA_HOME", c[0])
 			if _, err := try(t, dir); c[1] == "" {
 				require.NoError(t, err)
