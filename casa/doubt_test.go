@@ -137,6 +137,17 @@ func TestALateAnswerEndsTheDoubt(t *testing.T) {
 	})
 }
 
+func TestASenderThatLearnsNothingLeavesASettlementAlone(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		f.Inject(casatest.Fault{Delay: time.Minute, LoseReply: true})
+		client, link := f.linked()
+		time.AfterFunc(time.Second, func() { link.cut(1, 15) })
+		time.AfterFunc(20*time.Second, func() { assert.NoError(t, f.replica().SettleAsDone(t.Context(), "deck", "task-1")) })
+		require.ErrorIs(t, errOf(f.keyedTask(client)), casa.ErrOutcomeUnknown)
+		assert.Equal(t, "task-1", mustID(t)(f.keyedTask(f.replica())))
+	})
+}
+
 // editEntry changes the stored write of the key "deck".
 func (f *fleet) editEntry(old, replacement string) {
 	e, err := f.store.Get(f.t.Context(), storeAccount, "key/deck")

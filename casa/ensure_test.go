@@ -293,3 +293,14 @@ func TestEnsureSurvivesACrashAtAnyStep(t *testing.T) {
 		})
 	}
 }
+
+func TestEnsureDoesNotUndoALaterReplicasChange(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		mustID(t)(f.ensureBill(waterBill(39)))
+		time.AfterFunc(time.Second, func() { assert.NoError(t, errOf(f.ensureBill(waterBill(41)))) })
+		slow := f.replica(casa.WithRateLimit(1, time.Minute)) // its file waits a minute after its update
+		mustID(t)(casa.Ensure(t.Context(), slow, "bill", waterBill(40), attach(t, "a.txt", []byte("one"))))
+		assert.InDelta(t, 41, f.bill()["cost"], 0)
+		assert.Len(t, f.Files(), 1)
+	})
+}
