@@ -27,10 +27,6 @@ func (j job) by(tb testing.TB, p peer) func() error {
 	return func() error { return send(tb.Context(), call{createExpense, "run-42", j.paths}) }
 }
 
-func viaCasa(tb testing.TB, j job, opts ...casa.Option) func() error {
-	return j.by(tb, sdkWith(opts...))
-}
-
 // serve starts a server that gives each request to read and says ok. With TLS it offers HTTP/2 and HTTP/1.1.
 func serve(tb testing.TB, withTLS bool, read func(*http.Request) error) job {
 	srv := httptest.NewUnstartedServer(testnet.Accept(read))
