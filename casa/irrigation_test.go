@@ -107,15 +107,14 @@ func TestStopWithdrawsAStartThatWaitsForQuota(t *testing.T) {
 		l := newTimeline()
 		client := l.client(t, nil, casa.WithRateLimit(1, 9*time.Second))
 		l.start(t, client, "a", write)
-		l.calls.Go(func() {
-			err := water(t.Context(), client)
-			assert.ErrorContains(t, err, "withdrawn")
-			assert.NotErrorIs(t, err, casa.ErrOutcomeUnknown)
-		})
+		var withdrawn error
+		l.calls.Go(func() { withdrawn = water(t.Context(), client) })
 		synctest.Wait()
 		l.start(t, client, "stop", stopWater)
 		l.start(t, client, "later run", water)
 		assert.Equal(t, []string{"a@0s", "stop@0s", "later run@10s"}, l.finished())
+		require.ErrorContains(t, withdrawn, "withdrawn")
+		require.NotErrorIs(t, withdrawn, casa.ErrOutcomeUnknown)
 	})
 }
 

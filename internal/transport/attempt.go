@@ -40,6 +40,10 @@ func (a *attempt) trace(r *http.Request, effect Effect, resent func(error)) *htt
 				return
 			}
 			a.conn, a.reused = info.Conn, a.reused || info.Reused
+			// Here and not in the dialer, so that it also holds on a caller's transport.
+			if !info.Reused || a.body != nil && a.body.length > uploadAbove {
+				limitBacklog(a.conn)
+			}
 			if a.asked && multiplexed(a.conn) {
 				// HTTP/2 loses no early status, and some servers never send the 100 there.
 				delete(header, "Expect")

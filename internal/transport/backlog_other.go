@@ -2,7 +2,7 @@
 
 package transport
 
-import "syscall"
+import "net"
 
 // limitBacklog has no socket option to use here.
-func limitBacklog(string, string, syscall.RawConn) error { return nil }
+func limitBacklog(net.Conn) {}

@@ -27,7 +27,7 @@ func newPool(http2 bool) *http.Transport {
 	return &http.Transport{
 		Protocols:             protocols,
 		Proxy:                 http.ProxyFromEnvironment,
-		DialContext:           (&net.Dialer{Timeout: 30 * time.Second, Control: limitBacklog}).DialContext,
+		DialContext:           (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
 		TLSHandshakeTimeout:   30 * time.Second,
 		ExpectContinueTimeout: time.Second,
 		MaxIdleConnsPerHost:   64,
