@@ -57,21 +57,21 @@ func (l *slowLink) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func TestUploadsTakeTurnsAndKeepTheLinkBusy(t *testing.T) {
-	for clients, most := range map[int]int{1: 2, 20: 8} {
+	for _, tc := range []struct{ clients, size, most int }{{1, 1500000, 2}, {20, 1500000, 12}, {1, 225000, 3}, {1, 75000, 5}} {
 		synctest.Test(t, func(t *testing.T) {
 			link := &slowLink{rate: 125000, answerTakes: 9 * time.Second}
 			shared := casa.WithHTTPClient(&http.Client{Transport: link})
-			file, began := attach(t, "a.pdf", make([]byte, 1500000)), time.Now()
+			file, began := attach(t, "a.pdf", make([]byte, tc.size)), time.Now()
 			var calls sync.WaitGroup
-			for range clients {
+			for range tc.clients {
 				client := through(t, nil, shared, casa.WithTimeout(10*time.Second))
-				for range 20 / clients {
+				for range 20 / tc.clients {
 					calls.Go(func() { assert.NoError(t, write(t.Context(), client, file)) })
 				}
 			}
 			calls.Wait()
-			assert.Equal(t, most, link.most)
-			assert.InDelta(t, 20*16+9, time.Since(began).Seconds(), 1)
+			assert.Equal(t, tc.most, link.most)
+			assert.InDelta(t, 20*(tc.size/3*4)/link.rate+9, time.Since(began).Seconds(), 1)
 		})
 	}
 }
@@ -134,7 +134,7 @@ func TestStalledUploadsStopNoOtherClientOrHost(t *testing.T) {
 			require.NoError(t, write(t.Context(), through(t, nil, shared, casa.WithBaseURL(baseURL)), file))
 			return time.Since(began)
 		}
-		for range 3 {
+		for range 5 {
 			stall()
 			assert.Zero(t, takes("http://127.0.0.1:0"))
 		}

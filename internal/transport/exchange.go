@@ -77,7 +77,7 @@ func (x *exchange) takeTickets() {
 		x.tickets = append(x.tickets, t)
 	}
 	if x.req.Length > uploadAbove {
-		x.last().uplink = &uplink{x.client.custom, x.req.URL.Host}
+		x.last().uplink, x.last().length = &uplink{x.client.custom, x.req.URL.Host}, x.req.Length
 		// A read from a stalled disk can outlast the timeout, but must not keep the turn.
 		context.AfterFunc(x.ctx, x.last().bodyLeft)
 	}
@@ -210,16 +210,16 @@ func (x *exchange) check(_ context.Context, resp *http.Response, err error) (boo
 		end.again = x.resends <= maxResends
 	}
 	x.finish(end)
+	if end.again && x.req.NotSent != nil {
+		x.req.NotSent()
+	}
 	if end.limited != nil && x.req.RateLimited != nil {
 		x.req.RateLimited(x.Report)
 	}
-	if !end.again {
-		return false, err
+	if end.again {
+		return true, nil
 	}
-	if x.req.NotSent != nil {
-		x.req.NotSent()
-	}
-	return true, nil
+	return false, err
 }
 
 // receive takes in an answer, and leaves only an event stream unread.

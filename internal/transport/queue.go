@@ -62,6 +62,7 @@ type Queue struct {
 	timer   *time.Timer
 
 	inFlight, uploading int
+	uploadingBytes      int64
 	urgentInFlight      []*ticket
 	lastStart, lastLow  time.Time
 	answerTime          time.Duration // of recent writes, as a moving average
@@ -123,7 +124,7 @@ func (q *Queue) dispatch(now time.Time) {
 		q.timer.Stop()
 		q.timer = nil
 	}
-	for i := 0; i < len(q.waiting) && (q.AtOnce == 0 || q.inFlight < q.AtOnce); {
+	for i, uploadWaits := 0, false; i < len(q.waiting) && (q.AtOnce == 0 || q.inFlight < q.AtOnce); {
 		t := q.waiting[i]
 		turn := q.earliest(t, now, 0, 0)
 		start := latest(turn, q.heldUntil(t, now))
@@ -135,8 +136,8 @@ func (q *Queue) dispatch(now time.Time) {
 			return
 		case t.delayed && t.tooLate(now):
 			q.release(t, idle, lateError(0))
-		case t.uplink != nil && (q.uploading == uploadsPerClient || !t.uplink.take(q)):
-			i++ // smaller calls may pass
+		case t.uplink != nil && (uploadWaits || !q.takeUplink(t)):
+			i, uploadWaits = i+1, true // other calls may pass it, but no later upload
 		default:
 			q.admit(t, now)
 		}
@@ -152,6 +153,7 @@ func (q *Queue) admit(t *ticket, now time.Time) {
 	q.lastStart, t.started = now, now
 	if t.uploading = t.uplink != nil; t.uploading {
 		q.uploading++
+		q.uploadingBytes += t.length
 	}
 	switch t.priority {
 	case Low:

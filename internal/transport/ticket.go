@@ -25,6 +25,7 @@ type ticket struct {
 	place    uint64
 	priority Priority
 	uplink   *uplink // nil unless the call is an upload
+	length   int64   // of an upload
 	deadline time.Time
 	margin   time.Duration // zero if an answer that comes too late leaves no doubt
 
@@ -180,6 +181,7 @@ func (t *ticket) leaveUplink(change func(now time.Time)) {
 	}
 	t.uploading = false
 	q.uploading--
+	q.uploadingBytes -= t.length
 	q.mu.Unlock()
 	t.uplink.release() // other clients have the first claim on the turn
 	q.wake()

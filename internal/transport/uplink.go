@@ -11,8 +11,18 @@ import (
 // uploads have stalled cannot stop the others'.
 const (
 	uploadsPerClient = 2
-	uploadsPerUplink = 8
+	uploadsPerUplink = 12
+
+	// Two small uploads would leave a fast link idle while they wait for their round trips.
+	smallUploadsPerClient = 5
+	smallUploadsBytes     = 1 << 20 // of all those together
 )
+
+// takeUplink reports whether the upload t got a turn.
+func (q *Queue) takeUplink(t *ticket) bool {
+	fits := q.uploading < uploadsPerClient || q.uploading < smallUploadsPerClient && q.uploadingBytes+t.length <= smallUploadsBytes
+	return fits && t.uplink.take(q)
+}
 
 // uplink names the way to one host, which the clients of the process share.
 type uplink struct {
