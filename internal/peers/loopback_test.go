@@ -67,13 +67,14 @@ func TestEveryClientSendsTheSameCall(t *testing.T) {
 // BenchmarkLoopback shows what each client costs in time and memory when the network costs nothing.
 func BenchmarkLoopback(b *testing.B) {
 	for _, size := range []struct {
-		name                string
-		files, bytes, calls int
+		name                          string
+		files, bytes, calls, parallel int
 	}{
-		{"nofile", 0, 0, 500},
-		{"1KB", 1, 1000, 300},
-		{"2.3MB", 1, 2_300_000, 10},
-		{"5x10MiB", 5, casa.MaxAttachmentBytes, 3},
+		{"nofile", 0, 0, 500, 1},
+		{"1KB", 1, 1000, 300, 1},
+		{"2.3MB", 1, 2_300_000, 10, 1},
+		{"5x10MiB", 5, casa.MaxAttachmentBytes, 3, 1},
+		{"20x2.3MB", 1, 2_300_000, 3, 20},
 	} {
 		b.Run(size.name, func(b *testing.B) {
 			j := serve(b, true, discard)
@@ -82,7 +83,7 @@ func BenchmarkLoopback(b *testing.B) {
 			for _, p := range append([]peer{unpaced, floor}, allPeers...) {
 				entrants = append(entrants, entrant{p.name, j.by(b, p)})
 			}
-			race(b, size.calls, 1, entrants)
+			race(b, size.calls, size.parallel, entrants)
 		})
 	}
 }
