@@ -38,7 +38,7 @@ func (ts *Toolset) drawCard(ctx context.Context, req *Request, c *checked, earli
 		req.Fields = append(req.Fields, Field{filesArg, "File", fmt.Sprintf("%s (%s)", quote(f.Name), fileSize(f.Size))})
 	}
 	switch {
-	case unfinished(earlier):
+	case earlier.Unfinished():
 		req.Notice = "This repeats an earlier call that may have been done. Approving it could make a second record, which cannot be deleted."
 	case earlier.State == ledger.Done:
 		req.Notice = "This repeats an earlier call that was done in the last 10 minutes. Approving it makes a second record, which cannot be deleted."

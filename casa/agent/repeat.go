@@ -47,15 +47,13 @@ func (ts *Toolset) history(ctx context.Context, c *checked, files []File) (h his
 		n, _ := strconv.Atoi(serial)
 		last = max(last, n)
 		recent := w.State == ledger.Done && time.Since(w.ChangedAt) < repeatWindow
-		if (recent || unfinished(w)) && w.SentAt.Compare(h.earlier.SentAt) >= 0 {
+		if (recent || w.Unfinished()) && w.SentAt.Compare(h.earlier.SentAt) >= 0 {
 			h.earlier = w
 		}
 	}
 	h.next = fmt.Sprintf("%s/%d", group, last+1)
 	return h, nil
 }
-
-func unfinished(w ledger.Write) bool { return w.State == ledger.Sending || w.State == ledger.InDoubt }
 
 // heldBack returns the key for a call that no person is asked about.
 func (h history) heldBack() string {

@@ -78,9 +78,9 @@ func decode(e casastore.Entry) (Write, error) {
 	}
 	switch err := json.Unmarshal(e.Value, &w); {
 	case w.Version > formatVersion:
-		return Write{}, fmt.Errorf("the store's entry %q has version %d, and this release reads version %d", e.Key, w.Version, formatVersion)
+		return Write{}, fmt.Errorf("%w: its entry %q has version %d, and this release reads version %d", ErrStore, e.Key, w.Version, formatVersion)
 	case err != nil || w.Version != formatVersion || !slices.Contains([]State{Sending, InDoubt, Done, Refused}, w.State):
-		return Write{}, fmt.Errorf("the store's entry %q is damaged", e.Key)
+		return Write{}, fmt.Errorf("%w: its entry %q is damaged", ErrStore, e.Key)
 	}
 	if w.State == Sending && time.Since(w.ChangedAt) > lease {
 		w.State = InDoubt
