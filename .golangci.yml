@@ -28,7 +28,7 @@ linters:
         path: _test\.go
       # Examples end with log.Fatal, as users' programs do.
       - linters: [gocritic]
-        path: example_test\.go
+        path: example(_\w+)?_test\.go
         text: exitAfterDefer
 formatters:
   enable: [gofmt, goimports]

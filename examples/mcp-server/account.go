@@ -2,13 +2,10 @@ package main
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/casa-sdk/casa-go/casa"
@@ -53,11 +50,10 @@ func checkKey(ctx context.Context, client *casa.Client, account connect.Account,
 // storeName keeps keys apart unless the user has named the account. One host
 // can run a server for each of two accounts, and a call to one is no repeat of a call to the other.
 func storeName(account connect.Account) string {
-	if account.BuiltIn() || strings.TrimSpace(os.Getenv("CASA_ACCOUNT")) != "" {
+	if account.BuiltIn() || account.Named {
 		return account.Name
 	}
-	sum := sha256.Sum256([]byte("casa-mcp\x00" + strings.TrimSpace(os.Getenv(account.Variable))))
-	return fmt.Sprintf("%s, %x", account.Name, sum[:8])
+	return account.Name + ", " + account.KeyMark
 }
 
 // introduction has a sandbox say what it is, to the user and to the model.

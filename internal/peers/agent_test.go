@@ -132,7 +132,7 @@ func (a *agentBench) entrants() []entrant {
 }
 
 func sqliteStore(b *testing.B) casa.Store {
-	db, err := sql.Open("sqlite", filepath.Join(b.TempDir(), "store.db"))
+	db, err := sql.Open("sqlite", filepath.Join(b.TempDir(), "store.db")+"?_pragma=journal_mode(WAL)") // as examples/mcp-server opens it
 	require.NoError(b, err)
 	b.Cleanup(func() { require.NoError(b, db.Close()) })
 	store, err := casasql.New(b.Context(), db)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"sync"
 	"time"
 )
 
@@ -35,7 +34,7 @@ func (l *Ledger) Once(ctx context.Context, w Write, send Send) (earlier Write, e
 			return earlier, err
 		}
 		w.Owner, w.entryVersion = rand.Text(), earlier.entryVersion
-		claim := &Claim{ledger: l, ctx: context.WithoutCancel(ctx), write: w}
+		claim := &Claim{ledger: l, ctx: context.WithoutCancel(ctx), busy: make(chan struct{}, 1), write: w}
 		if claim.run(send); !claim.taken {
 			return Write{}, nil
 		}
@@ -47,11 +46,17 @@ type Claim struct {
 	ledger *Ledger
 	ctx    context.Context
 
-	mu      sync.Mutex
+	// busy is the lock. It is held across calls of the store, and a mutex would then stop the clock of testing/synctest.
+	busy    chan struct{}
 	write   Write
 	stored  bool // the store may hold an entry of ours
 	taken   bool // another call got there first
 	renewal *time.Timer
+}
+
+func (c *Claim) lock() (unlock func()) {
+	c.busy <- struct{}{}
+	return func() { <-c.busy }
 }
 
 func (c *Claim) run(send Send) {
@@ -62,8 +67,7 @@ func (c *Claim) run(send Send) {
 
 // Begin records that the write is about to go on the wire. After an error it must not.
 func (c *Claim) Begin() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	defer c.lock()()
 	c.write.State, c.write.SentAt, c.stored = Sending, time.Now().UTC(), true
 	ours, err := c.save()
 	switch {
@@ -79,8 +83,7 @@ func (c *Claim) Begin() error {
 }
 
 func (c *Claim) renew() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	defer c.lock()()
 	if c.renewal != nil {
 		c.renewal.Reset(renewEvery)
 		_, _ = c.save() // at worst the write reads as in doubt until it ends
@@ -93,8 +96,7 @@ func (c *Claim) Release() { c.end(NotSent, nil) }
 // end hides a failure of the store. The caller needs the write's result more,
 // and an entry left Sending lets no repeat through.
 func (c *Claim) end(state State, answer []byte) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	defer c.lock()()
 	if c.renewal != nil {
 		c.renewal.Stop()
 		c.renewal = nil

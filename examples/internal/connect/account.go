@@ -20,12 +20,19 @@ const (
 	SandboxKey = "CASA_SANDBOX_KEY"
 )
 
+// DefaultName is the value of CASA_ACCOUNT for the account that is used without it.
+const DefaultName = "default"
+
 // Account is the account that an example will act on. It holds no key.
 type Account struct {
 	// Name is for casa.WithStore. It stays the same when the key is replaced.
 	Name string
 	// Variable is RealKey or SandboxKey, or empty for the built-in sandbox.
 	Variable string
+	// Named is whether the user has said which account this is, with CASA_ACCOUNT.
+	Named bool
+	// KeyMark tells one key from another, and does not reveal it.
+	KeyMark string
 
 	baseURL string
 }
@@ -55,14 +62,15 @@ func accountOf(variable string) (Account, error) {
 		return Account{}, fmt.Errorf("CASA_BASE_URL %w", err)
 	}
 	// The host alone, so that every way of pasting one URL gives one name.
-	name := variable + " at " + base.Host
-	if given := strings.TrimSpace(os.Getenv("CASA_ACCOUNT")); given != "" && variable == RealKey {
+	name, given := variable+" at "+base.Host, strings.TrimSpace(os.Getenv("CASA_ACCOUNT"))
+	switch {
+	case given == "" || given == DefaultName:
+	case variable == RealKey:
 		name = given
-	} else if given != "" {
-		// A rehearsal must not mark the real account's writes as done.
+	default: // a rehearsal must not mark the real account's writes as done
 		name = given + ", " + name
 	}
-	return Account{Name: name, Variable: variable, baseURL: base.String()}, nil
+	return Account{Name: name, Variable: variable, Named: given != "", KeyMark: key.Mark("examples")[:16], baseURL: base.String()}, nil
 }
 
 // BuiltIn reports whether the account is the sandbox that ends with the

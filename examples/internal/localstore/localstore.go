@@ -36,21 +36,23 @@ func Open(ctx context.Context, account connect.Account, path string) (*Store, er
 	if account.BuiltIn() {
 		return &Store{Store: casa.NewMemoryStore()}, nil
 	}
+	options := ""
 	if path == "" {
 		dir, err := os.UserConfigDir()
 		if err != nil {
 			return nil, fmt.Errorf("name a file for the store with -store: %w", err)
 		}
-		path = filepath.Join(dir, "casa-go", "store.db")
+		// A write-ahead log needs fewer syncs. A path that the user names may be on a shared drive, where it does not work.
+		path, options = filepath.Join(dir, "casa-go", "store.db"), "_pragma=journal_mode(WAL)"
 	}
-	store, err := openFile(ctx, path)
+	store, err := openFile(ctx, path, options)
 	if err != nil {
 		return nil, fmt.Errorf("the store %s: %w", path, err)
 	}
 	return store, nil
 }
 
-func openFile(ctx context.Context, path string) (*Store, error) {
+func openFile(ctx context.Context, path, options string) (*Store, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -59,7 +61,7 @@ func openFile(ctx context.Context, path string) (*Store, error) {
 		return nil, err
 	}
 	// As a URL, so that a ? in the path stays part of it.
-	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
+	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options}
 	db, err := sql.Open("sqlite", dsn.String())
 	if err != nil {
 		return nil, err
