@@ -238,3 +238,13 @@ func TestAGracefulCancelLeavesNothingInDoubt(t *testing.T) {
 		})
 	}
 }
+
+func TestACancelledCallDoesNotBlameTheStore(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		ctx, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(time.Millisecond, cancel)
+		err := write(ctx, f.Client(casa.WithStore(slowStore{f.store}, storeAccount)), casa.WithIdempotencyKey("deck"))
+		require.ErrorIs(t, err, context.Canceled)
+		require.NotErrorIs(t, err, casa.ErrStore)
+	})
+}

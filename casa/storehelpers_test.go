@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -64,6 +65,18 @@ func (l *storeLink) Put(ctx context.Context, account string, e casastore.Entry, 
 
 func (l *storeLink) Delete(ctx context.Context, account, key, ifVersion string) (bool, error) {
 	return overLink(l, func() (bool, error) { return l.Store.Delete(ctx, account, key, ifVersion) })
+}
+
+// slowStore takes a second for each read.
+type slowStore struct{ casa.Store }
+
+func (s slowStore) Get(ctx context.Context, account, key string) (casastore.Entry, error) {
+	select {
+	case <-time.After(time.Second):
+		return s.Store.Get(ctx, account, key)
+	case <-ctx.Done():
+		return casastore.Entry{}, ctx.Err()
+	}
 }
 
 // fleet is a Casa on virtual time, and a store that its clients share.

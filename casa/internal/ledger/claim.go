@@ -138,7 +138,7 @@ func (c *Claim) save() (ours bool, err error) {
 		case now.State == Done && c.write.State != Done: // someone has settled it, and may know more
 			return false, nil
 		case ctx.Err() != nil:
-			return false, storeError(ctx.Err())
+			return false, storeError(ctx, ctx.Err())
 		}
 		c.write.entryVersion = now.entryVersion
 	}

@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"github.com/casa-sdk/casa-go/casa/casastore"
+	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
 const sweepEvery = time.Minute
@@ -50,9 +51,12 @@ func New(store casastore.Store, account string) *Ledger {
 // ErrStore is a failure of the store.
 var ErrStore = errors.New("the store failed")
 
-func storeError(err error) error {
-	if err == nil {
+func storeError(ctx context.Context, err error) error {
+	switch {
+	case err == nil:
 		return nil
+	case errors.Is(err, context.Canceled) && ctx.Err() != nil: // the caller gave up, and not the store
+		return transport.ContextError(ctx)
 	}
 	return fmt.Errorf("%w: %w", ErrStore, err)
 }
@@ -66,7 +70,7 @@ func (l *Ledger) Get(ctx context.Context, key string) (casastore.Entry, error) {
 	if e.Version == "" || expired(e) {
 		e = casastore.Entry{Key: key, Version: e.Version}
 	}
-	return e, storeError(err)
+	return e, storeError(ctx, err)
 }
 
 // Put stores e unless someone has changed it since it was read, and reports
@@ -78,18 +82,18 @@ func (l *Ledger) Put(ctx context.Context, e *casastore.Entry) (bool, error) {
 	if ok = ok && err == nil; ok {
 		*e = next
 	}
-	return ok, storeError(err)
+	return ok, storeError(ctx, err)
 }
 
 // Delete removes e unless someone has changed it since it was read, and reports whether it did.
 func (l *Ledger) Delete(ctx context.Context, e casastore.Entry) (bool, error) {
 	ok, err := l.store.Delete(ctx, l.account, e.Key, e.Version)
-	return ok && err == nil, storeError(err)
+	return ok && err == nil, storeError(ctx, err)
 }
 
 func (l *Ledger) list(ctx context.Context, group string) ([]casastore.Entry, error) {
 	entries, err := l.store.List(ctx, l.account, group)
-	return slices.DeleteFunc(entries, expired), storeError(err)
+	return slices.DeleteFunc(entries, expired), storeError(ctx, err)
 }
 
 // Sweep has the store drop what has expired, at most once a minute. Whoever
