@@ -104,7 +104,8 @@ func (k *call) mayHaveHappened() bool {
 // believe returns an error if a write's claim of success cannot be true.
 func (k *call) believe() error {
 	if k.tool.Writes && !k.replayed && !k.outcome.Delivered {
-		return errors.New("the server claimed success before it had the whole request, so it cannot have carried it out")
+		return errors.New("the server claimed success before it had the whole request, so it cannot have carried it out " +
+			"(a mock has to read the body of a call with files)")
 	}
 	return nil
 }

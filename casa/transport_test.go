@@ -128,3 +128,31 @@ func TestWrapperMayDumpTheRequestAndMakeItsOwn(t *testing.T) {
 	require.NoError(t, write(t.Context(), client, attach(t, "a.pdf", make([]byte, 100<<10))))
 	assert.Len(t, srv.Records("task"), 2)
 }
+
+func TestMockThatReadsNoBodyGivesTheRealOutcomes(t *testing.T) {
+	for status, unknown := range map[int]bool{302: true, 403: false, 500: true, 504: true} {
+		err := write(t.Context(), through(t, func(*http.Request) (*http.Response, error) { return respond(status, ""), nil }))
+		assert.Equal(t, unknown, as[*casa.CallError](t, err).OutcomeUnknown, status)
+	}
+	mocked := through(t, func(*http.Request) (*http.Response, error) { return respond(200, okAnswer), nil })
+	require.ErrorContains(t, write(t.Context(), mocked, attach(t, "a.txt", []byte("paid"))), "a mock has to read")
+}
+
+// A transport may read its request on another goroutine, where a change to the header would end the program.
+func TestRequestDoesNotChangeUnderATransport(t *testing.T) {
+	watch := func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			defer func(before http.Header) { assert.Equal(t, before, r.Header) }(r.Header.Clone())
+			return next.RoundTrip(r)
+		})
+	}
+	overBothProtocols(t, func(t *testing.T, start protocol) {
+		srv := sandbox(t)
+		front, wrapped := start(t, srv.Key, srv.ServeHTTP, casa.WithTransportWrapper(watch))
+		custom, err := casa.NewClient(srv.Key, casa.WithBaseURL(front.URL), casa.WithHTTPClient(&http.Client{Transport: watch(front.Client().Transport)}))
+		require.NoError(t, err)
+		for _, client := range []*casa.Client{wrapped, custom} {
+			require.NoError(t, write(t.Context(), client, attach(t, "a.pdf", make([]byte, 100<<10))))
+		}
+	})
+}

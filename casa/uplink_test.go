@@ -190,7 +190,9 @@ func TestUploadAsksFirstOnlyOverHTTP1(t *testing.T) {
 		srv, client := start(t, testKey, func(w http.ResponseWriter, r *http.Request) {
 			_, _ = io.Copy(io.Discard, r.Body)
 			_, _ = io.WriteString(w, okAnswer)
-		})
+		}, casa.WithTransportWrapper(func(next http.RoundTripper) http.RoundTripper {
+			return roundTripper(func(r *http.Request) (*http.Response, error) { return next.RoundTrip(r.Clone(r.Context())) }) // as tracing does
+		}))
 		ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{WroteHeaderField: func(name string, _ []string) {
 			asked.CompareAndSwap(false, strings.EqualFold(name, "Expect"))
 		}})

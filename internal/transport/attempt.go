@@ -31,7 +31,7 @@ type attempt struct {
 
 // trace returns the hooks that follow r, whose header is complete. resent ends the exchange.
 func (a *attempt) trace(r *http.Request, effect Effect, resent func(error)) *httptrace.ClientTrace {
-	header, authorization := r.Header, r.Header.Get("Authorization")
+	authorization := r.Header.Get("Authorization")
 	trace := &httptrace.ClientTrace{
 		GotConn: func(info httptrace.GotConnInfo) {
 			a.mu.Lock()
@@ -43,10 +43,6 @@ func (a *attempt) trace(r *http.Request, effect Effect, resent func(error)) *htt
 			// Here and not in the dialer, so that it also holds on a caller's transport.
 			if !info.Reused || a.body != nil && a.body.length > uploadAbove {
 				limitBacklog(a.conn)
-			}
-			if a.asked && multiplexed(a.conn) {
-				// HTTP/2 loses no early status, and some servers never send the 100 there.
-				delete(header, "Expect")
 			}
 		},
 		GotFirstResponseByte: func() {

@@ -67,7 +67,7 @@ func New(key Secret, config Config) (*Client, error) {
 	}
 	var next http.RoundTripper = defaultTransport{}
 	if c.http.Transport != nil {
-		next, c.custom = c.http.Transport, config.HTTPClient
+		next, c.custom = asksOnlyOverHTTP1{c.http.Transport}, config.HTTPClient
 	}
 	for _, wrap := range config.Wrappers {
 		if wrap != nil {

@@ -27,6 +27,24 @@ func (a *attempt) askFirst(ctx context.Context, r *http.Request, trace *httptrac
 	}
 }
 
+// asksOnlyOverHTTP1 drops Expect from a request that gets an HTTP/2 connection,
+// which loses no early status, and on which some servers never send the 100.
+type asksOnlyOverHTTP1 struct{ next http.RoundTripper }
+
+func (t asksOnlyOverHTTP1) RoundTrip(r *http.Request) (*http.Response, error) {
+	// Only net/http itself is known not to read the header while it gets a connection.
+	if _, plain := t.next.(*http.Transport); !plain || r.Header["Expect"] == nil {
+		return t.next.RoundTrip(r)
+	}
+	var own *http.Request
+	own = r.Clone(httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) {
+		if own.Header["Expect"] != nil && multiplexed(info.Conn) {
+			delete(own.Header, "Expect")
+		}
+	}}))
+	return t.next.RoundTrip(own)
+}
+
 // askedInVain reports whether the server has shown that it does not take Expect.
 func (a *attempt) askedInVain() bool {
 	a.mu.Lock()

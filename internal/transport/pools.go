@@ -46,7 +46,7 @@ func (defaultTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	current := http.DefaultTransport
 	switch {
 	case current != nil && current != http.RoundTripper(stockTransport):
-		return current.RoundTrip(r)
+		return asksOnlyOverHTTP1{current}.RoundTrip(r)
 	case r.ContentLength > uploadAbove:
 		return uploadPool.RoundTrip(r)
 	}

@@ -22,17 +22,16 @@ func (a *attempt) judge(req *Request) verdict {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 
+	// A stub has no connection, and can answer without reading the body.
+	answeredWhole := whole || a.conn == nil && !req.HasFiles
 	switch {
 	case a.sends > 1:
 		// Whatever we saw, it was not the end of the first send.
 		return verdict{delivered: true}
-	case a.code/100 == 2:
-		// A stub has no connection, and need not read the body.
-		return verdict{delivered: whole || a.conn == nil && !req.HasFiles}
 	case a.code == http.StatusExpectationFailed:
 		return verdict{resend: a.asked && !a.invited}
 	case a.code != 0:
-		return verdict{delivered: whole && !declined(a.code)}
+		return verdict{delivered: answeredWhole && !declined(a.code)}
 	case turnedAway(a.err):
 		return verdict{resend: true, unseen: true}
 	case sourceErr != nil || a.answering || !connectionDied(a.err):
