@@ -34,7 +34,7 @@ func (c *Client) newCall(ctx context.Context, tool *spec.Tool, method string, to
 	k := &call{client: c, tool: tool}
 	k.Request = transport.Request{
 		Method: method, URL: to, Queues: c.calls, Effect: effect(tool), Slow: tool.SpendsAI, StatusError: k.statusError,
-		Graceful: tool.Writes && ctx.Value(gracefulKey{}) != nil,
+		Graceful: tool.Writes && ctx.Value(gracefulKey{}) != nil, Place: transport.NextPlace(),
 	}
 	for _, opt := range opts {
 		opt(k)

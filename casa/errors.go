@@ -24,6 +24,10 @@ var (
 	ErrUnknownTool = errors.New("unknown tool")
 	// ErrRateLimited is a call that could not wait for the rate limit any longer.
 	ErrRateLimited = transport.ErrRateLimited
+	// ErrStartWithdrawn is a start of the water that was not sent, because a stop
+	// was called after it. It also matches [ErrRateLimited], but a repeat would
+	// undo that stop, so make one only if the water is still wanted.
+	ErrStartWithdrawn = transport.ErrOvertaken
 	// ErrOutcomeUnknown is a write that may have happened, or may still happen.
 	// Finding its record shows that it did. Finding nothing proves nothing: a
 	// slow write can land later, and Casa's lists leave some records out. After
@@ -56,6 +60,8 @@ func (e *CallError) Error() string {
 		text = fmt.Sprintf("casa: %s may have happened: %v. %s", e.Tool, e.Err, doubtAdvice(e.Tool))
 	case errors.Is(e.Err, ErrAnswerTooLarge):
 		text += ": the same call would fail again, so ask for less"
+	case errors.Is(e.Err, ErrStartWithdrawn):
+		text += ": start the water again only if it is still wanted after that stop"
 	}
 	if e.CorrelationID != "" {
 		text += fmt.Sprintf(" (correlation ID %.200q)", e.CorrelationID)

@@ -28,7 +28,9 @@ func (c *Client) RunIrrigationZone(ctx context.Context, args RunIrrigationZoneAr
 
 // StopIrrigationZone runs stop_irrigation_zone: it turns the water off, perhaps in every
 // zone of that controller. It goes ahead of other waiting calls, and does not wait for the
-// client's pacing. An earlier [Client.RunIrrigationZone] either goes first or fails unsent.
+// client's pacing. An earlier [Client.RunIrrigationZone] either goes first or fails with
+// [ErrStartWithdrawn]. If it goes first and has no answer after 10 seconds, the stop is
+// sent all the same, and Casa may carry out the two in either order.
 //
 // Scope record:write. Casa's own assistant asks a person first.
 func (c *Client) StopIrrigationZone(ctx context.Context, args StopIrrigationZoneArgs, opts ...CallOption) (*Result, error) {

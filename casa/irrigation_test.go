@@ -76,7 +76,9 @@ func TestStartIsNotRetriedAfterALaterStop(t *testing.T) {
 		go func() { started <- water(t.Context(), client) }()
 		synctest.Wait()
 		require.NoError(t, stopWater(t.Context(), client))
-		require.ErrorIs(t, <-started, casa.ErrRateLimited)
+		err := <-started
+		require.ErrorIs(t, err, casa.ErrRateLimited)
+		require.ErrorIs(t, err, casa.ErrStartWithdrawn)
 		assert.Equal(t, []string{"run_irrigation_zone", "stop_irrigation_zone"}, seen.all())
 	})
 }
@@ -113,7 +115,8 @@ func TestStopWithdrawsAStartThatWaitsForQuota(t *testing.T) {
 		l.start(t, client, "stop", stopWater)
 		l.start(t, client, "later run", water)
 		assert.Equal(t, []string{"a@0s", "stop@0s", "later run@10s"}, l.finished())
-		require.ErrorContains(t, withdrawn, "withdrawn")
+		require.ErrorIs(t, withdrawn, casa.ErrStartWithdrawn)
+		require.ErrorContains(t, withdrawn, "only if it is still wanted")
 		require.NotErrorIs(t, withdrawn, casa.ErrOutcomeUnknown)
 	})
 }
@@ -136,7 +139,7 @@ func TestStartThatHasNotLeftStaysUnsentAfterAStop(t *testing.T) {
 		go func() { started <- water(t.Context(), client) }()
 		synctest.Wait()
 		require.NoError(t, stopWater(t.Context(), client))
-		require.ErrorContains(t, <-started, "withdrawn")
+		require.ErrorIs(t, <-started, casa.ErrStartWithdrawn)
 		require.Len(t, arrived.all(), 1)
 		assert.Contains(t, arrived.all()[0], "stop_irrigation_zone")
 	})
@@ -157,5 +160,63 @@ func TestStopIsRetriedAfterALaterStart(t *testing.T) {
 		l.start(t, client, "run", water)
 		l.finished()
 		assert.Equal(t, []string{"stop", "run", "stop"}, seen.all())
+	})
+}
+
+func TestStartThatWaitsForTheStoreStaysUnsentAfterAStop(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		f.AddZone(casatest.DefaultHome, "Front lawn")
+		client := f.Client(casa.WithStore(slowStore{f.store}, storeAccount))
+		started := make(chan error)
+		go func() { started <- water(t.Context(), client, casa.WithIdempotencyKey("lawn")) }()
+		synctest.Wait()
+		require.NoError(t, stopWater(t.Context(), client))
+		require.ErrorIs(t, <-started, casa.ErrStartWithdrawn)
+		assert.Empty(t, f.Watering())
+		assert.Empty(t, f.doubts())
+	})
+}
+
+func TestStopDoesNotWaitForAWholeLineOfStarts(t *testing.T) {
+	for _, tc := range []struct {
+		startTakes, stopWaits time.Duration
+		withdrawn             int
+	}{{500 * time.Millisecond, 3 * time.Second, 0}, {4 * time.Second, 8 * time.Second, 4}, {time.Minute, 10 * time.Second, 5}} {
+		synctest.Test(t, func(t *testing.T) {
+			client := fake(t, func(s sent) *http.Response {
+				if s.Tool == "run_irrigation_zone" {
+					time.Sleep(tc.startTakes)
+				}
+				return respond(200, okAnswer)
+			})
+			l := newTimeline()
+			for range 6 {
+				l.calls.Go(func() {
+					if err := water(t.Context(), client); err != nil {
+						assert.ErrorIs(t, err, casa.ErrStartWithdrawn)
+						l.add("withdrawn")
+					}
+				})
+			}
+			synctest.Wait()
+			require.NoError(t, stopWater(t.Context(), client))
+			assert.Equal(t, tc.stopWaits, time.Since(l.began))
+			assert.Len(t, l.finished(), tc.withdrawn)
+		})
+	}
+}
+
+func TestStopThatCannotWaitOutAPauseStillWithdrawsItsStart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newTimeline()
+		client := l.client(t, map[int]*http.Response{1: respond(429, "", "Retry-After", "30")})
+		l.calls.Go(func() {
+			assert.ErrorIs(t, water(t.Context(), client, casa.WithCorrelationID("run")), casa.ErrStartWithdrawn)
+		})
+		time.Sleep(2 * time.Second)
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+		defer cancel()
+		require.ErrorIs(t, stopWater(ctx, client), casa.ErrRateLimited)
+		assert.Equal(t, []string{"run@0s"}, l.finished())
 	})
 }

@@ -328,3 +328,42 @@ func TestLongRetryAfterFailsTheLineAndThenTriesOne(t *testing.T) {
 		assert.Equal(t, []string{"first@0s", "later@3m1s"}, l.finished())
 	})
 }
+
+func TestOneCallIsTriedForAsLongAsALongRetryAfterLasts(t *testing.T) {
+	for _, later := range []time.Duration{4 * time.Minute, 50 * time.Minute} {
+		synctest.Test(t, func(t *testing.T) {
+			var seen list[string]
+			client := fake(t, func(sent) *http.Response {
+				if n := seen.add(""); n > 1 && n <= 50 {
+					time.Sleep(2 * time.Second) // their answers come after the 429, and say nothing of its end
+					return respond(200, okAnswer)
+				}
+				time.Sleep(time.Second)
+				return respond(429, "", "Retry-After", "3600")
+			})
+			var calls sync.WaitGroup
+			for range 2 {
+				for range 50 {
+					calls.Go(func() { _ = write(t.Context(), client) })
+				}
+				calls.Wait()
+				time.Sleep(later)
+			}
+			assert.Len(t, seen.all(), 51)
+		})
+	}
+}
+
+func TestOneSlowAnswerFailsNoWriteThatHardlyWaits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv := sandbox(t, casatest.WithInMemory())
+		srv.Inject(casatest.Fault{Delay: 100 * time.Second})
+		client := srv.Client(casa.WithRateLimit(59, time.Minute))
+		require.NoError(t, write(t.Context(), client))
+		for range 20 {
+			ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+			require.NoError(t, write(ctx, client, casa.WithLowPriority()))
+			cancel()
+		}
+	})
+}

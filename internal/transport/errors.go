@@ -20,7 +20,7 @@ var (
 // Why a queue turns a call away, besides a [lateError].
 var (
 	errClosed    = fmt.Errorf("%w: the call was not sent, because the server has asked for a long wait", ErrRateLimited)
-	errOvertaken = fmt.Errorf("%w: the call was withdrawn, because a later one that undoes it could not wait for it", ErrRateLimited)
+	ErrOvertaken = fmt.Errorf("%w: the call was withdrawn, because a later one that undoes it could not wait for it", ErrRateLimited)
 )
 
 // Invalid returns an error that matches [ErrInvalid].

@@ -66,14 +66,14 @@ func (c *Client) Do(ctx context.Context, req *Request) Outcome {
 }
 
 func (x *exchange) takeTickets() {
-	t := ticket{priority: x.req.Priority}
+	t := ticket{priority: x.req.Priority, place: x.req.Place}
 	t.deadline, _ = x.caller.Deadline()
 	// An Override call is worth sending even if its answer will come too late.
 	if !t.deadline.IsZero() && x.req.Effect == Writes && !x.req.Graceful && t.priority != Override {
-		t.margin = min(answerMargin, time.Until(t.deadline)/2)
+		t.allowed = time.Until(t.deadline)
 	}
 	for _, q := range x.req.Queues {
-		t.q, t.place = q, q.arrived.Add(1)
+		t.q = q
 		x.tickets = append(x.tickets, t)
 	}
 	if x.req.Length > uploadAbove {
@@ -165,7 +165,7 @@ func (x *exchange) wait() error {
 // moved runs just before the transport gets more of the body.
 func (x *exchange) moved(taken int64) error {
 	if x.last().overtaken() {
-		return errOvertaken
+		return ErrOvertaken
 	}
 	x.attempt.watch.feed()
 	if x.req.Progress != nil {

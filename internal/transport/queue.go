@@ -23,6 +23,12 @@ const (
 	Override
 )
 
+var places atomic.Uint64
+
+// NextPlace returns a call's place in the order of arrival. A call takes it
+// before anything that can wait, or a later call could pass for an earlier one.
+func NextPlace() uint64 { return places.Add(1) }
+
 const (
 	// After a pause other clients may be using the same key, and a burst would
 	// draw a 429 for each of its calls. So for rampFor, one attempt is in
@@ -33,6 +39,9 @@ const (
 	// How long a slow attempt can hold back the next one, on the ramp and among urgent calls.
 	rampPatience   = 2 * time.Second
 	urgentPatience = 10 * time.Second
+
+	// How long an Override call lets the High calls ahead of it take their turns.
+	overridePatience = 5 * time.Second
 
 	// How long calls fail unsent after a Retry-After that is too long to wait for.
 	closedFor = 3 * time.Minute
@@ -54,8 +63,7 @@ type Queue struct {
 	Quota  Quota // nil for none
 	AtOnce int   // the most attempts in flight; zero for any number
 
-	arrived      atomic.Uint64
-	lastOverride atomic.Uint64 // the latest place of an Override call that has started
+	lastOverride atomic.Uint64 // the latest place of an Override call that has started or given up
 
 	mu      sync.Mutex
 	waiting []*ticket // the next to go is first
@@ -112,7 +120,7 @@ func (q *Queue) heldUntil(t *ticket, now time.Time) (until time.Time) {
 				until = latest(until, other.started.Add(urgentPatience))
 			}
 		}
-	} else if now.Before(latest(q.paused.until, q.closed.until).Add(rampFor)) && q.inFlight > q.answered/rampStep {
+	} else if now.Before(latest(q.paused.asks, q.closed.asks).Add(rampFor)) && q.inFlight > q.answered/rampStep {
 		until = q.lastStart.Add(rampPatience)
 	}
 	return until
@@ -129,8 +137,8 @@ func (q *Queue) dispatch(now time.Time) {
 		turn := q.earliest(t, now, 0, 0)
 		start := latest(turn, q.heldUntil(t, now))
 		switch {
-		case t.overtaken() || t.priority == High && turn.After(latest(now, q.paused.until)) && q.overrideWaits():
-			q.release(t, idle, errOvertaken)
+		case t.overtaken() || t.priority == High && q.holdsUpOverride(turn, now):
+			q.release(t, idle, ErrOvertaken)
 		case start.After(now):
 			q.timer = time.AfterFunc(start.Sub(now), q.wake)
 			return
@@ -144,8 +152,12 @@ func (q *Queue) dispatch(now time.Time) {
 	}
 }
 
-func (q *Queue) overrideWaits() bool {
-	return slices.ContainsFunc(q.waiting, func(t *ticket) bool { return t.priority == Override })
+// holdsUpOverride reports whether a High call that has quota at turn must make way for a waiting Override call.
+func (q *Queue) holdsUpOverride(turn, now time.Time) bool {
+	needsQuota := turn.After(latest(now, q.paused.until))
+	return slices.ContainsFunc(q.waiting, func(t *ticket) bool {
+		return t.priority == Override && (needsQuota || now.Sub(latest(t.queued, q.paused.until)) >= overridePatience)
+	})
 }
 
 func (q *Queue) admit(t *ticket, now time.Time) {
@@ -159,7 +171,7 @@ func (q *Queue) admit(t *ticket, now time.Time) {
 	case Low:
 		q.lastLow = now
 	case Override:
-		q.lastOverride.Store(max(q.lastOverride.Load(), t.place))
+		t.overtake()
 		fallthrough
 	case High:
 		q.urgentInFlight = append(q.urgentInFlight, t)

@@ -29,7 +29,7 @@ type Request struct {
 	Body     func() (io.ReadCloser, error) // opened afresh for each attempt; nil for none
 	Length   int64
 	Progress func(sent, total int64)
-	HasFiles bool // even a stub must read the body for its success to count
+	HasFiles bool // even a stub must read the body for its answer to count
 
 	Effect      Effect
 	Slow        bool // the server has to think
@@ -38,6 +38,7 @@ type Request struct {
 	// Queues are passed in order before each attempt. A 429 pauses only the first.
 	Queues   []*Queue
 	Priority Priority
+	Place    uint64 // from [NextPlace]
 	// Graceful lets the end of the context stop only the waits, and not an attempt that has begun.
 	Graceful bool
 

@@ -27,12 +27,13 @@ type ticket struct {
 	uplink   *uplink // nil unless the call is an upload
 	length   int64   // of an upload
 	deadline time.Time
-	margin   time.Duration // zero if an answer that comes too late leaves no doubt
+	allowed  time.Duration // by its context in all; zero if an answer that comes too late leaves no doubt
 
 	state     state
 	err       error         // why the queue has turned the call away
 	woken     chan struct{} // nil unless the call is asleep
 	delayed   bool          // it could not start at once
+	queued    time.Time
 	started   time.Time
 	uploading bool // it has a turn on the uplink
 }
@@ -46,15 +47,17 @@ type refusal struct {
 
 // lastStart is the latest time at which the call, having waited, can still get its answer.
 func (t *ticket) lastStart() time.Time {
-	if t.margin == 0 {
-		return t.deadline
-	}
-	return t.deadline.Add(-max(t.margin, 2*t.q.answerTime))
+	margin := max(min(answerMargin, t.allowed/2), 2*t.q.answerTime)
+	// A call that has hardly waited is as good as one that has not, or one slow answer would fail all that follow.
+	return t.deadline.Add(-min(margin, t.allowed-t.allowed/10))
 }
 
 func (t *ticket) tooLate(start time.Time) bool {
 	return !t.deadline.IsZero() && !start.Before(t.lastStart())
 }
+
+// overtake withdraws the High calls that came before t and have not left.
+func (t *ticket) overtake() { t.q.lastOverride.Store(max(t.q.lastOverride.Load(), t.place)) }
 
 // overtaken needs no lock.
 func (t *ticket) overtaken() bool { return t.priority == High && t.place < t.q.lastOverride.Load() }
@@ -65,7 +68,7 @@ func (t *ticket) enqueue(now time.Time) {
 		t.err = errClosed
 		return
 	}
-	t.state = waiting
+	t.state, t.queued = waiting, now
 	i, _ := slices.BinarySearchFunc(q.waiting, t, inOrder)
 	q.waiting = slices.Insert(q.waiting, i, t)
 }
@@ -92,6 +95,9 @@ func (t *ticket) wait(ctx context.Context) *refusal {
 		return nil
 	}
 
+	if t.priority == Override {
+		t.overtake() // or what it was to undo would happen after it had failed
+	}
 	no := &refusal{err: t.err, left: q.earliest(t, now, 0, 0).Sub(now)}
 	switch late, isLate := errors.AsType[lateError](t.err); {
 	case isLate:
@@ -150,7 +156,7 @@ func (t *ticket) finish(e ending) {
 		}
 		if e.limited != nil {
 			q.hold(now, e.limited, e.wait)
-		} else if e.counted && !now.Before(q.paused.until) {
+		} else if e.counted && !now.Before(latest(q.paused.until, q.closed.until)) {
 			q.answered++
 		}
 		if e.again {
