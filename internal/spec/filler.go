@@ -3,6 +3,7 @@ package spec
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,11 +16,14 @@ import (
 
 // The words are in lower case, without brackets or punctuation.
 var (
-	// searchable are those that someone might also look for, as in a string trimmer or a contact called Nan.
+	// searchable are those that someone might also look for, as in a string trimmer or a home called Nan.
 	searchable   = []string{"nan", "na", "nil", "empty", "blank", "same", "keep", "skip", "optional", "string", "tbd"}
 	nothingWords = append([]string{
 		"null", "none", "undefined", "n a", "nothing", "unknown", "unset", "unspecified", "omit", "omitted", "unchanged", "no change",
 		"not set", "not specified", "not provided", "not applicable", "not available", "not given", "no value",
+		"not known", "not mentioned", "none given", "none provided", "none specified", "placeholder",
+		"no changes", "not changed", "no update", "do not change", "don t change", "leave unchanged", "leave as is",
+		"keep existing", "keep current", "same as before",
 	}, searchable...)
 )
 
@@ -29,6 +33,9 @@ var (
 )
 
 const epoch = "1970-01-01"
+
+// isEpoch reports whether value is a day from which computers count, and so one that they give for no date.
+func isEpoch(value any) bool { return value == epoch || value == "1900-01-01" }
 
 // IsEmpty reports whether value is null, a text with nothing to see, a
 // programming language's null as a text, or a list or object of only those.
@@ -71,14 +78,15 @@ func (t *Tool) isFiller(p *Param, value any) bool {
 	switch converted := convert(p, value); p.Kind {
 	case Number, Integer:
 		if n, ok := converted.(float64); ok {
-			return !p.Required && (n == 0 || n == -1) && (!t.Writes || p.outOfRange(n) != "")
+			impossible := p.outOfRange(n) != "" || t.Adds() && strings.HasSuffix(p.Name, "_sqft")
+			return !p.Required && (math.IsNaN(n) || (n == 0 || n == -1) && (!t.Writes || impossible))
 		}
 	case Boolean:
 		if _, ok := converted.(bool); ok {
 			return false
 		}
 	case Date, When:
-		if zeroDate.MatchString(text) || p.Kind == When && strings.HasPrefix(text, epoch) {
+		if zeroDate.MatchString(text) || p.Kind == When && isEpoch(text[:min(len(text), len(epoch))]) {
 			return true
 		}
 	case Text:
@@ -89,7 +97,7 @@ func (t *Tool) isFiller(p *Param, value any) bool {
 			return true
 		case t.storesAsWritten(p):
 			return value == false
-		case p.Name == "query" && slices.Contains(searchable, strings.ToLower(text)):
+		case slices.Contains([]string{"query", "home", "zone"}, p.Name) && slices.Contains(searchable, strings.ToLower(text)):
 			return false
 		}
 	}
@@ -111,13 +119,18 @@ func (t *Tool) doubtful(fields map[string]any, args Args, besideFiller bool) (pr
 		value, set := args[p.Name]
 		switch {
 		case !set:
-		case besideFiller && (t.Updates() && (value == 0.0 || value == -1.0 || value == false) || p.Kind == Date && value == epoch):
+		case besideFiller && t.mayBeFiller(p, value):
 			problems = append(problems, fmt.Sprintf("%s is %v beside empty fields, so it may be filler: send only the fields that you mean to set, and leave out the rest", p.Name, value))
 		case t.Updates() && t.storesAsWritten(p) && value != "" && SaysNothing(fields[p.Name]) && (besideFiller || t.changes(args) > 1):
 			problems = append(problems, fmt.Sprintf("%s looks like filler, and would replace the present text: leave it out, or send it as the only change if you mean it", p.Name))
 		}
 	}
 	return problems
+}
+
+// mayBeFiller reports whether value is one that a model gives for nothing, and that a person can also mean.
+func (t *Tool) mayBeFiller(p *Param, value any) bool {
+	return t.Updates() && (value == 0.0 || value == -1.0 || value == false) || p.Money && value == -1.0 || p.Kind == Date && isEpoch(value)
 }
 
 // changes counts the fields that an update sets.

@@ -34,11 +34,13 @@ func (t *Tool) ReadWith(fields map[string]any, r Reading) (Args, error) {
 	args := make(Args, len(fields)+1)
 	var problems []string
 	filler, unknown := r.OwnFiller, 0
+	r.Clear = slices.Compact(slices.Sorted(slices.Values(r.Clear)))
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		value, p := fields[name], t.Param(name)
 		switch {
 		case p == nil && IsEmpty(value), p != nil && t.isFiller(p, value):
-			filler = filler || !slices.Contains(r.Clear, name)
+			_, cleared := slices.BinarySearch(r.Clear, name)
+			filler = filler || !cleared
 		case p == nil:
 			if unknown++; unknown <= maxUnknown {
 				problems = append(problems, t.unknown(name, r.OwnNames))
