@@ -78,3 +78,9 @@ func TestALookUpHoldsUpNoCardForLong(t *testing.T) {
 		assert.Contains(t, ask(t, writer, "update_task", `{"task_id":"t","status":"done"}`).Summary, "could not be named")
 	})
 }
+
+func TestATextTooLongForAnIDIsNotLookedFor(t *testing.T) {
+	id := strings.Repeat("a", 201)
+	client := fixedAnswer(`{"ok":true,"result":"Deck ` + id + `"}`).client()
+	assert.Contains(t, ask(t, toolset(t, client, agent.WithDeferredApproval()), "update_task", `{"task_id":"`+id+`","status":"done"}`).Summary, "could not be named")
+}

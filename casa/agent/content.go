@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"testing/fstest"
 
 	"github.com/casa-sdk/casa-go/casa"
 )
@@ -61,9 +62,10 @@ func (c *checked) holdFiles() error {
 	return nil
 }
 
+// attachContent shares content, which [casa.BytesAttachment] would copy.
 func attachContent(name, mimeType string, content []byte) (casa.Attachment, error) {
-	a, err := casa.BytesAttachment(name, content)
-	a.MIMEType = mimeType
+	a, err := casa.FSAttachment(fstest.MapFS{"file": {Data: content}}, "file")
+	a.Filename, a.MIMEType = name, mimeType
 	return a, err
 }
 

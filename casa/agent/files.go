@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
 // How many of a folder's names a model is shown, and how many bytes of each.
@@ -15,6 +16,9 @@ const (
 	listedFiles = 50
 	listedName  = 400
 )
+
+// maxPath is the longest name that is looked for, which is longer than a disk allows.
+const maxPath = 4096
 
 // offeredFiles is what a model may attach.
 type offeredFiles struct {
@@ -45,6 +49,9 @@ func (o *offeredFiles) open(written []string) (names []string, files []casa.Atta
 		return nil, nil, fmt.Errorf("files takes at most %d names", casa.MaxAttachments)
 	}
 	for _, name := range written {
+		if len(name) > maxPath {
+			return nil, nil, fmt.Errorf("files: a name is longer than the limit of %d bytes", maxPath)
+		}
 		name, file, err := o.find(name)
 		if err != nil {
 			return nil, nil, err
@@ -55,6 +62,12 @@ func (o *offeredFiles) open(written []string) (names []string, files []casa.Atta
 		names, files = append(names, name), append(files, file)
 	}
 	return names, files, nil
+}
+
+// has reports whether value is the name of something on offer.
+func (o *offeredFiles) has(value any) bool {
+	name, _ := value.(string)
+	return !spec.IsEmpty(name) && len(lookAlikes(name, o.givenNames))+len(o.inFolder(name)) > 0
 }
 
 func (o *offeredFiles) find(written string) (name string, file casa.Attachment, err error) {
@@ -90,10 +103,11 @@ func (o *offeredFiles) inFolder(written string) []string {
 	paths := []string{"."}
 	for step := range strings.SplitSeq(cleanPath(written), "/") {
 		var next []string
+		step = appearance(step)
 		for _, dir := range paths {
 			entries, _ := fs.ReadDir(o.folder, dir) // a file has none
 			for _, entry := range entries {
-				if offerable(entry) && looksAlike(entry.Name(), step) {
+				if offerable(entry) && strings.EqualFold(appearance(entry.Name()), step) {
 					next = append(next, path.Join(dir, entry.Name()))
 				}
 			}

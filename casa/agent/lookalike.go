@@ -12,19 +12,18 @@ import (
 // that match it exactly if there are any, else apart from spelling that does
 // not show, else apart from case as well.
 func lookAlikes(written string, names []string) []string {
-	for _, same := range []func(a, b string) bool{
-		func(a, b string) bool { return a == b },
-		func(a, b string) bool { return appearance(a) == appearance(b) },
-		looksAlike,
+	looks := appearance(written)
+	for _, same := range []func(string) bool{
+		func(name string) bool { return name == written },
+		func(name string) bool { return appearance(name) == looks },
+		func(name string) bool { return strings.EqualFold(appearance(name), looks) },
 	} {
-		if found := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !same(name, written) }); len(found) > 0 {
+		if found := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !same(name) }); len(found) > 0 {
 			return found
 		}
 	}
 	return nil
 }
-
-func looksAlike(a, b string) bool { return strings.EqualFold(appearance(a), appearance(b)) }
 
 // appearance drops the differences that disks, phones and word processors put
 // into a name: composed accents, kinds of space, quote and dash, and invisible marks.

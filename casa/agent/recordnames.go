@@ -16,6 +16,7 @@ const (
 	namingTime     = 10 * time.Second
 	stopNamingTime = 750 * time.Millisecond
 
+	maxNamedID     = 200 // bytes; a longer text is no id, and would be slow to look for
 	maxQuotedLines = 3
 	maxQuotedBytes = 240
 )
@@ -66,6 +67,9 @@ func (ts *Toolset) list(ctx context.Context, lister *spec.Tool, args spec.Args, 
 
 // quoteLines shows more than the first line that holds id, since one record's text can mention another's id.
 func quoteLines(list, id string) string {
+	if len(id) > maxNamedID {
+		return ""
+	}
 	var quoted []string
 	for line := range strings.Lines(list) {
 		line = strings.Join(strings.Fields(line), " ")
