@@ -12,7 +12,10 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-const storeFailed = "the application's own storage failed. Tell the user, who can try again later."
+const (
+	storeFailed = "the application's own storage failed. Tell the user, who can try again later."
+	stopByHand  = "The water may still be on: say now that they can turn it off in the Casa app or at the controller."
+)
 
 // failed tells the model what to do about an error of the client.
 func (ts *Toolset) failed(tool *spec.Tool, err error) Output {
@@ -53,6 +56,7 @@ func notDone(tool *spec.Tool, err error) string {
 	if call, ok := errors.AsType[*casa.CallError](err); ok {
 		cause, wait = call.Err, call.RetryAfter
 	}
+	wait = max(wait.Round(time.Second), time.Second)
 	api, _ := errors.AsType[*casa.APIError](err)
 	if api == nil {
 		api = &casa.APIError{}
@@ -62,8 +66,11 @@ func notDone(tool *spec.Tool, err error) string {
 		return storeFailed
 	case api.RequiredScope != "":
 		return fmt.Sprintf("the key lacks the scope %.60q. Do not retry. Tell the user, who can make a key with it.", api.RequiredScope)
+	case errors.Is(err, casa.ErrRateLimited) && startsWater(tool):
+		return fmt.Sprintf("the water was not started, because of Casa's rate limit or because a later stop withdrew the start. "+
+			"Tell the user. Only if they still want it, try again in %s.", wait)
 	case errors.Is(err, casa.ErrRateLimited):
-		return fmt.Sprintf("Casa's rate limit was reached, so the call was not sent. It is safe to try again in %s.", max(wait.Round(time.Second), time.Second))
+		return fmt.Sprintf("Casa's rate limit was reached, so the call was not sent. It is safe to try again in %s.", wait)
 	case errors.Is(err, casa.ErrAnswerTooLarge):
 		return "Casa's answer was too large to read, and would be again. Do not retry the same call. " + narrowing(tool)
 	case errors.Is(err, casa.ErrInvalid):

@@ -10,10 +10,14 @@ func (ts *Toolset) postpone(ctx context.Context, c *checked) Output {
 	if err == nil {
 		err = ts.storePending(ctx, req, c)
 	}
-	if err != nil {
-		return unsent(err)
+	if err == nil {
+		return pending(req)
 	}
-	return pending(req)
+	out := unsent(err)
+	if c.StopsWater {
+		out.Text += " " + stopByHand
+	}
+	return out
 }
 
 // Request returns the stored request with that ID, decided or not, to show its
@@ -28,10 +32,11 @@ func (ts *Toolset) Request(ctx context.Context, id string) (Request, error) {
 //
 // Of any number of calls to Approve and [Toolset.Decline], the first decides,
 // and the others get its outcome. If that was [StatusNotSent], as when Casa
-// could not be reached, a later Approve tries again. The error is as for [Toolset.Call].
+// could not be reached, a later Approve tries again. A click that cannot read
+// the request is [StatusUnknown]. The error is as for [Toolset.Call].
 func (ts *Toolset) Approve(ctx context.Context, id string) (Output, error) {
 	return ts.perform(ctx, Event{Action: ActionApprove, RequestID: id}, func(ctx context.Context, e *Event) Output {
-		return ts.decide(ctx, e, nil, ts.approve)
+		return ts.decideYes(ctx, e, nil)
 	})
 }
 
@@ -54,7 +59,8 @@ func (ts *Toolset) Withdraw(ctx context.Context, id string) (Output, error) {
 // Run is [Toolset.Approve] for a request that the host has stored itself, and
 // has the same guarantees. It asks nobody: for a request with Confirm, calling
 // Run says that a person agreed. It refuses a request that was altered, that is
-// another account's, or whose files have changed.
+// another account's, or whose files have changed. A stop of the water is
+// sent even if the store has failed.
 func (ts *Toolset) Run(ctx context.Context, req Request) (Output, error) {
 	return ts.perform(ctx, Event{Action: ActionApprove, RequestID: req.ID, Tool: req.Tool}, func(ctx context.Context, e *Event) Output {
 		switch c, err := ts.restore(req); {
@@ -63,6 +69,6 @@ func (ts *Toolset) Run(ctx context.Context, req Request) (Output, error) {
 		case !c.Writes && !c.confirm:
 			return ts.send(ctx, c)
 		}
-		return ts.decide(ctx, e, &req, ts.approve)
+		return ts.decideYes(ctx, e, &req)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/internal/spec"
@@ -22,6 +23,8 @@ type checked struct {
 	copy  int      // from 2 up for a duplicate that the model wants, and otherwise 0
 	names []string // of the files, as they are offered
 	files []casa.Attachment
+
+	expires time.Time // of the request that it comes from; zero for never
 }
 
 // check reads a call as a model wrote it. Its error matches [casa.ErrInvalid].
@@ -35,7 +38,7 @@ func (ts *Toolset) check(name string, raw json.RawMessage) (*checked, error) {
 		return nil, invalid(err)
 	}
 	reading := spec.Reading{Zone: ts.zone, OwnNames: c.ownArgs()}
-	ownErr := c.takeOwnArgs(fields, &reading)
+	ownErr := c.takeOwnArgs(fields, &reading, &ts.files)
 	c.args, err = c.ReadWith(fields, reading)
 	if err = errors.Join(ownErr, err); err != nil {
 		return nil, invalid(err)
@@ -64,7 +67,7 @@ func members(raw json.RawMessage) (map[string]any, error) {
 }
 
 // takeOwnArgs moves the toolset's own arguments out of fields.
-func (c *checked) takeOwnArgs(fields map[string]any, reading *spec.Reading) error {
+func (c *checked) takeOwnArgs(fields map[string]any, reading *spec.Reading, offered *offeredFiles) error {
 	var problems []error
 	take := func(name string, applies bool, read func(any) error) {
 		value, given := fields[name]
@@ -72,7 +75,7 @@ func (c *checked) takeOwnArgs(fields map[string]any, reading *spec.Reading) erro
 			return
 		}
 		delete(fields, name)
-		if saysNothing(value) {
+		if value := only(value); spec.SaysNothing(value) && (name != filesArg || !offered.has(value)) { // a file can be called Unknown
 			reading.OwnFiller = true
 		} else {
 			problems = append(problems, read(value))
@@ -103,12 +106,12 @@ func (c *checked) takeOwnArgs(fields map[string]any, reading *spec.Reading) erro
 	return errors.Join(problems...)
 }
 
-// saysNothing also takes a list of one word, such as ["none"], for filler.
-func saysNothing(value any) bool {
+// only unwraps a list of one item, such as ["none"].
+func only(value any) any {
 	if list, ok := value.([]any); ok && len(list) == 1 {
-		value = list[0]
+		return list[0]
 	}
-	return spec.SaysNothing(value)
+	return value
 }
 
 func (o offer) noFiles() error {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/internal/spec"
@@ -21,22 +22,27 @@ func (ts *Toolset) Call(ctx context.Context, name string, args json.RawMessage) 
 		if err != nil {
 			return unsent(err)
 		}
-		ts.sweep(ctx, c.Tool)
+		waiting, cancel := limitWait(ctx, c.Tool)
+		defer cancel()
+		ts.sweep(waiting, c.Tool)
 		switch {
 		case !c.confirm:
-			return ts.sendUnasked(ctx, c)
+			return ts.sendUnasked(waiting, c)
 		case ts.deferred:
-			return ts.postpone(ctx, c)
+			return ts.postpone(waiting, c)
 		}
 		return ts.askAndSend(ctx, c)
 	})
 }
 
-// sweep lets the store drop what has expired, unless that would hold up a valve.
+// sweep lets the store drop what has expired, unless that would hold up a valve, or the search for its zone.
 func (ts *Toolset) sweep(ctx context.Context, tool *spec.Tool) {
-	if !tool.Physical {
-		ts.ledger.Sweep(ctx)
+	if tool.Physical || tool.Record == "zone" {
+		return
 	}
+	ctx, cancel := context.WithTimeout(ctx, storeTime)
+	defer cancel()
+	ts.ledger.Sweep(ctx)
 }
 
 func (ts *Toolset) askAndSend(ctx context.Context, c *checked) Output {
@@ -58,19 +64,21 @@ func (ts *Toolset) askAndSend(ctx context.Context, c *checked) Output {
 	case req.expired():
 		return unsent(ErrExpired)
 	case !c.Adds():
+		c.expires = req.ExpiresAt
 		return ts.send(ctx, c) // nobody can click this yes a second time
 	}
 	return ts.sendOnce(ctx, c, req.ledgerKey())
 }
 
 // Prepare checks a call and returns it as a request, for a host that stores
-// requests itself and later calls [Toolset.Run]. It writes nothing to Casa. If
-// the call is at fault, the error matches [casa.ErrInvalid], and its text is meant for the model.
+// requests itself and later calls [Toolset.Run], or [Toolset.Decline] with its ID.
+// It writes nothing to Casa. If the call is at fault, the error matches
+// [casa.ErrInvalid], and its text is meant for the model.
 func (ts *Toolset) Prepare(ctx context.Context, name string, args json.RawMessage) (req Request, _ error) {
 	out, _ := ts.perform(ctx, Event{Action: ActionPrepare, Tool: name, Args: args}, func(ctx context.Context, _ *Event) Output {
 		c, err := ts.check(name, args)
 		if err == nil {
-			req, err = ts.request(ctx, c)
+			req, err = ts.prepare(ctx, c)
 		}
 		if err != nil {
 			return unsent(err)
@@ -83,6 +91,21 @@ func (ts *Toolset) Prepare(ctx context.Context, name string, args json.RawMessag
 	return req, nil
 }
 
+// prepare stores a request that a person will be asked about, so that their no holds against a later Run.
+func (ts *Toolset) prepare(ctx context.Context, c *checked) (Request, error) {
+	req, err := ts.request(ctx, c)
+	if err != nil || !c.confirm {
+		return req, err
+	}
+	ts.sweep(ctx, c.Tool)
+	ctx, cancel := limitForStop(ctx, c.Tool)
+	defer cancel()
+	if _, err = ts.save(ctx, newStored(req), undecided); c.StopsWater {
+		err = nil // Run can stop the water without the store
+	}
+	return req, err
+}
+
 // hostError marks a failure of something that the host supplies.
 type hostError struct{ error }
 
@@ -91,8 +114,12 @@ func (e hostError) Unwrap() error { return e.error }
 // forHost returns the error of an Output if it is one that the host must handle.
 func forHost(ctx context.Context, out Output) error {
 	_, hosts := errors.AsType[hostError](out.Err)
-	if hosts || errors.Is(out.Err, casa.ErrUnauthorized) || errors.Is(out.Err, casa.ErrStore) || ctx.Err() != nil && errors.Is(out.Err, ctx.Err()) {
+	if hosts || isAny(out.Err, casa.ErrUnauthorized, casa.ErrStore) || ctx.Err() != nil && errors.Is(out.Err, ctx.Err()) {
 		return out.Err
 	}
 	return nil
+}
+
+func isAny(err error, targets ...error) bool {
+	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 }

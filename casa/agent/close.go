@@ -2,17 +2,18 @@ package agent
 
 import (
 	"context"
-	"time"
+	"fmt"
 
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
-	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-const (
-	// abandonedAfter is when an approval that has sent nothing is taken for one whose process died.
-	abandonedAfter = 2 * time.Minute
-	queuedPoll     = 100 * time.Millisecond
-)
+// blockingAnswer is in the ledger in place of a write that must not be sent. It is part of the stored format.
+const blockingAnswer = `{"ok":false,"result":"The request was withdrawn before it was sent."}`
+
+// errBlockedByTwin is a key that was blocked for an identical request, which says nothing of this one.
+var errBlockedByTwin = fmt.Errorf("%w", ErrWithdrawn)
+
+func blocks(answer []byte) bool { return string(answer) == blockingAnswer }
 
 func (ts *Toolset) closeAs(state decision) click {
 	return func(ctx context.Context, stored *storedRequest) (Output, bool) {
@@ -22,17 +23,15 @@ func (ts *Toolset) closeAs(state decision) click {
 
 // closeUnsent ends a request that has no write and must get none, in one of the states of closedBecause.
 func (ts *Toolset) closeUnsent(ctx context.Context, stored *storedRequest, state decision) (Output, bool) {
-	if stored.State == approved && time.Since(stored.ChangedAt) < abandonedAfter {
-		select { // the yes came first, and its write is waiting for quota
-		case <-time.After(queuedPoll):
-			return Output{}, false
-		case <-ctx.Done():
-			return ts.recorded(stored.Request.Tool, ledger.Write{State: ledger.Sending}, transport.ContextError(ctx)), true
-		}
+	if stored.beingSent() {
+		return ts.awaitSender(ctx, stored)
 	}
 	if stored.State != undecided {
-		if ok, err := ts.blockKey(ctx, stored.Request); !ok {
-			return unsent(err), err != nil
+		switch ok, err := ts.blockKey(ctx, stored); {
+		case err != nil:
+			return ts.underWay(stored.Request, err), true
+		case !ok:
+			return Output{}, false
 		}
 	}
 	if saved, err := ts.save(ctx, stored, state); !saved {
@@ -44,16 +43,12 @@ func (ts *Toolset) closeUnsent(ctx context.Context, stored *storedRequest, state
 
 // blockKey takes the key of a request that was approved, since that yes may
 // yet be in some replica's queue. It returns false if a write has the key.
-func (ts *Toolset) blockKey(ctx context.Context, req Request) (bool, error) {
-	key := req.ledgerKey()
+func (ts *Toolset) blockKey(ctx context.Context, stored *storedRequest) (bool, error) {
+	key := stored.ledgerKey()
 	w, err := ts.ledger.Peek(ctx, key.ID)
 	if err != nil || w.State != ledger.NotSent {
-		return blocked(w), err
+		return blocks(w.Answer), err
 	}
-	w.Key, w.Tool, w.State, w.Answer = key, req.Tool, ledger.Refused, []byte(blockingAnswer)
+	w.Key, w.Tool, w.State, w.Answer = key, stored.Request.Tool, ledger.Refused, []byte(blockingAnswer)
 	return ts.ledger.Save(ctx, &w)
 }
-
-const blockingAnswer = `{"ok":false,"result":"The request was withdrawn before it was sent."}`
-
-func blocked(w ledger.Write) bool { return string(w.Answer) == blockingAnswer }

@@ -2,37 +2,71 @@ package agent
 
 import (
 	"context"
+	"fmt"
+	"time"
 
+	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
-	"github.com/casa-sdk/casa-go/internal/spec"
+	"github.com/casa-sdk/casa-go/internal/transport"
 )
+
+// senderPoll is how often a click looks whether an earlier yes has sent its write.
+const senderPoll = 100 * time.Millisecond
 
 // click acts on a request that is still open. It returns false if it must look at the request again.
 type click func(context.Context, *storedRequest) (Output, bool)
 
-// decide loads the request, or takes the given one if the store has none, until act has had its way.
+// decide loads the request, or takes the given one if the store has none, and has act decide it.
 func (ts *Toolset) decide(ctx context.Context, e *Event, given *Request, act click) Output {
-	stored, err := ts.load(ctx, e.RequestID, given)
+	waiting, cancel := limitWait(ctx, unknownTool)
+	defer cancel()
+	loading, cancelLoad := limitForStop(waiting, toolNamed(e.Tool)) // only Run knows the tool yet
+	defer cancelLoad()
+	stored, err := ts.load(loading, e.RequestID, given)
 	if err != nil {
-		return unsent(err)
+		return unread(err)
 	}
 	e.Tool, e.Args = stored.Request.Tool, stored.Request.Args
 	tool := toolNamed(e.Tool)
-	ts.sweep(ctx, tool)
-	waiting, cancel := limitWait(ctx, tool)
-	defer cancel()
-	for err == nil {
-		out, ok := ts.earlierOutcome(waiting, &stored)
+	if !tool.Writes {
+		waiting = ctx
+	}
+	ts.sweep(waiting, tool)
+	return ts.follow(waiting, stored, act)
+}
+
+// follow reloads the request until it has an outcome, or act has had its way.
+func (ts *Toolset) follow(ctx context.Context, stored storedRequest, act click) Output {
+	for req := stored.Request; ; {
+		out, ok := ts.earlierOutcome(ctx, &stored)
 		if !ok {
-			out, ok = act(waiting, &stored)
+			out, ok = act(ctx, &stored)
 		}
 		if ok {
 			return out
 		}
-		stored, err = ts.load(waiting, e.RequestID, given)
+		var err error
+		if stored, err = ts.load(ctx, req.ID, &req); err != nil {
+			return ts.underWay(req, err)
+		}
 	}
-	// Another click has got ahead of this one.
-	return ts.recorded(e.Tool, ledger.Write{State: ledger.Sending}, err)
+}
+
+// unread is the outcome of a click that could not load its request.
+func unread(err error) Output {
+	if isAny(err, ErrExpired, casa.ErrInvalid) {
+		return unsent(err)
+	}
+	return Output{
+		Text: "Nothing was sent just now, because the application could not read the request. If a person approved it earlier, " +
+			"it may have happened then. Do not make the call anew: tell the user, who can answer the same request again later.",
+		Status: StatusUnknown, Err: fmt.Errorf("%w: %w", casa.ErrOutcomeUnknown, err),
+	}
+}
+
+// underWay is the outcome of a click that could not wait for another, which has got ahead of it.
+func (ts *Toolset) underWay(req Request, err error) Output {
+	return ts.recorded(req.Tool, ledger.Write{State: ledger.Sending}, err)
 }
 
 // earlierOutcome returns what an earlier click has made of the request, waiting for a write that is under way.
@@ -43,49 +77,22 @@ func (ts *Toolset) earlierOutcome(ctx context.Context, stored *storedRequest) (_
 	if why := closedBecause[stored.State]; why != nil {
 		return unsent(why), true
 	}
-	w, err := ts.ledger.Await(ctx, stored.Request.ledgerKey().ID)
-	if stored.State != finished {
-		if err == nil && (w.State == ledger.NotSent || blocked(w)) {
+	w, err := ts.ledger.Await(ctx, stored.ledgerKey().ID)
+	if err == nil && stored.State != finished {
+		if w.State == ledger.NotSent || blocks(w.Answer) {
 			return Output{}, false
 		}
-		if err == nil { // its sender may have died before it could say so
-			ts.saveAfterSending(ctx, stored, finished)
-		}
+		ts.saveAfterSending(ctx, stored, finished) // its sender may have died before it could say so
 	}
 	return ts.recorded(stored.Request.Tool, w, err), true
 }
 
-func (ts *Toolset) approve(ctx context.Context, stored *storedRequest) (Output, bool) {
-	req := stored.Request
-	c, err := ts.restore(req)
-	if err != nil {
-		return unsent(invalid(err)), true
+// awaitSender is the step of a click that came after a yes whose write has yet to leave.
+func (ts *Toolset) awaitSender(ctx context.Context, stored *storedRequest) (Output, bool) {
+	select {
+	case <-time.After(senderPoll):
+		return Output{}, false
+	case <-ctx.Done():
+		return ts.underWay(stored.Request, transport.ContextError(ctx)), true
 	}
-	if req.expired() {
-		return ts.closeUnsent(ctx, stored, expired)
-	}
-	if c.files, err = ts.loadFiles(ctx, stored); err != nil {
-		return unsent(err), !ts.changed(ctx, stored) // another click may have finished, and dropped them
-	}
-	if saved, err := ts.save(ctx, stored, approved); !saved {
-		return unsent(err), err != nil
-	}
-
-	out := ts.sendOnce(ctx, c, req.ledgerKey())
-	next := finished
-	switch {
-	case out.Status == StatusNotSent, c.Tool == spec.Mind: // the ledger keeps no index
-		next = stalled
-	case out.Status == StatusUnknown && ctx.Err() != nil:
-		// This click may only have waited for another, whose write can still fail unsent.
-		ctx, cancel := detached(ctx)
-		defer cancel()
-		if w, err := ts.ledger.Peek(ctx, req.ledgerKey().ID); err != nil || w.State != ledger.InDoubt {
-			return out, true
-		}
-	}
-	if why := closedBecause[ts.saveAfterSending(ctx, stored, next)]; why != nil {
-		return unsent(why), true
-	}
-	return out, true
 }

@@ -237,3 +237,32 @@ func TestAWithdrawnRequestIsNobodysNo(t *testing.T) {
 	assert.NotContains(t, out.Text, "declined")
 	assert.Empty(t, srv.Calls())
 }
+
+func TestAClickSaysNotSentOnlyOnceTheFirstHasGivenUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv := sandbox(t)
+		replica := replicas(t, srv, casa.NewMemoryStore())
+		id := ask(t, replica(), "create_expense", expense).ID
+		srv.Inject(casatest.Fault{Status: 429, RetryAfter: time.Minute})
+		srv.Inject(casatest.Fault{Status: 408})
+		for _, out := range together(3, func(i int) agent.Output {
+			time.Sleep(time.Duration(i) * time.Second)
+			if i == 2 {
+				return approve(t, replica(agent.WithReadOnly()), id)
+			}
+			return approve(t, replica(), id)
+		}) {
+			assert.Equal(t, agent.StatusDone, out.Status, out.Text)
+		}
+		assert.Len(t, srv.Records("expense"), 1)
+	})
+}
+
+func TestANoHoldsForAPreparedRequest(t *testing.T) {
+	srv := sandbox(t)
+	replica := replicas(t, srv, casa.NewMemoryStore())
+	req := must(replica().Prepare(t.Context(), "create_expense", []byte(expense)))
+	require.ErrorIs(t, decline(t, replica(), req.ID).Err, agent.ErrDeclined)
+	require.ErrorIs(t, run(t, replica(), req).Err, agent.ErrDeclined)
+	assert.Empty(t, srv.Calls())
+}

@@ -3,6 +3,8 @@ package agent_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -92,4 +94,31 @@ func TestUploadsWithOneNameGetDistinctNames(t *testing.T) {
 	assert.Contains(t, ts.Instructions(), `"image.jpg", "image (2).jpg", "Image (3).jpg"`)
 	require.NoError(t, call(t, ts, "upload_to_files", `{"files":["image (2).jpg"]}`).Err)
 	assert.Equal(t, "two", string(srv.Files()[0].Data))
+}
+
+func TestAFileCanBeCalledUnknown(t *testing.T) {
+	for _, offer := range []agent.Option{
+		agent.WithAttachments(photo("Unknown", "scan")), agent.WithFiles(fstest.MapFS{"Unknown": {Data: []byte("scan")}}),
+	} {
+		srv := sandbox(t)
+		ts := toolset(t, srv.Client(), offer)
+		require.NoError(t, call(t, ts, "create_task", `{"title":"a","files":["Unknown"]}`).Err)
+		require.NoError(t, call(t, ts, "create_task", `{"title":"b","files":["none"]}`).Err)
+		assert.Len(t, srv.Files(), 1)
+	}
+}
+
+func TestAnEndlessFileNameIsRefusedUnread(t *testing.T) {
+	ts := toolset(t, sandbox(t).Client(), agent.WithFiles(receipts()))
+	assert.Contains(t, call(t, ts, "create_task", `{"title":"a","files":["`+strings.Repeat("é", 100_000)+`"]}`).Text, "limit of 4096 bytes")
+}
+
+func TestAskingAPersonCopiesAFileOnce(t *testing.T) {
+	const size = 8 << 20
+	ts := toolset(t, sandbox(t).Client(), (&person{}).option(), agent.WithAttachments(photo("a.jpg", strings.Repeat("x", size))))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	require.ErrorIs(t, call(t, ts, "upload_to_files", `{"files":["a.jpg"]}`).Err, agent.ErrDeclined)
+	runtime.ReadMemStats(&after)
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(size*3/2))
 }

@@ -70,7 +70,8 @@ func WithoutApprovalFor(names ...string) Option {
 func WithExpiry(d time.Duration) Option { return func(c *config) { c.expiry = d } }
 
 // WithWaterExpiry sets how long a request that turns water on or off can be
-// approved after it is made. The default is 15 minutes.
+// approved after it is made. The default is 15 minutes. A start that cannot
+// leave before then, or within two minutes of its yes, is not sent.
 func WithWaterExpiry(d time.Duration) Option { return func(c *config) { c.waterExpiry = d } }
 
 // WithLocation sets the user's time zone. It gives the model today's date, a

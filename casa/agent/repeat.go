@@ -43,8 +43,7 @@ func (ts *Toolset) history(ctx context.Context, c *checked, files []File) (h his
 	}
 	last := 0
 	for _, w := range writes {
-		serial, _, _ := strings.Cut(path.Base(w.ID), "@")
-		n, _ := strconv.Atoi(serial)
+		n, _ := serialOf(w.ID)
 		last = max(last, n)
 		recent := w.State == ledger.Done && time.Since(w.ChangedAt) < repeatWindow
 		if (recent || w.Unfinished()) && w.SentAt.Compare(h.earlier.SentAt) >= 0 {
@@ -53,6 +52,18 @@ func (ts *Toolset) history(ctx context.Context, c *checked, files []File) (h his
 	}
 	h.next = fmt.Sprintf("%s/%d", group, last+1)
 	return h, nil
+}
+
+// serialOf returns a key's number, and the date that may follow it, with its "@".
+func serialOf(key string) (n int, date string) {
+	serial, _, _ := strings.Cut(path.Base(key), "@")
+	n, _ = strconv.Atoi(serial)
+	return n, strings.TrimPrefix(path.Base(key), serial)
+}
+
+func nextWriteKey(key string) string {
+	n, date := serialOf(key)
+	return fmt.Sprintf("%s/%d%s", path.Dir(key), n+1, date)
 }
 
 // heldBack returns the key for a call that no person is asked about.
@@ -96,10 +107,13 @@ func (ts *Toolset) sendOnce(ctx context.Context, c *checked, key ledger.Key) Out
 	}
 	ctx, cancel := detached(ctx)
 	defer cancel()
-	switch w, _ := ts.ledger.Peek(ctx, key.ID); { // without it, only a note is missing
-	case blocked(w):
+	w, _ := ts.ledger.Peek(ctx, key.ID) // without it, only a note is missing
+	switch anothers, blocked := w.State != ledger.NotSent && w.Name != key.Name, replayed && blocks(out.Result.Raw); {
+	case blocked && anothers:
+		return unsent(errBlockedByTwin)
+	case blocked:
 		return unsent(ErrWithdrawn)
-	case w.State != ledger.NotSent && w.Name != key.Name:
+	case anothers:
 		return out.asRepeat(c.repeatNote())
 	case replayed:
 		return out.asRepeat(clickNote)
@@ -107,7 +121,7 @@ func (ts *Toolset) sendOnce(ctx context.Context, c *checked, key ledger.Key) Out
 	return out
 }
 
-const clickNote = "This request was carried out before, and was not sent again. The outcome then was:"
+const clickNote = "This request was approved before, and was not sent again. The outcome of that approval:"
 
 func (c *checked) repeatNote() string {
 	how := fmt.Sprintf("call again with copy set to %d", max(c.copy, 1)+1)

@@ -138,3 +138,24 @@ func TestAPreparedRepeatIsHeldBack(t *testing.T) {
 	assert.True(t, run(t, ts, must(ts.Prepare(t.Context(), "create_task", []byte(task)))).Repeat)
 	assert.Len(t, srv.Calls(), 1)
 }
+
+func TestANoToOneCardLeavesItsTwinsAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv := sandbox(t)
+		ts := replicas(t, srv, casa.NewMemoryStore())(agent.WithLocation(time.UTC))
+		first := ask(t, ts, "create_expense", expense).ID
+		srv.Inject(casatest.Fault{Status: 408})
+		require.Equal(t, agent.StatusNotSent, approve(t, ts, first).Status)
+		second := ask(t, ts, "create_expense", expense).ID
+		require.ErrorIs(t, decline(t, ts, first).Err, agent.ErrDeclined)
+		third := ask(t, ts, "create_expense", expense).ID
+
+		for i, id := range []string{second, second, third} {
+			out := approve(t, ts, id)
+			assert.Equal(t, agent.StatusDone, out.Status, out.Text)
+			assert.Equal(t, i > 0, out.Repeat)
+		}
+		require.ErrorIs(t, approve(t, ts, first).Err, agent.ErrDeclined)
+		assert.Len(t, srv.Records("expense"), 1)
+	})
+}

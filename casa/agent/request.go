@@ -160,7 +160,7 @@ func (ts *Toolset) restore(req Request) (*checked, error) {
 	case len(req.Files) > 0 && !ts.hasScope(casa.ScopeFilesWrite):
 		return nil, errors.New("the request has files, and this toolset lacks the scope for them")
 	}
-	c.confirm = req.Confirm
+	c.confirm, c.expires = req.Confirm, req.ExpiresAt
 	return c, nil
 }
 

@@ -11,6 +11,8 @@ import (
 func (ts *Toolset) send(ctx context.Context, c *checked, opts ...casa.CallOption) Output {
 	ctx, cancel := limitWait(ctx, c.Tool)
 	defer cancel()
+	ctx, cancelStart := limitStart(ctx, c)
+	defer cancelStart()
 	res, err := ts.dispatch(ctx, c, opts)
 	if err != nil {
 		return ts.failed(c.Tool, err)

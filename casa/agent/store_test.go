@@ -25,17 +25,45 @@ import (
 // watchedStore can show what it holds, and can fail.
 type watchedStore struct {
 	casa.Store
-	keys   sync.Map
-	broken atomic.Bool
+	keys       sync.Map
+	broken     atomic.Bool // for changes
+	unreadable atomic.Bool
+	delay      atomic.Int64 // of each call, as a time.Duration
 }
 
 func newWatchedStore() *watchedStore { return &watchedStore{Store: casa.NewMemoryStore()} }
 
 var errDatabase = errors.New("db.internal:5432 is down")
 
+func (s *watchedStore) reach(ctx context.Context, fails *atomic.Bool) error {
+	select {
+	case <-time.After(time.Duration(s.delay.Load())):
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if fails.Load() {
+		return errDatabase
+	}
+	return nil
+}
+
+func (s *watchedStore) Get(ctx context.Context, account, key string) (casastore.Entry, error) {
+	if err := s.reach(ctx, &s.unreadable); err != nil {
+		return casastore.Entry{}, err
+	}
+	return s.Store.Get(ctx, account, key)
+}
+
+func (s *watchedStore) DeleteExpired(ctx context.Context, now time.Time) error {
+	if err := s.reach(ctx, &s.broken); err != nil {
+		return err
+	}
+	return s.Store.DeleteExpired(ctx, now)
+}
+
 func (s *watchedStore) Put(ctx context.Context, account string, e casastore.Entry, ifVersion string) (bool, error) {
-	if s.broken.Load() {
-		return false, errDatabase
+	if err := s.reach(ctx, &s.broken); err != nil {
+		return false, err
 	}
 	s.keys.Store(e.Key, nil)
 	return s.Store.Put(ctx, account, e, ifVersion)
@@ -128,6 +156,48 @@ func TestAStoreThatFailsIsTheHostsError(t *testing.T) {
 		store.broken.Store(false)
 		assert.Equal(t, agent.StatusUnknown, approve(t, ts, id).Status)
 		assert.Len(t, srv.Calls(), 1)
+	})
+}
+
+func TestAClickThatCannotReadItsRequestDoesNotSayNotSent(t *testing.T) {
+	srv, store := sandbox(t), newWatchedStore()
+	ts := replicas(t, srv, store)()
+	id := ask(t, ts, "create_expense", expense).ID
+	approve(t, ts, id)
+	store.unreadable.Store(true)
+	for _, click := range []func(context.Context, string) (agent.Output, error){ts.Approve, ts.Decline} {
+		out, err := click(t.Context(), id)
+		require.ErrorIs(t, err, errDatabase)
+		require.ErrorIs(t, err, casa.ErrOutcomeUnknown)
+		assert.Equal(t, agent.StatusUnknown, out.Status)
+		assert.NotContains(t, out.Text, "db.internal")
+	}
+}
+
+func TestASlowStoreCountsTowardsTheMaxWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv, store := sandbox(t), newWatchedStore()
+		ts := replicas(t, srv, store)()
+		id := ask(t, ts, "create_expense", expense).ID
+		time.Sleep(time.Minute) // so that a sweep is due
+		store.delay.Store(int64(time.Hour))
+		ctx := agent.ContextWithMaxWait(t.Context(), 5*time.Second)
+		for _, act := range []func() (agent.Output, error){
+			func() (agent.Output, error) { return ts.Call(ctx, "create_task", []byte(task)) },
+			func() (agent.Output, error) { return ts.Call(ctx, "create_expense", []byte(expense)) },
+			func() (agent.Output, error) { return ts.Approve(ctx, id) },
+		} {
+			began := time.Now()
+			_, err := act()
+			require.ErrorIs(t, err, casa.ErrStore)
+			assert.Equal(t, 5*time.Second, time.Since(began))
+		}
+		assert.Empty(t, srv.Calls())
+
+		time.Sleep(time.Minute)
+		began := time.Now()
+		assert.Equal(t, agent.StatusDone, call(t, ts, "list_tasks", "").Status)
+		assert.Equal(t, 10*time.Second, time.Since(began), "a read waits only so long for the sweep")
 	})
 }
 

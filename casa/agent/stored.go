@@ -1,16 +1,17 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/casa/casastore"
+	"github.com/casa-sdk/casa-go/casa/internal/ledger"
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
@@ -28,12 +29,10 @@ const (
 	expired   decision = "expired"
 )
 
-var closedBecause = map[decision]error{declined: ErrDeclined, withdrawn: ErrWithdrawn, expired: ErrExpired}
+// abandonedAfter is when an approval that has sent nothing is taken for one whose process died.
+const abandonedAfter = maxStartWait
 
-// detached is for the bookkeeping that must not end with the caller's context.
-func detached(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-}
+var closedBecause = map[decision]error{declined: ErrDeclined, withdrawn: ErrWithdrawn, expired: ErrExpired}
 
 var errNoRequest = fmt.Errorf("%w, or is not this account's; if it was approved in time, it ran then", ErrExpired)
 
@@ -44,14 +43,27 @@ type storedRequest struct {
 	ChangedAt time.Time `json:"changedAt"`
 	// HeldFiles are the indexes of the files whose bytes have entries of their own.
 	HeldFiles []int `json:"heldFiles,omitzero"`
+	// WriteKey replaces the request's own, if that was blocked for an identical request.
+	WriteKey string `json:"writeKey,omitzero"`
 
 	entry casastore.Entry
 }
 
-func requestEntry(id string) string { return "agent/request/" + id }
-func fileEntry(id string, index int) string {
-	return fmt.Sprintf("agent/request/%s/file/%d", id, index)
+func (s *storedRequest) beingSent() bool {
+	return s.State == approved && time.Since(s.ChangedAt) < abandonedAfter
 }
+
+func (s *storedRequest) ledgerKey() ledger.Key {
+	req := s.Request
+	req.WriteKey = cmp.Or(s.WriteKey, req.WriteKey)
+	return req.ledgerKey()
+}
+
+func newStored(req Request) *storedRequest {
+	return &storedRequest{Request: req, entry: casastore.Entry{Key: requestEntry(req.ID)}}
+}
+
+func requestEntry(id string) string { return "agent/request/" + id }
 
 // load takes the given request, if there is one, for an undecided one that the store has yet to see.
 func (ts *Toolset) load(ctx context.Context, id string, given *Request) (stored storedRequest, err error) {
@@ -110,61 +122,5 @@ func (ts *Toolset) saveAfterSending(ctx context.Context, stored *storedRequest, 
 			return now.State
 		}
 		*stored = now
-	}
-}
-
-// storePending keeps the bytes of this turn's attachments, which no later
-// toolset has. A folder's files are read again when the request is approved.
-func (ts *Toolset) storePending(ctx context.Context, req Request, c *checked) error {
-	stored := storedRequest{Request: req, entry: casastore.Entry{Key: requestEntry(req.ID)}}
-	for i, file := range c.files {
-		if !slices.Contains(ts.files.givenNames, c.names[i]) {
-			continue
-		}
-		content, err := contentOf(file)
-		if err != nil {
-			return err
-		}
-		if _, err := ts.ledger.Put(ctx, &casastore.Entry{Key: fileEntry(req.ID, i), Value: content, Expires: req.ExpiresAt}); err != nil {
-			return err
-		}
-		stored.HeldFiles = append(stored.HeldFiles, i)
-	}
-	_, err := ts.save(ctx, &stored, undecided)
-	return err
-}
-
-func (ts *Toolset) loadFiles(ctx context.Context, stored *storedRequest) (files []casa.Attachment, err error) {
-	files = make([]casa.Attachment, len(stored.Request.Files))
-	for i, shown := range stored.Request.Files {
-		if slices.Contains(stored.HeldFiles, i) {
-			files[i], err = ts.loadFile(ctx, fileEntry(stored.Request.ID, i), shown)
-		} else {
-			files[i], err = ts.reopen(shown)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
-}
-
-func (ts *Toolset) loadFile(ctx context.Context, key string, shown File) (casa.Attachment, error) {
-	entry, err := ts.ledger.Get(ctx, key)
-	if err != nil {
-		return casa.Attachment{}, err
-	}
-	if entry.Value == nil {
-		return casa.Attachment{}, ErrExpired
-	}
-	return attachContent(shown.Name, shown.MIMEType, entry.Value)
-}
-
-// dropFiles ignores a failure, since the entries expire with the request.
-func (ts *Toolset) dropFiles(ctx context.Context, stored *storedRequest) {
-	for _, i := range stored.HeldFiles {
-		if entry, err := ts.ledger.Get(ctx, fileEntry(stored.Request.ID, i)); err == nil && entry.Version != "" {
-			_, _ = ts.ledger.Delete(ctx, entry)
-		}
 	}
 }
