@@ -10,6 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/casa/agent"
 )
 
@@ -18,7 +19,7 @@ const inputID = "approval"
 // ask puts a stored request to the host's user.
 func (h handler) ask(ctx context.Context, req *mcp.CallToolRequest, pending *agent.Request) *mcp.CallToolResult {
 	if answersInRetry(req) {
-		return &mcp.CallToolResult{RequestState: requestState(pending.ID, req), InputRequests: mcp.InputRequestMap{inputID: form(pending)}}
+		return &mcp.CallToolResult{RequestState: requestState(pending.ID, req) + h.carry(pending), InputRequests: mcp.InputRequestMap{inputID: form(pending)}}
 	}
 	// go-sdk would do this for us, but turns a form that comes back empty into a protocol error, which the model never sees.
 	open, cancel := context.WithDeadline(ctx, pending.ExpiresAt)
@@ -26,21 +27,23 @@ func (h handler) ask(ctx context.Context, req *mcp.CallToolRequest, pending *age
 	answer, err := req.Session.Elicit(open, form(pending))
 	switch {
 	case err == nil:
-		return h.settle(ctx, pending.ID, judge(answer))
+		return h.settle(ctx, *pending, judge(answer))
 	case open.Err() != nil:
-		return h.settle(ctx, pending.ID, verdict{undecided: "the approval form was not answered in time." + askAgain})
+		return h.settle(ctx, *pending, verdict{undecided: "the approval form was not answered in time." + askAgain})
 	}
-	return h.settle(ctx, pending.ID, unanswered(err.Error()))
+	return h.settle(ctx, *pending, unanswered(err.Error()))
 }
 
 // resume takes the answer that a host sends with its repeat of a call.
 func (h handler) resume(ctx context.Context, req *mcp.CallToolRequest) *mcp.CallToolResult {
-	id, _, _ := strings.Cut(req.Params.RequestState, ".")
-	if req.Params.RequestState != requestState(id, req) {
+	state, carried, _ := strings.Cut(req.Params.RequestState, carryMark)
+	id, _, _ := strings.Cut(state, ".")
+	pending, ok := h.uncarry(id, carried)
+	if !ok || state != requestState(id, req) {
 		return failure("Not sent: that approval is unknown, or was for another call.")
 	}
 	answer, _ := req.Params.InputResponses[inputID].(*mcp.ElicitResult)
-	return h.settle(ctx, id, judge(answer))
+	return h.settle(ctx, pending, judge(answer))
 }
 
 // requestState ties a request's ID to the call that made it, however a host respells the JSON.
@@ -52,22 +55,29 @@ func requestState(id string, req *mcp.CallToolRequest) string {
 	return fmt.Sprintf("%s.%x", id, sha256.Sum256(call))
 }
 
-// settle closes the request. If it was closed before, that outcome stands.
-func (h handler) settle(ctx context.Context, id string, v verdict) *mcp.CallToolResult {
-	if v.yes {
-		out, _ := h.tools.Approve(ctx, id)
+// settle closes the request, of which only a stop needs more than its ID. If it was closed before, that outcome stands.
+func (h handler) settle(ctx context.Context, pending agent.Request, v verdict) *mcp.CallToolResult {
+	switch {
+	case v.yes && h.stopsWater():
+		out, _ := h.tools.Run(ctx, pending)
+		return result(out)
+	case v.yes:
+		out, _ := h.tools.Approve(ctx, pending.ID)
 		return result(out)
 	}
 	// Also for a call that the host has cancelled, which would otherwise stay open in the store.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), maxWait)
 	defer cancel()
+	closeRequest, why := h.tools.Withdraw, v.undecided
 	if v.no {
-		out, _ := h.tools.Decline(ctx, id)
-		return result(out)
+		closeRequest, why = h.tools.Decline, agent.ErrDeclined.Error()+"."
 	}
-	out, _ := h.tools.Withdraw(ctx, id)
-	if errors.Is(out.Err, agent.ErrWithdrawn) {
-		return failure("Not sent: " + v.undecided)
+	out, _ := closeRequest(ctx, pending.ID)
+	switch {
+	case errors.Is(out.Err, agent.ErrWithdrawn) && !v.no:
+		return failure("Not sent: " + why)
+	case errors.Is(out.Err, casa.ErrStore), errors.Is(out.Err, agent.ErrExpired): // the store has no word of this answer
+		out.Text += "\nAs to this answer, " + why
 	}
 	return result(out)
 }

@@ -39,6 +39,9 @@ func (h handler) serve(ctx context.Context, req *mcp.CallToolRequest) (res *mcp.
 		if why := cannotAsk(req); why != "" {
 			return failure("Not sent: this call needs a person's approval, and " + why + " Do not retry. Tell the user."), nil
 		}
+		if h.stopsWater() {
+			return h.askToStop(ctx, req), nil
+		}
 	}
 	out, _ := h.tools.Call(ctx, h.tool.Name, req.Params.Arguments)
 	if out.Pending != nil {
