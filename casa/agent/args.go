@@ -121,10 +121,10 @@ func (o offer) noFiles() error {
 	return fmt.Errorf("%s stores no files: leave files out, and use attach_file to put them on a record or upload_to_files to put them in a folder", o.Name)
 }
 
-// nameList reads a list of names, or one name alone.
+// nameList reads a list of names, which may have been encoded as a string, or one name alone.
 func nameList(arg, kind string, value any) (names []string, err error) {
 	list, ok := value.([]any)
-	if !ok {
+	if text, _ := value.(string); !ok && (!spec.Decodable([]byte(text)) || json.Unmarshal([]byte(text), &list) != nil) {
 		list = []any{value}
 	}
 	for _, item := range list {

@@ -85,11 +85,19 @@ func (o *offeredFiles) find(written string) (name string, file casa.Attachment, 
 	if len(found) > 1 {
 		return "", file, fmt.Errorf("files: %.200q could be any of %+.200q: write one of them exactly", written, found)
 	}
-	if i := slices.Index(o.givenNames, found[0]); i >= 0 {
+	if i := slices.Index(o.givenNames, found[0]); i >= 0 && len(given) > 0 {
 		return found[0], o.given[i], nil
 	}
 	file, err = casa.FSAttachment(o.folder, found[0])
-	return found[0], file, err
+	return o.folderName(found[0]), file, err
+}
+
+// folderName puts ./ before the path of a folder's file that could be taken for a given one.
+func (o *offeredFiles) folderName(name string) string {
+	if len(lookAlikes(name, o.givenNames)) > 0 {
+		return "./" + name
+	}
+	return name
 }
 
 func cleanPath(written string) string { return path.Clean(strings.TrimSpace(written)) }
@@ -138,7 +146,7 @@ func (o *offeredFiles) list() string {
 				names = append(names, "and more that the user can name")
 				return fs.SkipAll
 			default:
-				names = append(names, quoteName(name))
+				names = append(names, quoteName(o.folderName(name)))
 			}
 			return nil
 		})

@@ -122,3 +122,23 @@ func TestAskingAPersonCopiesAFileOnce(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(size*3/2))
 }
+
+func TestAGivenFileHidesNoFolderFileOfItsName(t *testing.T) {
+	srv, folder := sandbox(t), agent.WithFiles(fstest.MapFS{"bill.pdf": {Data: []byte("folder")}})
+	replica := replicas(t, srv, casa.NewMemoryStore())
+	ts := replica(folder, agent.WithAttachments(photo("bill.pdf", "given")))
+	assert.Contains(t, ts.Instructions(), `"bill.pdf", "./bill.pdf"`)
+	require.NoError(t, approve(t, replica(folder), ask(t, ts, "upload_to_files", `{"files":["bill.pdf","./bill.pdf"]}`).ID).Err)
+	require.Len(t, srv.Files(), 2)
+	assert.Equal(t, "given", string(srv.Files()[0].Data))
+	assert.Equal(t, "folder", string(srv.Files()[1].Data))
+	assert.Equal(t, "bill.pdf", srv.Files()[1].Name)
+}
+
+func TestAListOfNamesCanComeAsAString(t *testing.T) {
+	srv := sandbox(t)
+	ts := toolset(t, srv.Client(), agent.WithAttachments(photo("a.jpg", "x"), photo("[1].jpg", "y")))
+	require.NoError(t, call(t, ts, "create_task", `{"title":"a","files":"[\"a.jpg\", \"[1].jpg\"]"}`).Err)
+	require.NoError(t, call(t, ts, "create_task", `{"title":"b","files":"[1].jpg"}`).Err)
+	assert.Len(t, srv.Files(), 3)
+}
