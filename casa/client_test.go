@@ -104,13 +104,16 @@ func TestKeyIsNeverShown(t *testing.T) {
 			assert.NotContains(t, fmt.Sprintf("%v %+v %#v %s", v, v, v, v), secretPart)
 		}
 	}
-	echo := testKey + " " + strings.ReplaceAll(testKey, "/", `\/`) + " " + url.QueryEscape(testKey)
+	echo := testKey + " " + strings.ReplaceAll(testKey, "/", `\/`) + " " + strings.ReplaceAll(testKey, "/", `\u002F`) + " " + url.QueryEscape(testKey)
 	bodies := []string{echo, `{"error":"` + echo + `","requiredScope":"` + echo + `"}`, `{"ok":false,"result":"` + echo + `"}`}
 	for _, status := range []int{200, 201, 302, 401, 403, 429, 500} {
 		for _, body := range bodies {
 			client := fake(t, func(sent) *http.Response { return respond(status, body, "X-Echo", echo) }, logger, casa.WithMaxRetries(0))
 			res, err := client.CreateTask(t.Context(), casa.CreateTaskArgs{Title: "a"})
 			hidden(client, *client, res, err)
+			if res != nil {
+				hidden(string(res.Raw))
+			}
 			for ; err != nil; err = errors.Unwrap(err) {
 				hidden(err)
 				if api, ok := errors.AsType[*casa.APIError](err); ok {

@@ -142,7 +142,7 @@ func (r *record) nextWrite(h history, fieldsSent bool) (*plannedWrite, error) {
 	case !changed && len(files) == 0:
 		return nil, nil
 	case id == "":
-		return nil, transport.Invalid("the record with the key %q has changes to send, but its id is not known: give it to SettleAsDone", r.key)
+		return nil, transport.Invalid("the record with the key %q has changes to send, but its id is not known: settle its write as done again, this time with the id", r.key)
 	case changed:
 		args, err := r.changes(update, id, has.Fields)
 		has.Fields = r.want.Fields

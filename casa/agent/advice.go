@@ -66,9 +66,10 @@ func notDone(tool *spec.Tool, err error) string {
 		return storeFailed
 	case api.RequiredScope != "":
 		return fmt.Sprintf("the key lacks the scope %.60q. Do not retry. Tell the user, who can make a key with it.", api.RequiredScope)
+	case errors.Is(err, casa.ErrStartWithdrawn):
+		return "the water was not started, because a stop was asked for afterwards. Tell the user, and start it only if they still want it."
 	case errors.Is(err, casa.ErrRateLimited) && startsWater(tool):
-		return fmt.Sprintf("the water was not started, because of Casa's rate limit or because a later stop withdrew the start. "+
-			"Tell the user. Only if they still want it, try again in %s.", wait)
+		return fmt.Sprintf("the water was not started, because Casa's rate limit was reached. Tell the user. Only if they still want it, try again in %s.", wait)
 	case errors.Is(err, casa.ErrRateLimited):
 		return fmt.Sprintf("Casa's rate limit was reached, so the call was not sent. It is safe to try again in %s.", wait)
 	case errors.Is(err, casa.ErrAnswerTooLarge):

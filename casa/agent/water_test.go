@@ -72,6 +72,7 @@ func TestADoubleClickDoesNotStartTheWaterAfterAStop(t *testing.T) {
 			assert.Equal(t, agent.StatusNotSent, out.Status)
 			assert.Contains(t, out.Text, "still want")
 		}
+		assert.Contains(t, outs[0].Text, "a stop was asked for afterwards")
 	})
 }
 

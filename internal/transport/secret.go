@@ -7,11 +7,13 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -21,6 +23,7 @@ const redacted = "[redacted]"
 type Secret struct {
 	// spellings returns the key, then the other ways in which a server may echo it.
 	spellings func() []string
+	escaped   func() *regexp.Regexp
 }
 
 var headerPrefix = regexp.MustCompile(`(?i)^(authorization:\s*)?bearer(\s+|$)`)
@@ -40,7 +43,7 @@ func ParseSecret(pasted string) (Secret, error) {
 	}
 	quoted, _ := json.Marshal(key)
 	all := slices.Compact([]string{key, string(quoted[1 : len(quoted)-1]), strings.ReplaceAll(key, "/", `\/`), url.QueryEscape(key)})
-	return Secret{func() []string { return all }}, nil
+	return Secret{func() []string { return all }, sync.OnceValue(func() *regexp.Regexp { return escapedPattern(key) })}, nil
 }
 
 // unpaste trims what a clipboard, an editor or an env file leaves around a value.
@@ -83,7 +86,23 @@ func (s Secret) Bytes(data []byte) []byte {
 			data = bytes.ReplaceAll(data, []byte(key), []byte(redacted))
 		}
 	}
+	if s.guarded() != nil && bytes.Contains(data, []byte(`\u00`)) {
+		data = s.escaped().ReplaceAllLiteral(data, []byte(redacted))
+	}
 	return data
+}
+
+// escapedPattern matches key with any of its characters escaped, as some JSON encoders escape a plus sign.
+func escapedPattern(key string) *regexp.Regexp {
+	var pattern strings.Builder
+	for _, r := range key {
+		escape := ""
+		if strings.ContainsRune(`/"\`, r) {
+			escape = `\\?`
+		}
+		fmt.Fprintf(&pattern, `(?:%s%s|\\u(?i:%04x))`, escape, regexp.QuoteMeta(string(r)), r)
+	}
+	return regexp.MustCompile(pattern.String())
 }
 
 func (s Secret) header(h http.Header) http.Header {
