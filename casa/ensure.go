@@ -23,6 +23,8 @@ import (
 //
 // A text that is no longer set is emptied. A change that the update tool cannot
 // make, such as another home or a date that is no longer set, is [ErrInvalid].
+// [WithUnsetFieldsKept] leaves such fields alone.
+//
 // Files given by [WithAttachments] are attached once each, and are told apart by
 // their content. There may be more than five.
 //
@@ -39,15 +41,20 @@ func Ensure[Args RecordArgs](ctx context.Context, c *Client, key string, args Ar
 	return res, r.callError(err)
 }
 
+// WithUnsetFieldsKept has [Ensure] change only the fields that are set in its
+// arguments, and leave the others as it last sent them. Other calls ignore it.
+func WithUnsetFieldsKept() CallOption { return func(k *call) { k.keepUnset = true } }
+
 // record is what a caller wants the record with a key to hold.
 type record struct {
-	client *Client
-	key    string
-	create *spec.Tool
-	args   any // a pointer to the struct
-	opts   []CallOption
-	files  []Attachment // in the order of want.Files
-	want   hashedContent
+	client    *Client
+	key       string
+	create    *spec.Tool
+	args      any // a pointer to the struct
+	opts      []CallOption
+	files     []Attachment // in the order of want.Files
+	want      hashedContent
+	keepUnset bool
 }
 
 func newRecord[Args RecordArgs](ctx context.Context, c *Client, key string, args *Args, opts []CallOption) (*record, error) {
@@ -70,7 +77,7 @@ func newRecord[Args RecordArgs](ctx context.Context, c *Client, key string, args
 		}
 	}
 	var err error
-	r.files = k.files
+	r.files, r.keepUnset = k.files, k.keepUnset
 	r.want, err = k.hashContent(key, args)
 	return r, err
 }
@@ -138,19 +145,31 @@ func (r *record) nextWrite(h history, fieldsSent bool) (*plannedWrite, error) {
 	}
 
 	id, update := createdID(h.create), spec.UpdaterOf(r.create)
-	switch changed := !fieldsSent && !maps.Equal(has.Fields, r.want.Fields); {
+	wanted := r.wantedFields(has.Fields)
+	switch changed := !fieldsSent && !maps.Equal(has.Fields, wanted); {
 	case !changed && len(files) == 0:
 		return nil, nil
 	case id == "":
 		return nil, transport.Invalid("the record with the key %q has changes to send, but its id is not known: settle its write as done again, this time with the id", r.key)
 	case changed:
-		args, err := r.changes(update, id, has.Fields)
-		has.Fields = r.want.Fields
+		args, err := r.changes(update, id, has.Fields, wanted)
+		has.Fields = wanted
 		return r.change(h, update.Name, args, nil, has, len(files) == 0), err
 	}
 	args := AttachFileArgs{Home: has.Home, TargetType: TargetType(r.create.Record), TargetID: id}
 	has.Files = slices.Concat(has.Files, sums[:batch])
 	return r.change(h, "attach_file", args, files[:batch], has, batch == len(files)), nil
+}
+
+// wantedFields returns the hashes of the fields that the record is to hold.
+func (r *record) wantedFields(sent map[string]string) map[string]string {
+	if !r.keepUnset {
+		return r.want.Fields
+	}
+	wanted := map[string]string{}
+	maps.Copy(wanted, sent)
+	maps.Copy(wanted, r.want.Fields)
+	return wanted
 }
 
 // change plans the write that follows h, after which the record holds after.
@@ -177,13 +196,13 @@ func (r *record) filesNotIn(attached []string) (files []Attachment, sums []strin
 }
 
 // changes returns the arguments of the update from the fields that were sent to those that are wanted.
-func (r *record) changes(update *spec.Tool, id string, sent map[string]string) (spec.Args, error) {
+func (r *record) changes(update *spec.Tool, id string, sent, wanted map[string]string) (spec.Args, error) {
 	args := spec.Args{update.IDParam: id}
 	var problems []string
 	for _, field := range r.create.Params {
 		p := update.Param(field.Name)
 		switch value, set := r.want.values[field.Name]; {
-		case sent[field.Name] == r.want.Fields[field.Name] && (p == nil || !p.Required):
+		case sent[field.Name] == wanted[field.Name] && (p == nil || !p.Required):
 		case p == nil:
 			problems = append(problems, fmt.Sprintf("%s differs from what was last sent, and %s cannot change it", field.Name, update.Name))
 		case set:

@@ -2,7 +2,6 @@ package casa_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log"
 	"strings"
@@ -24,7 +23,7 @@ func ExampleClient_KeyedWrites() {
 
 	for _, bills := range []map[string]float64{{"Water": 40}, {}, {}, {"Water": 41.5}, {}} {
 		for name, cost := range bills {
-			report(casa.Ensure(ctx, client, "bill/"+name, casa.CreateServiceArgs{Name: name, Cost: new(cost), Status: casa.ServiceStatusActive}))
+			report(casa.Ensure(ctx, client, "bill/"+name, casa.CreateServiceArgs{Name: name, Cost: new(cost), Notes: "Synced", Status: casa.ServiceStatusActive}))
 		}
 
 		known, err := client.KeyedWrites(ctx, "bill/")
@@ -37,22 +36,16 @@ func ExampleClient_KeyedWrites() {
 				continue
 			}
 			cancelled := casa.CreateServiceArgs{Name: name, Status: casa.ServiceStatusCancelled}
-			res, err := casa.Ensure(ctx, client, w.Key, cancelled)
-			if errors.Is(err, casa.ErrInvalid) { // Cost is no longer set, so have Ensure forget it
-				if err = casa.Adopt(ctx, client, w.Key, w.RecordID, casa.CreateServiceArgs{Name: name}); err == nil {
-					res, err = casa.Ensure(ctx, client, w.Key, cancelled)
-				}
-			}
-			report(res, err)
+			report(casa.Ensure(ctx, client, w.Key, cancelled, casa.WithUnsetFieldsKept()))
 		}
 
 		water := srv.Records("service")[0].Fields
-		fmt.Println(water["status"], water["cost"], "writes:", len(srv.Calls()))
+		fmt.Println(water["status"], water["cost"], water["notes"], "writes:", len(srv.Calls()))
 	}
 	// Output:
-	// active 40 writes: 1
-	// cancelled 40 writes: 2
-	// cancelled 40 writes: 2
-	// active 41.5 writes: 3
-	// cancelled 41.5 writes: 4
+	// active 40 Synced writes: 1
+	// cancelled 40 Synced writes: 2
+	// cancelled 40 Synced writes: 2
+	// active 41.5 Synced writes: 3
+	// cancelled 41.5 Synced writes: 4
 }

@@ -41,8 +41,9 @@ func WithLedgerKey(key ledger.Key) CallOption {
 type keyed struct {
 	key *ledger.Key // nil for none
 	// userKey is false for the module's own keys, each of which can stand for only one call.
-	userKey  bool
-	contents ledger.Contents // of one of the module's own keys
+	userKey   bool
+	contents  ledger.Contents // of one of the module's own keys
+	keepUnset bool            // for Ensure
 
 	replayed     bool // the answer is an earlier call's
 	earlierDoubt bool // an earlier call with the key may have happened

@@ -32,7 +32,10 @@ func (ts *Toolset) decide(ctx context.Context, e *Event, given *Request, act cli
 		waiting = ctx
 	}
 	ts.sweep(waiting, tool)
-	return ts.follow(waiting, stored, act)
+	out := ts.follow(waiting, stored, act)
+	// A host passes this text on in a message of its own, perhaps hours after the call.
+	out.Text += fmt.Sprintf("\nThis is the outcome of the call %s %s", e.Tool, shorten(string(e.Args), maxQuotedBytes))
+	return out
 }
 
 // follow reloads the request until it has an outcome, or act has had its way.
@@ -75,7 +78,9 @@ func (ts *Toolset) earlierOutcome(ctx context.Context, stored *storedRequest) (_
 		return Output{}, false
 	}
 	if why := closedBecause[stored.State]; why != nil {
-		return unsent(why), true
+		out := unsent(why)
+		out.Repeat = true
+		return out, true
 	}
 	w, err := ts.ledger.Await(ctx, stored.ledgerKey().ID)
 	if err == nil && stored.State != finished {

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"testing"
 	"testing/synctest"
@@ -89,7 +90,7 @@ func TestClicksInAnyOrderAgreeWithWhatHappened(t *testing.T) {
 			for _, out := range outs {
 				if out.Status == agent.StatusDone {
 					assert.Equal(t, 1, stored, seed)
-				} else if out.Text == "Not sent: "+agent.ErrDeclined.Error() {
+				} else if errors.Is(out.Err, agent.ErrDeclined) {
 					assert.Zero(t, stored, seed)
 				}
 				assert.NotEqual(t, agent.StatusUnknown, out.Status, seed)
@@ -102,8 +103,12 @@ func TestANoIsFinal(t *testing.T) {
 	srv := sandbox(t)
 	replica := replicas(t, srv, casa.NewMemoryStore())
 	req := ask(t, replica(), "create_expense", expense)
-	require.ErrorIs(t, decline(t, replica(), req.ID).Err, agent.ErrDeclined)
-	require.ErrorIs(t, approve(t, replica(), req.ID).Err, agent.ErrDeclined)
+	first, second := decline(t, replica(), req.ID), approve(t, replica(), req.ID)
+	require.ErrorIs(t, first.Err, agent.ErrDeclined)
+	require.ErrorIs(t, second.Err, agent.ErrDeclined)
+	assert.Contains(t, first.Text, "the call create_expense "+expense)
+	assert.False(t, first.Repeat)
+	assert.True(t, second.Repeat)
 	require.ErrorIs(t, run(t, replica(), req).Err, agent.ErrDeclined)
 	assert.Empty(t, srv.Calls())
 }

@@ -41,7 +41,7 @@ func TestAnObserverSeesEveryActionAndNoContents(t *testing.T) {
 	assert.Equal(t, []string{
 		"call create_task: done  false", "call create_task: done  true", "call create_task: not sent invalid false",
 		"call : not sent not_offered false", "call create_expense: pending  false",
-		"decline create_expense: not sent declined false", "approve create_expense: not sent declined false",
+		"decline create_expense: not sent declined false", "approve create_expense: not sent declined true",
 	}, lines)
 	assert.Equal(t, srv.Calls()[0].CorrelationID, events[1].CorrelationID)
 	assert.Equal(t, id, events[4].RequestID)

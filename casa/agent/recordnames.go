@@ -106,8 +106,12 @@ func around(line string, at int) string {
 	if start := min(at-maxQuotedBytes*2/3, len(line)-maxQuotedBytes); start > 0 {
 		line = "…" + strings.ToValidUTF8(line[start:], "")
 	}
-	if len(line) > maxQuotedBytes+len("…") {
-		line = cut(line, maxQuotedBytes) + "…"
+	return shorten(line, maxQuotedBytes)
+}
+
+func shorten(text string, n int) string {
+	if len(text) > n+len("…") {
+		return cut(text, n) + "…"
 	}
-	return line
+	return text
 }

@@ -51,19 +51,25 @@ func (s sqlite) read(ctx context.Context, op operation) error {
 	})
 }
 
-// write raises synchronous for one statement. Below EXTRA a power cut can undo
-// a commit, and a forgotten key would let its write be sent again.
+// writePragmas hold for each change. Below EXTRA a power cut can undo a commit,
+// and a forgotten key would let its write be sent again. Without secure_delete,
+// an erased account and the files of a decided request would stay in the file.
+var writePragmas = map[string]string{"synchronous": "EXTRA", "secure_delete": "ON"}
+
+// write sets the pragmas for one operation, as the connection is the caller's.
 func (s sqlite) write(ctx context.Context, op operation) error {
 	return s.read(ctx, func(ctx context.Context, conn querier) error {
-		var before int
-		if err := conn.QueryRowContext(ctx, `PRAGMA synchronous`).Scan(&before); err != nil {
-			return err
+		for name, value := range writePragmas {
+			var before int
+			if err := conn.QueryRowContext(ctx, "PRAGMA "+name).Scan(&before); err != nil {
+				return err
+			}
+			if _, err := conn.ExecContext(ctx, "PRAGMA "+name+" = "+value); err != nil {
+				return err
+			}
+			// If this fails, the caller's connection is only slower than it was.
+			defer func() { _, _ = conn.ExecContext(ctx, fmt.Sprint("PRAGMA ", name, " = ", before)) }()
 		}
-		if _, err := conn.ExecContext(ctx, `PRAGMA synchronous = EXTRA`); err != nil {
-			return err
-		}
-		// If this fails, the caller's connection is only slower than it was.
-		defer func() { _, _ = conn.ExecContext(ctx, fmt.Sprint(`PRAGMA synchronous = `, before)) }()
 		return op(ctx, conn)
 	})
 }

@@ -1,6 +1,7 @@
 package casasql_test
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"fmt"
@@ -118,5 +119,26 @@ func TestNewNamesWhatIsWrong(t *testing.T) {
 	} {
 		_, err := casasql.New(t.Context(), db)
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestWhatIsDeletedLeavesTheFile(t *testing.T) {
+	for _, pragmas := range []string{"", "?_pragma=journal_mode(WAL)"} {
+		path := newPath(t)
+		db := openDB(t, path+pragmas)
+		store := newStore(t, db)
+		for _, account := range []string{"erased", "kept"} {
+			for _, size := range []int{1, 10_000} {
+				entry := casastore.Entry{Key: fmt.Sprint(size), Version: "1", Value: bytes.Repeat([]byte(account+" photo"), size)}
+				_, err := store.Put(t.Context(), account, entry, "")
+				require.NoError(t, err)
+			}
+		}
+		require.NoError(t, store.DeleteAccount(t.Context(), "erased"))
+		require.NoError(t, db.Close())
+		file, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.Zero(t, bytes.Count(file, []byte("erased")))
+		assert.Positive(t, bytes.Count(file, []byte("kept photo")))
 	}
 }

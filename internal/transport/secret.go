@@ -17,7 +17,10 @@ import (
 	"unicode"
 )
 
-const redacted = "[redacted]"
+const (
+	redacted   = "[redacted]"
+	jsonEscape = `\u00` // starts the escape of any character that a key can have
+)
 
 // Secret is a bearer key. It lives in a closure, where no fmt verb can reach it.
 type Secret struct {
@@ -76,6 +79,9 @@ func (s Secret) Text(text string) string {
 	for _, key := range s.guarded() {
 		text = strings.ReplaceAll(text, key, redacted)
 	}
+	if s.guarded() != nil && strings.Contains(text, jsonEscape) {
+		text = s.escaped().ReplaceAllLiteralString(text, redacted)
+	}
 	return text
 }
 
@@ -86,7 +92,7 @@ func (s Secret) Bytes(data []byte) []byte {
 			data = bytes.ReplaceAll(data, []byte(key), []byte(redacted))
 		}
 	}
-	if s.guarded() != nil && bytes.Contains(data, []byte(`\u00`)) {
+	if s.guarded() != nil && bytes.Contains(data, []byte(jsonEscape)) {
 		data = s.escaped().ReplaceAllLiteral(data, []byte(redacted))
 	}
 	return data
