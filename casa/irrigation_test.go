@@ -220,3 +220,32 @@ func TestStopThatCannotWaitOutAPauseStillWithdrawsItsStart(t *testing.T) {
 		assert.Equal(t, []string{"run@0s"}, l.finished())
 	})
 }
+
+func TestStopWithAShortDeadlineLeavesBehindAHungStart(t *testing.T) {
+	for _, starts := range []int{1, 3} {
+		synctest.Test(t, func(t *testing.T) {
+			var sentTools list[string]
+			client := fake(t, func(s sent) *http.Response {
+				if sentTools.add(s.Tool); s.Tool == "run_irrigation_zone" {
+					time.Sleep(time.Minute)
+				}
+				return respond(200, okAnswer)
+			})
+			errs := make(chan error, starts)
+			for range starts {
+				go func() { errs <- water(t.Context(), client) }()
+				synctest.Wait()
+			}
+			began := time.Now()
+			ctx, cancel := context.WithTimeout(t.Context(), 4*time.Second)
+			defer cancel()
+			require.NoError(t, stopWater(ctx, client))
+			assert.Equal(t, 2*time.Second, time.Since(began))
+			for range starts - 1 {
+				require.ErrorIs(t, <-errs, casa.ErrStartWithdrawn)
+			}
+			require.NoError(t, <-errs)
+			assert.Equal(t, []string{"run_irrigation_zone", "stop_irrigation_zone"}, sentTools.all())
+		})
+	}
+}

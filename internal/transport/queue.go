@@ -120,10 +120,27 @@ func (q *Queue) heldUntil(t *ticket, now time.Time) (until time.Time) {
 				until = latest(until, other.started.Add(urgentPatience))
 			}
 		}
+		if due, ok := q.overrideDue(); ok && due.Before(until) {
+			until = due
+		}
 	} else if now.Before(latest(q.paused.asks, q.closed.asks).Add(rampFor)) && q.inFlight > q.answered/rampStep {
 		until = q.lastStart.Add(rampPatience)
 	}
 	return until
+}
+
+// overrideDue is when a waiting Override call has used half of the time to its
+// deadline. It then waits for no High call, as it would rather go early than not at all.
+func (q *Queue) overrideDue() (due time.Time, ok bool) {
+	for _, t := range q.waiting {
+		if t.priority < High {
+			break
+		}
+		if half := t.queued.Add(t.deadline.Sub(t.queued) / 2); t.priority == Override && !t.deadline.IsZero() && (!ok || half.Before(due)) {
+			due, ok = half, true
+		}
+	}
+	return due, ok
 }
 
 // dispatch admits every call that may start, and sets the one timer for the next.
@@ -154,6 +171,9 @@ func (q *Queue) dispatch(now time.Time) {
 
 // holdsUpOverride reports whether a High call that has quota at turn must make way for a waiting Override call.
 func (q *Queue) holdsUpOverride(turn, now time.Time) bool {
+	if due, ok := q.overrideDue(); ok && !now.Before(due) {
+		return true
+	}
 	needsQuota := turn.After(latest(now, q.paused.until))
 	return slices.ContainsFunc(q.waiting, func(t *ticket) bool {
 		return t.priority == Override && (needsQuota || now.Sub(latest(t.queued, q.paused.until)) >= overridePatience)
