@@ -3,7 +3,6 @@ package transport
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -116,7 +115,7 @@ func (b *answerBody) Read(p []byte) (int, error) {
 	case err != nil:
 		err = b.x.explain(err)
 	case time.Since(b.began)/AnswerTimeouts > b.x.timeout:
-		err = timeoutError(fmt.Sprintf("the answer had not ended after %s", AnswerTimeouts*b.x.timeout))
+		err = stalled("the answer had not ended after %s", AnswerTimeouts*b.x.timeout)
 	case n > 0:
 		b.x.progressed()
 	}

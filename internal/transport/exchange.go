@@ -47,7 +47,7 @@ func (c *Client) Do(ctx context.Context, req *Request) Outcome {
 	x := &exchange{client: c, req: req, caller: ctx, parent: cmp.Or(req.AttemptContext, ctx), timeout: c.Timeout(req.Slow), attempt: &attempt{}}
 	x.ctx, x.cancel = context.WithCancelCause(x.parent)
 	x.stalled = time.AfterFunc(math.MaxInt64, func() {
-		x.cancel(timeoutError(fmt.Sprintf("timed out after %s without progress", x.timeout)))
+		x.cancel(stalled("timed out after %s without progress", x.timeout))
 	})
 	x.takeTickets()
 

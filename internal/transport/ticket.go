@@ -59,7 +59,7 @@ func (t *ticket) wait(ctx context.Context) (time.Duration, error) {
 		case now.Before(q.closed.until) && t.priority != unpaced:
 			return left, errClosed
 		case late:
-			return left, lateError(left)
+			return left, tooLateError(left)
 		}
 
 		start = latest(start, q.rampUntil(t, now))
