@@ -46,9 +46,8 @@ type Store interface {
 // of an account's keys has to read them all.
 type PrefixLister interface {
 	// ListPrefix is [Store.List] for the entries whose keys start with prefix, byte
-	// for byte. The prefix is any string, and may end inside a character. The cost
-	// must not exceed that of reading the group or the keys with the prefix,
-	// whichever are fewer.
+	// for byte. The prefix is any string, and may end inside a character. It should
+	// read the values of the matching entries only, and must cost no more than List.
 	ListPrefix(ctx context.Context, account, group, prefix string) ([]Entry, error)
 }
 
