@@ -1,0 +1,183 @@
+package rows
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Matches are the rows that show a name.
+type Matches struct {
+	// Certain has the rows whose record has exactly that name.
+	Certain []Row
+	// Possible has the rows that show it as a whole phrase, in a wording that leaves open whether it is the record's
+	// name, a part of the name, or another field. "Water (hot)" is a possible match for "Water".
+	Possible []Row
+}
+
+// Match returns the rows that show the name, ignoring case and spacing. Records that have no name, such as insurance
+// policies, match by any field. No matches and no error mean that the answer does not list the name.
+//
+// The error matches [ErrUnreadable] if the answer cannot be read, or if the name is on a line that is not a row. In
+// the second case, the rows that do match are returned with it.
+func (l *List) Match(name string) (Matches, error) {
+	name = normalize(name)
+	var matches Matches
+	if name == "" || l.err != nil {
+		return matches, l.err
+	}
+
+	layout := l.sharedLayout()
+	for _, row := range l.rows {
+		switch l.compare(row, name, layout) {
+		case certain:
+			matches.Certain = append(matches.Certain, row.row())
+		case possible:
+			matches.Possible = append(matches.Possible, row.row())
+		}
+	}
+	for _, other := range l.others {
+		text := normalize(other.body)
+		// Before it says that a name is not listed, it must be nowhere in the lines that it could not read.
+		mayHideName := len(matches.Certain) == 0 && other.idCount > 0 && strings.Contains(text, name)
+		if mayHideName || showsPhrase(text, name) {
+			return matches, unreadable("the name is on a line that has no id of its own, or has several")
+		}
+	}
+	return matches, nil
+}
+
+// verdict says whether a row's record has a name.
+type verdict int
+
+const (
+	different verdict = iota
+	possible
+	certain
+)
+
+func (l *List) compare(row line, name string, layout layout) verdict {
+	if strings.EqualFold(row.id, name) {
+		return certain
+	}
+	if !strings.Contains(row.masked, name) {
+		return different
+	}
+	if l.kind.unnamed {
+		return compareAnyField(row.masked, name, layout)
+	}
+
+	if delimited, found := delimitedName(row); found {
+		switch {
+		case delimited == name || unquote(delimited) == name:
+			return certain
+		case strings.HasPrefix(delimited, name) && fieldFollows.MatchString(delimited[len(name):]):
+			return possible // in "title: Water, open", the status may be a field without a label
+		}
+		return different
+	}
+
+	// Nothing marks the name, so it is taken to come first. A status that comes first is probably not a name.
+	rest, comesFirst := strings.CutPrefix(layout.fromName(row.masked), name)
+	if comesFirst && layout.endsField(rest) && !onlyStatus.MatchString(name) {
+		return certain
+	}
+	if showsPhrase(row.masked, name) {
+		return possible
+	}
+	return different
+}
+
+func compareAnyField(masked, value string, layout layout) verdict {
+	result := different
+	for start := range occurrences(masked, value) {
+		before, after := masked[:start], masked[start+len(value):]
+		if !isPhrase(before, after) {
+			continue
+		}
+		if layout.endsField(strings.TrimLeft(after, `"*`)) {
+			return certain
+		}
+		result = possible
+	}
+	return result
+}
+
+const separators = `,;:|·•—–\-()\[\]{}`
+
+var (
+	phraseStart = regexp.MustCompile(`(?:^|[` + separators + `\x00"'*_=./>` + "`" + `]|\d|\b(?:and|is|are))\s*$`)
+	phraseEnd   = regexp.MustCompile(`^(?:\s*(?:$|[` + separators + `\x00"*_.$#/` + "`" + `])|'(?:\W|$)| (?:and|by|due|has|id|is)\b)`)
+	labelEnd    = regexp.MustCompile(`^"?[:=]`)
+	onlyStatus  = regexp.MustCompile(`^` + statusPattern + `$`)
+)
+
+// showsPhrase reports whether text has the phrase with no other word of the same phrase before or after it.
+func showsPhrase(text, phrase string) bool {
+	for start := range occurrences(text, phrase) {
+		if isPhrase(text[:start], text[start+len(phrase):]) {
+			return true
+		}
+	}
+	return false
+}
+
+// isPhrase reports whether the text between before and after is a whole phrase, and not the label of a later field.
+func isPhrase(before, after string) bool {
+	isLabel := labelEnd.MatchString(after) && strings.HasSuffix(strings.TrimRight(before, ` "`), ";")
+	const enoughContext = 8 // bytes; the pattern would otherwise scan the whole line for each occurrence
+	return !isLabel && phraseEnd.MatchString(after) && phraseStart.MatchString(before[max(0, len(before)-enoughContext):])
+}
+
+const (
+	labelPattern = `["*]*[a-z][a-z_ ]{0,24}["*]* ?[:=]`
+	// idPrefixPattern matches what can come before the name: the id and the punctuation around it.
+	idPrefixPattern = `^[{| ]*(?:[(\[]?\x00[)\]]?[,;:|·•—–\- ]*)?`
+	quotedPattern   = `"[^"]+"|\*\*[^*]+\*\*|` + "`[^`]+`"
+)
+
+var (
+	startsWithLabel = regexp.MustCompile(idPrefixPattern + labelPattern)
+	nameLabel       = regexp.MustCompile(`(?:^|[,;|·•{\x00])[)\]:—–\- ]*["*]*(?:name|title|path)["*]* ?[:=]\** ?`)
+	// labeledValueEnd matches the next label, the id, or the end of the line.
+	labeledValueEnd = regexp.MustCompile(` ?[,;|·•] ?` + labelPattern + `|[,;|·•—–\-(\[ ]*\x00| ?[;|}],?$|$`)
+	quotedValue     = regexp.MustCompile(`^(` + quotedPattern + `) ?(?:$|[,;|·•}\x00])`)
+	quotedFirst     = regexp.MustCompile(idPrefixPattern + `(?:(?:the )?([a-z]+):? )?(` + quotedPattern + `)` +
+		`(?: ?(?:$|[` + separators + `\x00.])| (?:due|has|is)\b)`)
+)
+
+// delimitedName returns the record's name if the row marks where it starts and ends. A table's column, a label such
+// as "title:", quotation marks and bold type all do that.
+func delimitedName(row line) (name string, found bool) {
+	column := slices.IndexFunc(row.header, func(header string) bool {
+		return slices.Contains([]string{"name", "title", "path"}, unquote(header))
+	})
+	if values := cells(row.masked); column >= 0 && len(values) == len(row.header) {
+		name, _, _ = strings.Cut(values[column], idMark)
+		return strings.TrimRight(name, " (["), true
+	}
+
+	if label := nameLabel.FindStringIndex(row.masked); label != nil && startsWithLabel.MatchString(row.masked) {
+		value := row.masked[label[1]:]
+		if quoted := quotedValue.FindStringSubmatch(value); quoted != nil {
+			return quoted[1], true
+		}
+		return value[:labeledValueEnd.FindStringIndex(value)[0]], true
+	}
+
+	match := quotedFirst.FindStringSubmatch(row.masked)
+	if match != nil && (match[1] == "" || recordWords[match[1]]) && !onlyStatus.MatchString(unquote(match[2])) {
+		return match[2], true
+	}
+	return "", false
+}
+
+// unquote removes one pair of quotation marks, or of Markdown's marks for bold type or code.
+func unquote(text string) string {
+	for _, mark := range []string{`"`, "**", "`"} {
+		if len(text) > 2*len(mark) && strings.HasPrefix(text, mark) && strings.HasSuffix(text, mark) {
+			return text[len(mark) : len(text)-len(mark)]
+		}
+	}
+	return text
+}
