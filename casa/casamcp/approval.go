@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -15,95 +14,95 @@ import (
 	"github.com/casa-sdk/casa-go/casa/agent"
 )
 
-const inputID = "approval"
+// formID names the approval form among the inputs that a call asks the host for.
+const formID = "approval"
 
-// ask puts a request to the host's user.
+// ask shows a pending request to the host's user as a form.
 func (h handler) ask(ctx context.Context, req *mcp.CallToolRequest, pending agent.Request) *mcp.CallToolResult {
-	if answersInRetry(req) {
-		state := requestState(pending.ID, h.tool.Name, req.Params.Arguments)
-		return &mcp.CallToolResult{RequestState: state, InputRequests: mcp.InputRequestMap{inputID: form(pending)}}
+	if repeatsCallWithAnswer(req) {
+		return &mcp.CallToolResult{
+			RequestState:  requestState(pending.ID, h.tool.Name, req.Params.Arguments),
+			InputRequests: mcp.InputRequestMap{formID: form(pending)},
+		}
 	}
-	// go-sdk would do this for us, but turns a form that comes back empty into a protocol error, which the model never sees.
-	open, cancel := context.WithDeadline(ctx, pending.ExpiresAt)
+	return h.applyAnswer(ctx, pending, elicit(ctx, req.Session, pending))
+}
+
+// elicit sends the form over the session and waits for the answer, as protocols before 2026-07-28 require.
+// go-sdk can do this by itself, but it turns an empty form into a protocol error, which the model never sees.
+func elicit(ctx context.Context, session *mcp.ServerSession, pending agent.Request) formAnswer {
+	ctx, cancel := context.WithDeadline(ctx, pending.ExpiresAt)
 	defer cancel()
-	answer, err := req.Session.Elicit(open, form(pending))
+	answer, err := session.Elicit(ctx, form(pending))
 	switch {
 	case err == nil:
-		return h.settle(ctx, pending, readAnswer(answer))
-	case open.Err() != nil:
-		return h.settle(ctx, pending, neither("the approval form was not answered in time."))
+		return readAnswer(answer)
+	case ctx.Err() != nil:
+		return noDecision("the approval form was not answered in time.")
+	default:
+		return invalidAnswer(err.Error())
 	}
-	return h.settle(ctx, pending, invalidAnswer(err.Error()))
 }
 
-// resume takes the answer that a host sends with its repeat of a call.
+// resume handles a call that the host has repeated in order to deliver the answer to a form.
 func (h handler) resume(ctx context.Context, req *mcp.CallToolRequest) *mcp.CallToolResult {
-	id, _, _ := strings.Cut(req.Params.RequestState, ".")
-	pending := agent.Request{ID: id}
-	ok := h.tool.Deferred && req.Params.RequestState == requestState(id, h.tool.Name, req.Params.Arguments)
-	if ok && h.stopsWater {
-		pending, ok = h.stopToResume(ctx, req, id)
+	const mismatch = "that approval is unknown, or was for another call."
+	state, args := req.Params.RequestState, req.Params.Arguments
+	id, _, _ := strings.Cut(state, ".")
+	if !h.tool.Deferred || state != requestState(id, h.tool.Name, args) {
+		return h.notSent(mismatch)
 	}
-	if !ok {
-		return h.notSent("that approval is unknown, or was for another call.")
+	pending, found := h.runner.find(ctx, id, args)
+	if !found {
+		return h.notSent(mismatch)
 	}
-	answer, _ := req.Params.InputResponses[inputID].(*mcp.ElicitResult)
-	return h.settle(ctx, pending, readAnswer(answer))
+	answer, _ := req.Params.InputResponses[formID].(*mcp.ElicitResult)
+	return h.applyAnswer(ctx, pending, readAnswer(answer))
 }
 
-// stopToResume builds the stop anew from the call's own arguments. It prefers the stored
-// request with that ID only if that is the same stop, so that an earlier answer to it stands.
-func (h handler) stopToResume(ctx context.Context, req *mcp.CallToolRequest, id string) (_ agent.Request, ok bool) {
-	found := make(chan agent.Request, 1)
-	go func() {
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		stored, _ := h.tools.Request(ctx, id)
-		found <- stored
-	}()
-	fresh, err := h.tools.Prepare(ctx, h.tool.Name, req.Params.Arguments)
-	if stored := <-found; stored.ID != "" {
-		return stored, err == nil && requestState(id, stored.Tool, stored.Args) == requestState(id, fresh.Tool, fresh.Args)
-	}
-	return fresh, err == nil
-}
-
-// requestState ties a request's ID to a call, however a host respells the JSON. The digest catches
-// a host's mix-up, and is no signature: what protects a stored request is that its ID cannot be guessed.
+// requestState returns the value that a host sends back with the answer to a form. It is the request's ID and
+// a digest of the call. The arguments are decoded first, so the host may format their JSON differently.
+//
+// The digest detects a host that pairs an answer with the wrong call. It is not a signature: a stored request is
+// protected by its ID, which cannot be guessed.
 func requestState(id, tool string, args json.RawMessage) string {
 	var decoded any
-	_ = json.Unmarshal(args, &decoded) // missing arguments are nil
+	_ = json.Unmarshal(args, &decoded) // Missing arguments stay nil.
 	call, _ := json.Marshal([]any{id, tool, decoded})
 	return fmt.Sprintf("%s.%x", id, sha256.Sum256(call))
 }
 
-// settle acts on the answer, unless an earlier one stands. Except for a stop, it uses only the request's ID.
-func (h handler) settle(ctx context.Context, pending agent.Request, answer formAnswer) *mcp.CallToolResult {
+// applyAnswer passes the answer to the toolset, and returns the outcome for the model.
+// If the request was decided earlier, the toolset returns the outcome of that decision.
+func (h handler) applyAnswer(ctx context.Context, pending agent.Request, answer formAnswer) *mcp.CallToolResult {
+	if answer.approved {
+		return result(h.runner.approve(ctx, pending))
+	}
+
+	out := h.closeRequest(ctx, pending.ID, answer)
+	answerNotRecorded := errors.Is(out.Err, casa.ErrStore) || errors.Is(out.Err, agent.ErrExpired)
 	switch {
-	case answer.yes && h.stopsWater:
-		out, _ := h.tools.Run(ctx, pending)
-		return result(out)
-	case answer.yes:
-		out, _ := h.tools.Approve(ctx, pending.ID)
-		return result(out)
+	case errors.Is(out.Err, agent.ErrWithdrawn) && !answer.denied:
+		out.Text = "Not sent: " + answer.explanation
+	case answerNotRecorded:
+		out.Text += "\nAs to this answer, " + answer.explanation
 	}
-	// The request is closed even if the host has cancelled the call.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), maxWait)
-	defer cancel()
-	var out agent.Output
-	if answer.no {
-		out, _ = h.tools.DeclineWithReason(ctx, pending.ID, answer.reason)
-	} else {
-		out, _ = h.tools.Withdraw(ctx, pending.ID)
-	}
-	switch {
-	case errors.Is(out.Err, agent.ErrWithdrawn) && !answer.no:
-		out.Text = "Not sent: " + answer.meaning
-	case errors.Is(out.Err, casa.ErrStore), errors.Is(out.Err, agent.ErrExpired): // the answer was not recorded
-		out.Text += "\nAs to this answer, " + answer.meaning
-	}
+	// A written reason proves that a person saw the form.
 	if out.IsError && answer.reason == "" {
-		out.Text += "\nIf the user says that they saw no form, this MCP host answers forms without showing them. Then tell them what to change: " + h.noFormsAdvice
+		out.Text += "\nIf the user says that they saw no form, this MCP host answers forms without showing them. " +
+			"Then tell them what to change: " + h.noFormsAdvice
 	}
 	return result(out)
+}
+
+// closeRequest closes a request that was not approved, even if the host has cancelled the call.
+func (h handler) closeRequest(ctx context.Context, id string, answer formAnswer) agent.Output {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), maxWait)
+	defer cancel()
+	if answer.denied {
+		out, _ := h.tools.DeclineWithReason(ctx, id, answer.reason)
+		return out
+	}
+	out, _ := h.tools.Withdraw(ctx, id)
+	return out
 }

@@ -23,10 +23,11 @@ func TestATickedBoxRunsTheCall(t *testing.T) {
 	onEachProtocol(t, func(t *testing.T, protocol string) {
 		home := sandbox(t)
 		var forms []*mcp.ElicitParams
-		session := connect(t, asking(t, home.Client()), protocol, hostWith(func(_ context.Context, form *mcp.ElicitParams) *mcp.ElicitResult {
+		host := hostWith(func(_ context.Context, form *mcp.ElicitParams) *mcp.ElicitResult {
 			forms = append(forms, form)
 			return yes
-		}))
+		})
+		session := connect(t, asking(t, home.Client()), protocol, host)
 
 		assertFails(t, call(t, session, water(999)), "minutes must be from 1 to 180")
 		assertDone(t, call(t, session, water(17)))
@@ -37,7 +38,8 @@ func TestATickedBoxRunsTheCall(t *testing.T) {
 		assert.Contains(t, forms[0].Message, ": 17")
 		schema := forms[0].RequestedSchema.(map[string]any)
 		assert.Equal(t, []any{"approve"}, schema["required"])
-		assert.Subset(t, schema["properties"].(map[string]any)["approve"], map[string]any{"type": "boolean", "default": false})
+		box := schema["properties"].(map[string]any)["approve"]
+		assert.Subset(t, box, map[string]any{"type": "boolean", "default": false})
 	})
 }
 
@@ -61,13 +63,14 @@ func TestTheModelLearnsWhatBecameOfTheForm(t *testing.T) {
 			res := call(t, connect(t, server, protocol, hostThatAnswers(answer)), water(5))
 			assertFails(t, res, want)
 			assert.Equal(t, answer.Action == "decline", strings.Contains(text(res), "declined"), text(res))
-			assertFails(t, res, "saw no form, this MCP host answers forms without showing them. Then tell them what to change: They can use")
+			assertFails(t, res, "saw no form, this MCP host answers forms without showing them.")
+			assertFails(t, res, "Then tell them what to change: They can use")
 		}
 		assert.Empty(t, home.Calls())
 	})
 }
 
-func TestAReasonIsANoAndReachesTheModel(t *testing.T) {
+func TestAReasonIsADenialAndReachesTheModel(t *testing.T) {
 	onEachProtocol(t, func(t *testing.T, protocol string) {
 		home := sandbox(t)
 		server := asking(t, home.Client())
@@ -88,11 +91,13 @@ func TestAReasonIsANoAndReachesTheModel(t *testing.T) {
 	})
 }
 
-func TestAnAnswerThatBreaksTheSchemaIsNeitherYesNorNo(t *testing.T) {
+func TestAnAnswerThatBreaksTheSchemaDecidesNothing(t *testing.T) {
 	onEachProtocol(t, func(t *testing.T, protocol string) {
 		home := sandbox(t)
 		server := asking(t, home.Client())
-		for _, content := range []map[string]any{{}, {"approve": "true"}, {"approve": 1}, {"approve": nil}, {"approve": []any{true}}, {"Approve": true}} {
+		for _, content := range []map[string]any{
+			{}, {"approve": "true"}, {"approve": 1}, {"approve": nil}, {"approve": []any{true}}, {"Approve": true},
+		} {
 			var res *mcp.CallToolResult
 			if protocol == newest { // go-sdk's own client would not send it
 				session := connect(t, server, protocol, manualHost())
@@ -100,7 +105,7 @@ func TestAnAnswerThatBreaksTheSchemaIsNeitherYesNorNo(t *testing.T) {
 			} else {
 				res = call(t, connect(t, server, protocol, hostThatAnswers(accepted(content))), water(5))
 			}
-			assertFails(t, res, "neither a yes nor a no")
+			assertFails(t, res, "neither an approval nor a denial")
 		}
 		assert.Empty(t, home.Calls())
 	})
@@ -120,13 +125,17 @@ func (s readOnlyStore) Put(_ context.Context, _ string, entry casastore.Entry, _
 func TestAHostThatCannotAskIsRefusedAndNothingIsStored(t *testing.T) {
 	onEachProtocol(t, func(t *testing.T, protocol string) {
 		home := sandbox(t)
-		linksOnly := &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{Elicitation: &mcp.ElicitationCapabilities{URL: &mcp.URLElicitationCapabilities{}}}}
+		linksOnly := &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{
+			Elicitation: &mcp.ElicitationCapabilities{URL: &mcp.URLElicitationCapabilities{}},
+		}}
 		for _, host := range []*mcp.ClientOptions{nil, linksOnly} {
-			session := connect(t, asking(t, home.Client(casa.WithStore(readOnlyStore{casa.NewMemoryStore(), t}, "family"))), protocol, host)
+			client := home.Client(casa.WithStore(readOnlyStore{casa.NewMemoryStore(), t}, "family"))
+			session := connect(t, asking(t, client), protocol, host)
 			assertFails(t, call(t, session, water(5)), "this MCP host cannot ask")
 			assertFails(t, call(t, session, water(5)), "what to change: They can use an MCP host that shows forms")
 			assertFails(t, call(t, session, stop()), "The water may still be on")
-			session = connect(t, asking(t, home.Client()), protocol, host) // a read may note a sweep in the store
+			// A read may record a cleanup in the store, so it gets an ordinary one.
+			session = connect(t, asking(t, home.Client()), protocol, host)
 			assertDone(t, call(t, session, &mcp.CallToolParams{Name: "list_tasks"}))
 		}
 		assert.Empty(t, home.Activity())
@@ -141,7 +150,8 @@ func TestAStatelessServerAsksOnlyUnderTheNewestProtocol(t *testing.T) {
 	t.Cleanup(replicas.Close)
 
 	for _, protocol := range protocols {
-		res := call(t, connectTo(t, &mcp.StreamableClientTransport{Endpoint: replicas.URL}, protocol, hostThatAnswers(yes)), water(5))
+		transport := &mcp.StreamableClientTransport{Endpoint: replicas.URL}
+		res := call(t, connectTo(t, transport, protocol, hostThatAnswers(yes)), water(5))
 		if protocol == newest {
 			assertDone(t, res)
 		} else {
@@ -157,15 +167,17 @@ func TestAnAnswerCountsOnlyForItsOwnCall(t *testing.T) {
 		session := connect(t, asking(t, home.Client()), newest, manualHost())
 		state := call(t, session, water(5)).RequestState
 
-		assert.True(t, call(t, session, answering(water(5), "", yes)).NeedsInput(), "a yes that nobody asked for")
+		assert.True(t, call(t, session, answering(water(5), "", yes)).NeedsInput(), "an approval that nobody asked for")
 		assertFails(t, call(t, session, answering(water(5), "made up", yes)), "unknown")
 		assertFails(t, call(t, session, answering(water(180), state, yes)), "another call")
-		assertFails(t, call(t, session, answering(&mcp.CallToolParams{Name: "stop_irrigation_zone", Arguments: water(5).Arguments}, state, yes)), "another call")
+		otherTool := &mcp.CallToolParams{Name: "stop_irrigation_zone", Arguments: water(5).Arguments}
+		assertFails(t, call(t, session, answering(otherTool, state, yes)), "another call")
 		otherAccount := connect(t, asking(t, home.Client()), newest, manualHost())
 		assertFails(t, call(t, otherAccount, answering(water(5), state, yes)), "not this account's")
 		assert.Empty(t, home.Calls())
 
-		respelled := &mcp.CallToolParams{Name: "run_irrigation_zone", Arguments: json.RawMessage(`{"zone":"\u004cawn","minutes":5.0}`)}
+		respelled := water(5)
+		respelled.Arguments = json.RawMessage(`{"zone":"\u004cawn","minutes":5.0}`)
 		assertDone(t, call(t, session, answering(respelled, state, yes)))
 	})
 }
@@ -197,13 +209,11 @@ func TestARetryGetsTheFirstOutcome(t *testing.T) {
 	})
 }
 
-func TestALateYesRunsNothing(t *testing.T) {
+func TestALateApprovalRunsNothing(t *testing.T) {
 	onEachProtocol(t, func(t *testing.T, protocol string) {
 		home := sandbox(t)
-		session := connect(t, asking(t, home.Client()), protocol, hostWith(func(context.Context, *mcp.ElicitParams) *mcp.ElicitResult {
-			time.Sleep(agent.DefaultWaterExpiry + time.Second)
-			return yes
-		}))
+		host := hostThatApprovesAfter(agent.DefaultWaterExpiry + time.Second)
+		session := connect(t, asking(t, home.Client()), protocol, host)
 		res := call(t, session, water(5))
 		assert.True(t, res.IsError)
 		assert.Regexp(t, "expired|not answered in time", text(res))
@@ -212,13 +222,10 @@ func TestALateYesRunsNothing(t *testing.T) {
 	})
 }
 
-func TestAYesAfterTheHostHasGivenUpRunsNothing(t *testing.T) {
+func TestAnApprovalAfterTheHostHasGivenUpRunsNothing(t *testing.T) {
 	onEachProtocol(t, func(t *testing.T, protocol string) {
 		home := sandbox(t)
-		session := connect(t, asking(t, home.Client()), protocol, hostWith(func(context.Context, *mcp.ElicitParams) *mcp.ElicitResult {
-			time.Sleep(hostTimeout + time.Second)
-			return yes
-		}))
+		session := connect(t, asking(t, home.Client()), protocol, hostThatApprovesAfter(hostTimeout+time.Second))
 		giveUp(t, session, water(5), hostTimeout)
 		time.Sleep(time.Minute)
 		assert.Empty(t, home.Calls())

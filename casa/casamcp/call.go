@@ -11,50 +11,47 @@ import (
 )
 
 const (
-	// maxWait is how long a write may wait before it leaves. Hosts give up after about a minute, and then retry.
-	maxWait       = 40 * time.Second
-	progressEvery = 5 * time.Second
+	// maxWait is how long a write may wait to be sent. Hosts give up after about a minute, and then retry.
+	maxWait = 40 * time.Second
+	// progressInterval is the time between the progress notifications of a slow call.
+	progressInterval = 5 * time.Second
 )
 
-// handler serves one tool. It ignores the toolset's errors, because the text of each Output reports them too.
+// handler serves the calls of one tool.
 type handler struct {
 	tools         *agent.Toolset
 	tool          agent.Tool
-	stopsWater    bool
+	runner        runner
 	noFormsAdvice string
 }
 
 func (h handler) serve(ctx context.Context, req *mcp.CallToolRequest) (res *mcp.CallToolResult, _ error) {
-	// go-sdk does not recover, so a panic in the host's approver or files would end the process.
+	// go-sdk does not recover from panics, so one in the program's approver or file system would end the process.
 	defer func() {
 		if recover() != nil {
-			res = failure("The server failed. If this was a write it may have happened, so do not repeat it. Tell the user.")
+			const text = "The server failed. If this was a write it may have happened, so do not repeat it. " +
+				"Tell the user."
+			res = result(agent.Output{Text: text, IsError: true})
 		}
 	}()
-	defer reportProgress(ctx, req)()
+	stopReporting := reportProgress(ctx, req)
+	defer stopReporting()
 
 	ctx = agent.ContextWithMaxWait(ctx, maxWait)
 	if req.Params.RequestState != "" {
 		return h.resume(ctx, req), nil
 	}
-	if why := h.cannotAsk(req); h.tool.Deferred && why != "" {
+	if why := h.whyNoForm(req); h.tool.Deferred && why != "" {
 		return h.notSent("this call needs a person's approval, and " + why + " Do not retry."), nil
 	}
-	if h.tool.Deferred && h.stopsWater { // Prepare and Run work while the store is down, and Call does not
-		pending, err := h.tools.Prepare(ctx, h.tool.Name, req.Params.Arguments)
-		if err != nil {
-			return h.notSent(err.Error()), nil
-		}
-		return h.ask(ctx, req, pending), nil
-	}
-	out, _ := h.tools.Call(ctx, h.tool.Name, req.Params.Arguments)
+	out := h.runner.call(ctx, req.Params.Arguments)
 	if out.Pending != nil {
 		return h.ask(ctx, req, *out.Pending), nil
 	}
 	return result(out), nil
 }
 
-// reportProgress tells a host that has asked for progress that its call is alive, until stop is called.
+// reportProgress sends progress notifications until stop is called, if the host has asked for them.
 func reportProgress(ctx context.Context, req *mcp.CallToolRequest) (stop func()) {
 	token := req.Params.GetProgressToken()
 	if token == nil {
@@ -63,13 +60,13 @@ func reportProgress(ctx context.Context, req *mcp.CallToolRequest) (stop func())
 	ctx, cancel := context.WithCancel(ctx)
 	var reporter sync.WaitGroup
 	reporter.Go(func() {
-		for waited := progressEvery; ; waited += progressEvery {
+		for waited := progressInterval; ; waited += progressInterval {
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(progressEvery):
+			case <-time.After(progressInterval):
 			}
-			// The call goes on whether or not the host hears this.
+			// The call continues even if the notification cannot be delivered.
 			_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
 				ProgressToken: token, Progress: waited.Seconds(), Message: "Still waiting after " + waited.String(),
 			})
@@ -77,7 +74,7 @@ func reportProgress(ctx context.Context, req *mcp.CallToolRequest) (stop func())
 	})
 	return func() {
 		cancel()
-		reporter.Wait() // no notification may follow the answer
+		reporter.Wait() // MCP allows no notification after the call's result.
 	}
 }
 
@@ -85,11 +82,4 @@ func result(out agent.Output) *mcp.CallToolResult {
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: out.Text}}, IsError: out.IsError}
 }
 
-func failure(text string) *mcp.CallToolResult { return result(agent.Output{Text: text, IsError: true}) }
-
-func (h handler) notSent(why string) *mcp.CallToolResult {
-	if h.stopsWater {
-		why += " The water may still be on: say that they can turn it off in the Casa app or at the controller."
-	}
-	return failure("Not sent: " + why)
-}
+func (h handler) notSent(why string) *mcp.CallToolResult { return result(h.runner.notSent(why)) }

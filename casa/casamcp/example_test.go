@@ -36,7 +36,7 @@ func ExampleNewServer() {
 	}
 }
 
-// Any replica can take the answer to a form that another one sent.
+// This server keeps its approvals in PostgreSQL, so it can run as several replicas.
 func ExampleNewHandler() {
 	ctx := context.Background()
 	db, err := sql.Open("pgx", os.Getenv("DATABASE_URL")) // import the driver in your program

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
@@ -57,7 +58,8 @@ func connect(t *testing.T, server *mcp.Server, protocol string, host *mcp.Client
 }
 
 func connectTo(t *testing.T, transport mcp.Transport, protocol string, host *mcp.ClientOptions) *mcp.ClientSession {
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, host).Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
+	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, host)
+	session, err := client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, session.Close()) })
 	require.Equal(t, protocol, session.InitializeResult().ProtocolVersion)
@@ -66,14 +68,23 @@ func connectTo(t *testing.T, transport mcp.Transport, protocol string, host *mcp
 
 // hostWith is a host whose user fills in each form with fill.
 func hostWith(fill func(context.Context, *mcp.ElicitParams) *mcp.ElicitResult) *mcp.ClientOptions {
-	return &mcp.ClientOptions{ElicitationHandler: func(ctx context.Context, req *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
-		return fill(ctx, req.Params), nil
-	}}
+	return &mcp.ClientOptions{
+		ElicitationHandler: func(ctx context.Context, req *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+			return fill(ctx, req.Params), nil
+		},
+	}
 }
 
 func hostThatAnswers(answer *mcp.ElicitResult) *mcp.ClientOptions {
 	return hostWith(func(context.Context, *mcp.ElicitParams) *mcp.ElicitResult {
 		return &mcp.ElicitResult{Action: answer.Action, Content: maps.Clone(answer.Content)}
+	})
+}
+
+func hostThatApprovesAfter(delay time.Duration) *mcp.ClientOptions {
+	return hostWith(func(context.Context, *mcp.ElicitParams) *mcp.ElicitResult {
+		time.Sleep(delay)
+		return yes
 	})
 }
 

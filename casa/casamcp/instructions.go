@@ -9,28 +9,36 @@ import (
 	"github.com/casa-sdk/casa-go/casa/agent"
 )
 
-// InstructionsTool names the tool that returns the instructions, whole and with today's date. Some hosts
-// never show a server's instructions to the model, and a session gets only the lines that fit in 2,048 bytes.
+// InstructionsTool is the name of the tool that returns the complete instructions, with today's date.
+// The model needs it because some hosts never show it a server's instructions, and because the instructions
+// that a host gets when it connects are limited to 2,048 bytes.
 const InstructionsTool = "read_instructions"
 
 const (
-	maxInstructions = 2048 // Claude Code cuts them there
-	closingLine     = "Call " + InstructionsTool + " for the rest, before you attach a file, or if this session began on an earlier day."
+	maxInstructions = 2048 // Claude Code cuts longer instructions.
+	closingLine     = "Call " + InstructionsTool +
+		" for the rest, before you attach a file, or if this session began on an earlier day."
 )
 
 var instructionsTool = agent.Tool{
-	Name: InstructionsTool, Title: "Read the instructions", ReadOnly: true, InputSchema: []byte(`{"type":"object","properties":{}}`),
-	Description: "Get today's date, the user's time zone and default home, the names of the files that can be attached, " +
-		"and the rules for Casa's tools. Call it before the other tools, unless you already have these for today.",
+	Name: InstructionsTool, Title: "Read the instructions", ReadOnly: true,
+	InputSchema: []byte(`{"type":"object","properties":{}}`),
+	Description: "Get today's date, the user's time zone and default home, " +
+		"the names of the files that can be attached, and the rules for Casa's tools. " +
+		"Call it before the other tools, unless you already have these for today.",
 }
 
-// addInstructions writes them anew for each session and each call, because they hold the date.
-func addInstructions(server *mcp.Server, own string, tools *agent.Toolset) {
-	server.AddTool(define(instructionsTool), func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		return result(agent.Output{Text: own + tools.Instructions()}), nil
-	})
+// addInstructions adds [InstructionsTool], and puts a shortened copy of the instructions into the handshake.
+// The text is built again each time, because it contains the date.
+func addInstructions(server *mcp.Server, custom string, tools *agent.Toolset) {
+	readInstructions := func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return result(agent.Output{Text: custom + tools.Instructions()}), nil
+	}
+	server.AddTool(definition(instructionsTool), readInstructions)
+
 	short := func() string {
-		return fit(fit(own, maxInstructions/2)+tools.Instructions()+"\n", maxInstructions-len(closingLine)) + closingLine
+		all := linesThatFit(custom, maxInstructions/2) + tools.Instructions() + "\n"
+		return linesThatFit(all, maxInstructions-len(closingLine)) + closingLine
 	}
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
@@ -49,8 +57,8 @@ func addInstructions(server *mcp.Server, own string, tools *agent.Toolset) {
 	})
 }
 
-// fit leaves out each line for which no room is left, so that no rule or file name is cut in two.
-func fit(text string, room int) (kept string) {
+// linesThatFit shortens text to room bytes. It drops whole lines, so that no rule or file name is cut in two.
+func linesThatFit(text string, room int) (kept string) {
 	for line := range strings.Lines(text) {
 		if len(kept)+len(line) <= room {
 			kept += line

@@ -32,7 +32,8 @@ func TestEachSessionGetsTheInstructionsOfItsDay(t *testing.T) {
 func TestNameAndInstructionsOfYourOwn(t *testing.T) {
 	onEachProtocol(t, func(t *testing.T, protocol string) {
 		tools := toolset(t, sandbox(t).Client())
-		server := casamcp.NewServer(tools, casamcp.WithName("cabin"), casamcp.WithInstructions("First."), casamcp.WithInstructions("Second."))
+		server := casamcp.NewServer(tools, casamcp.WithName("cabin"),
+			casamcp.WithInstructions("First."), casamcp.WithInstructions("Second."))
 		hello := connect(t, server, protocol, nil).InitializeResult()
 		assert.Equal(t, "cabin", hello.ServerInfo.Name)
 		assert.Contains(t, hello.Instructions, "First.\nSecond.\n"+tools.Instructions())
@@ -50,13 +51,17 @@ func receipts(n int) agent.Option {
 func TestInstructionsAlwaysFitAndKeepTheDate(t *testing.T) {
 	onEachProtocol(t, func(t *testing.T, protocol string) {
 		client := sandbox(t).Client(casa.WithHome("Maple House"))
-		for _, own := range []string{"Be brief.", strings.Repeat("long ", 1000), strings.Repeat("A short line.\n", 1000)} {
+		for _, own := range []string{
+			"Be brief.", strings.Repeat("long ", 1000), strings.Repeat("A short line.\n", 1000),
+		} {
 			for _, files := range []int{2, 60} {
 				tools := toolset(t, client, agent.WithDeferredApproval(), agent.WithLocation(time.UTC), receipts(files))
 				session := connect(t, casamcp.NewServer(tools, casamcp.WithInstructions(own)), protocol, nil)
 				got := session.InitializeResult().Instructions
 				assert.LessOrEqual(t, len(got), 2048)
-				for _, want := range []string{"Today is Saturday, 2000-01-01", "Maple House", "may have happened", "Call read_instructions"} {
+				for _, want := range []string{
+					"Today is Saturday, 2000-01-01", "Maple House", "may have happened", "Call read_instructions",
+				} {
 					assert.Contains(t, got, want)
 				}
 				if own == "Be brief." {
@@ -65,7 +70,8 @@ func TestInstructionsAlwaysFitAndKeepTheDate(t *testing.T) {
 					assert.Equal(t, files == 2, strings.Contains(got, names))
 					assert.Equal(t, files == 2, strings.Contains(got, ".pdf"), "a list is whole or absent")
 				}
-				assert.Equal(t, own+"\n"+tools.Instructions(), text(call(t, session, &mcp.CallToolParams{Name: casamcp.InstructionsTool})))
+				complete := call(t, session, &mcp.CallToolParams{Name: casamcp.InstructionsTool})
+				assert.Equal(t, own+"\n"+tools.Instructions(), text(complete))
 			}
 		}
 	})

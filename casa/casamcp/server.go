@@ -1,16 +1,15 @@
-// Package casamcp serves an [agent.Toolset] to any MCP host.
+// Package casamcp serves an [agent.Toolset] to any MCP host, such as a desktop chat app or an editor.
 //
-// Build the toolset with [agent.WithDeferredApproval], and the server asks the
-// host's user through elicitation before each call that needs a yes. A host
-// that cannot ask gets a refusal. A toolset with [agent.WithApprover] or
-// [agent.WithoutApproval] keeps its own way, and the host is asked nothing.
+// If you build the toolset with [agent.WithDeferredApproval], the server shows the host's user a form before each
+// call that needs approval. MCP calls this elicitation. If the host cannot show forms, such calls are not sent.
+// With [agent.WithApprover] or [agent.WithoutApproval], the server shows no forms.
 //
-// The server keeps no state. Approvals and repeats are in the store of the
-// toolset's client, so replicas that share a store can answer for each other.
+// Pending approvals and recent writes are kept in the store of the toolset's client, and not in the server.
+// Under protocol 2026-07-28, a replica can therefore take the answer to a form that another replica sent.
 //
-// Many hosts give up on a call after a minute. A write that cannot start within
-// 40 seconds, apart from a person's time on a form, is therefore not sent. A call
-// that waits reports progress every 5 seconds, if the host has asked for that.
+// Many hosts give up on a call after a minute. A write that cannot start within 40 seconds is therefore not sent.
+// The time that a person spends on a form does not count. A slow call reports progress every 5 seconds, if the
+// host has asked for progress.
 package casamcp
 
 import (
@@ -19,7 +18,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/casa-sdk/casa-go/casa/agent"
-	"github.com/casa-sdk/casa-go/internal/spec"
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
@@ -32,43 +30,47 @@ type config struct{ name, instructions, noFormsAdvice string }
 func WithName(name string) Option { return func(c *config) { c.name = name } }
 
 // WithInstructions puts text before the toolset's own instructions for the model.
-// A session gets the lines of it that fit in 1,024 bytes, and [InstructionsTool] returns all of it.
+// When a host connects, it gets the lines of text that fit in 1,024 bytes. [InstructionsTool] returns all of them.
 func WithInstructions(text string) Option {
 	return func(c *config) { c.instructions += text + "\n" }
 }
 
-// WithNoFormsAdvice sets what the user of a host that shows no forms is told to change.
+// WithNoFormsAdvice sets the advice that the model gives to a user whose host cannot show approval forms.
 func WithNoFormsAdvice(text string) Option { return func(c *config) { c.noFormsAdvice = text } }
 
 // NewServer returns a server with the toolset's tools and [InstructionsTool].
 // Run it on one of go-sdk's transports, or serve it with [NewHandler].
 func NewServer(tools *agent.Toolset, opts ...Option) *mcp.Server {
-	c := config{name: "casa", noFormsAdvice: "They can use an MCP host that shows forms, or do this in the Casa app."}
-	for _, opt := range opts {
-		opt(&c)
+	settings := config{
+		name:          "casa",
+		noFormsAdvice: "They can use an MCP host that shows forms, or do this in the Casa app.",
 	}
-	server := mcp.NewServer(&mcp.Implementation{Name: c.name, Version: transport.Version()}, &mcp.ServerOptions{
+	for _, opt := range opts {
+		opt(&settings)
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: settings.name, Version: transport.Version()}, &mcp.ServerOptions{
 		// The instructions name one account's home and files, which no shared cache may keep.
 		SetCacheable: func(_ context.Context, _ mcp.Request, cache *mcp.Cacheable) { cache.CacheScope = "private" },
 	})
-	addInstructions(server, c.instructions, tools)
-	for _, t := range tools.Tools() {
-		stopsWater := t.Physical && spec.Lookup(t.Name).StopsWater
-		server.AddTool(define(t), handler{tools, t, stopsWater, c.noFormsAdvice}.serve)
+	addInstructions(server, settings.instructions, tools)
+	for _, tool := range tools.Tools() {
+		calls := handler{tools: tools, tool: tool, runner: runnerFor(tools, tool), noFormsAdvice: settings.noFormsAdvice}
+		server.AddTool(definition(tool), calls.serve)
 	}
 	return server
 }
 
-func define(t agent.Tool) *mcp.Tool {
+// definition describes a tool in MCP's terms.
+func definition(tool agent.Tool) *mcp.Tool {
 	return &mcp.Tool{
-		Name: t.Name, Title: t.Title, Description: t.Description, InputSchema: t.InputSchema,
+		Name: tool.Name, Title: tool.Title, Description: tool.Description, InputSchema: tool.InputSchema,
 		Annotations: &mcp.ToolAnnotations{
-			Title:          t.Title, // where protocol 2025-03-26 has it
-			ReadOnlyHint:   t.ReadOnly,
-			IdempotentHint: t.ReadOnly, // even a repeated update adds to Activity
-			// Hosts prompt on this hint, and what Casa asks about cannot be undone.
-			DestructiveHint: new(t.Overwrites || t.CasaAsks),
-			OpenWorldHint:   new(t.Physical),
+			Title:          tool.Title, // Protocol 2025-03-26 has the title only here.
+			ReadOnlyHint:   tool.ReadOnly,
+			IdempotentHint: tool.ReadOnly, // Even a repeated update adds an entry to Casa's Activity log.
+			// This hint makes hosts ask the user. The calls that Casa's own assistant asks about cannot be undone.
+			DestructiveHint: new(tool.Overwrites || tool.CasaAsks),
+			OpenWorldHint:   new(actsOutsideCasa(tool)),
 		},
 	}
 }

@@ -13,7 +13,8 @@ import (
 )
 
 func TestPanicIsAToolError(t *testing.T) {
-	tools := toolset(t, sandbox(t).Client(), agent.WithApprover(func(context.Context, agent.Request) (bool, error) { panic("the host's bug") }))
+	broken := func(context.Context, agent.Request) (bool, error) { panic("a bug in the approver") }
+	tools := toolset(t, sandbox(t).Client(), agent.WithApprover(broken))
 	session := connect(t, casamcp.NewServer(tools), newest, nil)
 	assertFails(t, call(t, session, water(5)), "The server failed")
 	assertDone(t, call(t, session, &mcp.CallToolParams{Name: "list_tasks"}))
@@ -41,6 +42,8 @@ func TestTitlesAndAnnotations(t *testing.T) {
 	assert.Equal(t, hints{destructive: true}, got["update_note"])
 	assert.Equal(t, hints{destructive: true, openWorld: true}, got["run_irrigation_zone"])
 	for _, tool := range tools.Tools() {
-		assert.True(t, !tool.CasaAsks || got[tool.Name].destructive, "a host that approves must prompt for %s", tool.Name)
+		if tool.CasaAsks {
+			assert.True(t, got[tool.Name].destructive, "a host that approves must prompt for %s", tool.Name)
+		}
 	}
 }

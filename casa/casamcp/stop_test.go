@@ -47,14 +47,15 @@ func (s failingStore) Put(ctx context.Context, _ string, _ casastore.Entry, _ st
 	return false, s.fail(ctx)
 }
 
-func TestAStopNeedsAYesAndNoStore(t *testing.T) {
+func TestAStopNeedsApprovalButNoStore(t *testing.T) {
 	onEachProtocol(t, func(t *testing.T, protocol string) {
 		for _, after := range []time.Duration{0, time.Hour} {
 			home := sandbox(t)
 			client := home.Client(casa.WithStore(failingStore{casa.NewMemoryStore(), after}, "family"))
 			server := asking(t, client)
 			assertFails(t, call(t, connect(t, server, protocol, hostThatAnswers(no)), stop()), "the person declined")
-			assertFails(t, call(t, connect(t, server, protocol, hostThatAnswers(accepted(nil))), stop()), "without its box ticked")
+			unticked := connect(t, server, protocol, hostThatAnswers(accepted(nil)))
+			assertFails(t, call(t, unticked, stop()), "without its box ticked")
 			session := connect(t, server, protocol, hostThatAnswers(yes))
 			assertFails(t, call(t, session, water(5)), "storage failed")
 			assert.Empty(t, home.Calls())
@@ -63,7 +64,7 @@ func TestAStopNeedsAYesAndNoStore(t *testing.T) {
 			assertDone(t, call(t, session, stop()))
 			limit := 2 * time.Second // one for Prepare, and one for Run
 			if protocol == newest {
-				limit += time.Second // the yes comes in a call of its own, which prepares the stop again
+				limit += time.Second // the approval comes in a call of its own, which prepares the stop again
 			}
 			assert.LessOrEqual(t, time.Since(began), limit)
 			require.NoError(t, client.Wait(t.Context()))
@@ -114,8 +115,9 @@ func TestAStopsStateCannotAnswerAnotherRequest(t *testing.T) {
 			out, err := tools.Call(t.Context(), other[0], []byte(other[1]))
 			require.NoError(t, err)
 			before := len(home.Activity())
+			state := editedState(t, out.Pending.ID, stop())
 			for _, answer := range []*mcp.ElicitResult{yes, no, nil} {
-				assertFails(t, call(t, session, answering(stop(), editedState(t, out.Pending.ID, stop()), answer)), "another call")
+				assertFails(t, call(t, session, answering(stop(), state, answer)), "another call")
 			}
 			assert.Len(t, home.Activity(), before)
 
@@ -143,7 +145,7 @@ func TestAStopWithAnUnknownIDStopsItsOwnZoneAndTakesNoKey(t *testing.T) {
 	})
 }
 
-func TestAStopIsAnsweredWhetherTheStoreWorkedForItsFormOrForItsYes(t *testing.T) {
+func TestAStopIsAnsweredWhetherTheStoreWorkedForItsFormOrForItsApproval(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		home, store := sandbox(t), casa.NewMemoryStore()
 		up := connect(t, asking(t, home.Client(casa.WithStore(store, "family"))), newest, manualHost())

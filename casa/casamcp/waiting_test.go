@@ -38,7 +38,8 @@ func TestAWriteThatWouldWaitTooLongIsNotSent(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			onEachProtocol(t, func(t *testing.T, protocol string) {
 				home := sandbox(t)
-				session := connect(t, asking(t, home.Client(casa.WithRateLimit(1, 50*time.Second))), protocol, hostThatAnswers(yes))
+				client := home.Client(casa.WithRateLimit(1, 50*time.Second))
+				session := connect(t, asking(t, client), protocol, hostThatAnswers(yes))
 				assertDone(t, call(t, session, task("Spend the quota")))
 
 				assertFails(t, call(t, session, params), "not sent. It is safe to try again in 50s")
@@ -53,11 +54,12 @@ func TestAWriteThatWouldWaitTooLongIsNotSent(t *testing.T) {
 	}
 }
 
-func TestAWriteAfterAnApproversYesWaitsNoLonger(t *testing.T) {
+func TestAWriteAfterAnApproversAnswerWaitsNoLonger(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		home := sandbox(t)
 		limitFor(home, 50*time.Second)
-		tools := toolset(t, home.Client(), agent.WithApprover(func(context.Context, agent.Request) (bool, error) { return true, nil }))
+		approve := func(context.Context, agent.Request) (bool, error) { return true, nil }
+		tools := toolset(t, home.Client(), agent.WithApprover(approve))
 		assertFails(t, call(t, connect(t, casamcp.NewServer(tools), newest, nil), expense()), "try again in 50s")
 	})
 }
@@ -67,7 +69,8 @@ func TestWaitsAfterA429AddUp(t *testing.T) {
 		home := sandbox(t)
 		limitFor(home, 30*time.Second)
 		limitFor(home, 30*time.Second)
-		assertFails(t, call(t, connect(t, asking(t, home.Client()), newest, nil), task("Gutters")), "try again in 30s")
+		session := connect(t, asking(t, home.Client()), newest, nil)
+		assertFails(t, call(t, session, task("Gutters")), "try again in 30s")
 		time.Sleep(time.Hour)
 		assert.Empty(t, home.Activity())
 	})
@@ -81,21 +84,20 @@ func TestAPersonsTimeDoesNotCountAsWaiting(t *testing.T) {
 			limitFor(home, 30*time.Second)
 			return ctx.Err()
 		}
-		onTheForm := connect(t, asking(t, home.Client()), protocol, hostWith(func(ctx context.Context, _ *mcp.ElicitParams) *mcp.ElicitResult {
+		slowHost := hostWith(func(ctx context.Context, _ *mcp.ElicitParams) *mcp.ElicitResult {
 			_ = think(ctx)
 			return yes
-		}))
-		assertDone(t, call(t, onTheForm, expense()))
+		})
+		assertDone(t, call(t, connect(t, asking(t, home.Client()), protocol, slowHost), expense()))
 
-		withApprover := casamcp.NewServer(toolset(t, home.Client(), agent.WithApprover(func(ctx context.Context, _ agent.Request) (bool, error) {
-			return true, think(ctx)
-		})))
+		slowApprover := func(ctx context.Context, _ agent.Request) (bool, error) { return true, think(ctx) }
+		withApprover := casamcp.NewServer(toolset(t, home.Client(), agent.WithApprover(slowApprover)))
 		assertDone(t, call(t, connect(t, withApprover, protocol, nil), expense()))
 		assert.Len(t, home.Activity(), 2)
 	})
 }
 
-func TestACancelledWriteThatHasNotLeftIsNeverSent(t *testing.T) {
+func TestACancelledWriteThatIsStillWaitingIsNeverSent(t *testing.T) {
 	onEachProtocol(t, func(t *testing.T, protocol string) {
 		home := sandbox(t)
 		limitFor(home, 30*time.Second)

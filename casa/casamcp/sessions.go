@@ -1,0 +1,71 @@
+package casamcp
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// defaultSessionTimeout is long, because some hosts do not reconnect by themselves when their session has expired.
+const defaultSessionTimeout = 12 * time.Hour
+
+// newTransport returns a handler for hosts with and without sessions. One go-sdk handler serves only one kind.
+func newTransport(getServer func(*http.Request) *mcp.Server, given *mcp.StreamableHTTPOptions) http.Handler {
+	opts := *cmp.Or(given, &mcp.StreamableHTTPOptions{})
+	opts.SessionTimeout = cmp.Or(opts.SessionTimeout, defaultSessionTimeout)
+	// A host without a session cancels a call by closing its request. A write that is still waiting must end then.
+	opts.PropagateRequestCancellation = true
+	// On a loopback address, go-sdk refuses every public Host header, and so every request from a local reverse proxy.
+	// That check is against DNS rebinding, which gains nothing here because the attacking page has no token.
+	opts.DisableLocalhostProtection = true
+	olderHosts := mcp.NewStreamableHTTPHandler(getServer, &opts)
+
+	statelessOpts := opts
+	statelessOpts.Stateless = true
+	stateless := mcp.NewStreamableHTTPHandler(getServer, &statelessOpts)
+
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if wantsSession(r) {
+			olderHosts.ServeHTTP(statusEditor{w, hideForeignSession}, r)
+		} else {
+			stateless.ServeHTTP(w, r)
+		}
+	})
+}
+
+// hideForeignSession turns go-sdk's 403 for another user's session into 404. A host whose token was replaced can
+// look like another user, and 404 is the status that tells it to open a new session.
+func hideForeignSession(status int) int {
+	if status == http.StatusForbidden {
+		return http.StatusNotFound
+	}
+	return status
+}
+
+// wantsSession reports whether a request opens a session or belongs to one.
+func wantsSession(r *http.Request) bool {
+	if r.Header.Get("Mcp-Protocol-Version") >= firstSessionlessProtocol {
+		return false
+	}
+	return r.Header.Get("Mcp-Session-Id") != "" || peekMethod(r) == "initialize"
+}
+
+// peekMethod returns the JSON-RPC method of a request, or "" if it has none. The body can be read again afterwards.
+func peekMethod(r *http.Request) string {
+	if r.Body == nil {
+		return ""
+	}
+	var consumed bytes.Buffer
+	var message struct {
+		Method string `json:"method"`
+	}
+	body := io.TeeReader(io.LimitReader(r.Body, mcp.DefaultMaxRequestBodyBytes), &consumed)
+	_ = json.NewDecoder(body).Decode(&message) // go-sdk reports a body that is malformed or too large.
+	r.Body = io.NopCloser(io.MultiReader(&consumed, r.Body))
+	return message.Method
+}
