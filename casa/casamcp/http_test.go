@@ -4,8 +4,11 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
@@ -16,23 +19,6 @@ import (
 	"github.com/casa-sdk/casa-go/casa/casamcp"
 )
 
-// verifyFamily accepts the tokens "good-<family>".
-func verifyFamily(_ context.Context, token string, _ *http.Request) (*auth.TokenInfo, error) {
-	family, ok := strings.CutPrefix(token, "good-")
-	if !ok {
-		return nil, auth.ErrInvalidToken
-	}
-	return &auth.TokenInfo{UserID: family, Expiration: time.Now().Add(time.Minute)}, nil
-}
-
-type bearer string
-
-func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+string(b))
-	return http.DefaultTransport.RoundTrip(r)
-}
-
 func TestAHandlerNeedsACheckOfTokens(t *testing.T) {
 	_, err := casamcp.NewHandler(func(*http.Request) *mcp.Server { return nil }, nil, nil)
 	require.ErrorContains(t, err, "check of tokens")
@@ -42,7 +28,6 @@ func TestAHandlerChecksTheTokenAndTheOrigin(t *testing.T) {
 	server := asking(t, sandbox(t).Client())
 	trusting := &casamcp.HandlerOptions{Origins: http.NewCrossOriginProtection()}
 	require.NoError(t, trusting.Origins.AddTrustedOrigin("https://other.example"))
-	sessions := &casamcp.HandlerOptions{Transport: &mcp.StreamableHTTPOptions{}}
 	scoped := &casamcp.HandlerOptions{Token: &auth.RequireBearerTokenOptions{Scopes: []string{"casa"}}}
 
 	for name, tc := range map[string]struct {
@@ -57,17 +42,15 @@ func TestAHandlerChecksTheTokenAndTheOrigin(t *testing.T) {
 		"its own origin":       {nil, "POST", "good-a", "https://casa.example", 200},
 		"a foreign origin":     {nil, "POST", "good-a", "https://other.example", 403},
 		"an opaque origin":     {nil, "POST", "good-a", "null", 403},
-		"a foreign stream":     {sessions, "GET", "good-a", "https://other.example", 403},
-		"a stream, no token":   {sessions, "GET", "", "", 401},
+		"a foreign stream":     {nil, "GET", "good-a", "https://other.example", 403},
+		"a stream, no token":   {nil, "GET", "", "", 401},
 		"a trusted origin":     {trusting, "POST", "good-a", "https://other.example", 200},
 		"trusted, wrong token": {trusting, "POST", "bad", "https://other.example", 401},
 	} {
 		handler, err := casamcp.NewHandler(func(*http.Request) *mcp.Server { return server }, verifyFamily, tc.opts)
 		require.NoError(t, err)
-		req := httptest.NewRequestWithContext(t.Context(), tc.method, "https://casa.example/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`))
-		req.Header.Set("Content-Type", "application/json")
-		req.Header.Set("Accept", "application/json, text/event-stream")
-		req.Header.Set("Authorization", "Bearer "+tc.token)
+		req := newPost(t.Context(), tc.token, listTools)
+		req.Method = tc.method
 		req.Header.Set("Origin", tc.origin)
 		answer := httptest.NewRecorder()
 		handler.ServeHTTP(answer, req)
@@ -76,20 +59,93 @@ func TestAHandlerChecksTheTokenAndTheOrigin(t *testing.T) {
 	}
 }
 
-func TestATokenChoosesItsAccountAndFormsWorkOverHTTP(t *testing.T) {
-	for protocol, opts := range map[string]*casamcp.HandlerOptions{newest: nil, "2025-11-25": {Transport: &mcp.StreamableHTTPOptions{}}} {
-		ours, theirs := sandbox(t), sandbox(t)
-		servers := map[string]*mcp.Server{"ours": asking(t, ours.Client()), "theirs": asking(t, theirs.Client())}
-		handler, err := casamcp.NewHandler(func(r *http.Request) *mcp.Server {
-			return servers[auth.TokenInfoFromContext(r.Context()).UserID]
-		}, verifyFamily, opts)
-		require.NoError(t, err)
-		web := httptest.NewServer(handler)
-		t.Cleanup(web.Close)
+func TestEvery401HasOneChallenge(t *testing.T) {
+	handler := newFamilies(t, verifyFamily, nil).handler
+	for token, want := range map[string]string{"": "Bearer", "bad": `Bearer error="invalid_token"`} {
+		answer := post(t, handler, token, "", listTools)
+		assert.Equal(t, http.StatusUnauthorized, answer.Code)
+		assert.Equal(t, []string{want}, answer.Header().Values("WWW-Authenticate"))
+	}
+	assert.Empty(t, post(t, handler, "good-ours", "", listTools).Header().Values("WWW-Authenticate"))
+}
 
-		transport := &mcp.StreamableClientTransport{Endpoint: web.URL, HTTPClient: &http.Client{Transport: bearer("good-ours")}}
-		assertDone(t, call(t, connectTo(t, transport, protocol, hostThatAnswers(yes)), expense()))
-		assert.Len(t, ours.Records("expense"), 1)
-		assert.Empty(t, theirs.Calls())
+func TestAVerifierThatReturnsNothingAdmitsNobody(t *testing.T) {
+	verify := func(context.Context, string, *http.Request) (info *auth.TokenInfo, err error) { return info, err }
+	answer := post(t, newFamilies(t, verify, nil).handler, "good-ours", "", listTools)
+	assert.Equal(t, http.StatusInternalServerError, answer.Code)
+}
+
+func TestOneHandlerShowsFormsUnderEveryProtocol(t *testing.T) {
+	for name, opts := range map[string]*casamcp.HandlerOptions{
+		"no options":         nil,
+		"empty options":      {Transport: &mcp.StreamableHTTPOptions{}},
+		"a transport option": {Transport: &mcp.StreamableHTTPOptions{MaxRequestBodyBytes: 1 << 20}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			families := newFamilies(t, verifyFamily, opts)
+			address := listen(t, families.handler)
+			for _, protocol := range protocols {
+				session := connectOverHTTP(t, address, protocol)
+				assert.Equal(t, protocol == newest, session.ID() == "", "only an older host has a session")
+				assertDone(t, call(t, session, water(5)))
+			}
+			assert.Len(t, families.ours.Activity(), len(protocols))
+			assert.Empty(t, families.theirs.Calls())
+		})
+	}
+}
+
+func TestStatelessOpensNoSession(t *testing.T) {
+	opts := &casamcp.HandlerOptions{Transport: &mcp.StreamableHTTPOptions{Stateless: true}}
+	session := connectOverHTTP(t, listen(t, newFamilies(t, verifyFamily, opts).handler), "2025-11-25")
+	assert.Empty(t, session.ID())
+	assertDone(t, call(t, session, task("Gutters")))
+	assertFails(t, call(t, session, water(5)), "it runs stateless")
+	assert.Equal(t, &mcp.StreamableHTTPOptions{Stateless: true}, opts.Transport, "the caller's options are unchanged")
+}
+
+func TestALocalReverseProxyMayKeepTheHostHeader(t *testing.T) {
+	backend, err := url.Parse(listen(t, newFamilies(t, verifyFamily, nil).handler))
+	require.NoError(t, err)
+	proxy := listen(t, &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(backend)
+		r.Out.Host = "casa.example"
+	}})
+	for _, protocol := range protocols {
+		assertDone(t, call(t, connectOverHTTP(t, proxy, protocol), water(5)))
+	}
+}
+
+func TestABodyOverTheLimitIsRefused(t *testing.T) {
+	opts := &casamcp.HandlerOptions{Transport: &mcp.StreamableHTTPOptions{MaxRequestBodyBytes: 1000}}
+	answer := post(t, newFamilies(t, verifyFamily, opts).handler, "good-ours", "", strings.Repeat(" ", 1000)+listTools)
+	assert.Equal(t, http.StatusRequestEntityTooLarge, answer.Code)
+}
+
+func TestClosingTheRequestCancelsAWriteThatIsWaiting(t *testing.T) {
+	const body = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{
+		"name":"create_task","arguments":{"title":"Gutters"},"_meta":{
+			"io.modelcontextprotocol/protocolVersion":"2026-07-28",
+			"io.modelcontextprotocol/clientInfo":{"name":"test","version":"1"},
+			"io.modelcontextprotocol/clientCapabilities":{}}}}`
+	for _, opts := range []*casamcp.HandlerOptions{nil, {Transport: &mcp.StreamableHTTPOptions{JSONResponse: true}}} {
+		// Casa makes the write wait for 30 seconds.
+		for patience, wantTasks := range map[time.Duration]int{10 * time.Second: 0, time.Minute: 1} {
+			synctest.Test(t, func(t *testing.T) {
+				families := newFamilies(t, verifyFamily, opts)
+				limitFor(families.ours, 30*time.Second)
+				ctx, cancel := context.WithTimeout(t.Context(), patience)
+				defer cancel()
+				req := newPost(ctx, "good-ours", body)
+				req.Header.Set("Mcp-Protocol-Version", newest)
+				req.Header.Set("Mcp-Method", "tools/call")
+				req.Header.Set("Mcp-Name", "create_task")
+				req.Header.Set("Mcp-Session-Id", "left over from an older protocol")
+
+				families.handler.ServeHTTP(httptest.NewRecorder(), req)
+				time.Sleep(time.Hour)
+				assert.Len(t, families.ours.Records("task"), wantTasks)
+			})
+		}
 	}
 }
