@@ -13,11 +13,11 @@ export interface Write {
   ownerConfirmed?: boolean;
 }
 
-/** The sandbox, with Casa's real quota, behind a relay that sees its writes and can hold back their answers. */
+/** The sandbox, with Casa's real quota, behind a relay that sees its writes and can delay their responses. */
 export class Casa {
   url = "";
   readonly writes: Write[] = [];
-  /** Runs between a write and its answer. */
+  /** Runs between a write and its response. */
   beforeAnswer: () => Promise<unknown> = async () => {};
 
   private constructor(
@@ -30,12 +30,13 @@ export class Casa {
     t.after(() => void sandbox.kill());
     const exported: string[] = [];
     for await (const line of createInterface(sandbox.stdout)) {
-      if (exported.push(line.slice(line.indexOf("=") + 1)) === 2) break;
+      exported.push(line.slice(line.indexOf("=") + 1));
+      if (exported.length === 2) break;
     }
     const casa = new Casa(exported[0], exported[1]);
 
     const relay = createServer((req, res) => casa.relay(req, res).catch(() => res.destroy())).listen(0, "127.0.0.1");
-    relay.keepAliveTimeout = 0; // a write that met a closing connection would be in doubt
+    relay.keepAliveTimeout = 0; // A write on a connection that is closing would have an unknown outcome.
     t.after(() => relay.close().closeAllConnections());
     await once(relay, "listening");
     casa.url = `http://127.0.0.1:${(relay.address() as AddressInfo).port}`;
@@ -67,6 +68,7 @@ export class Casa {
       await this.beforeAnswer();
     }
     const retryAfter = answer.headers.get("Retry-After");
-    res.writeHead(answer.status, { "Content-Type": "application/json", ...(retryAfter && { "Retry-After": retryAfter }) }).end(reply);
+    if (retryAfter) res.setHeader("Retry-After", retryAfter);
+    res.writeHead(answer.status, { "Content-Type": "application/json" }).end(reply);
   }
 }

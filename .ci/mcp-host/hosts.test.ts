@@ -11,7 +11,8 @@ import { Casa } from "./casa.js";
 /** Returns the server's arguments from that host's section of the manual. */
 function documentedArgs(host: string): string[] {
   const section = readFileSync("mcp.md", "utf8").split(`### ${host}\n`)[1];
-  const [, language, code] = /```(\w+)\n(.*?)```/s.exec(section) ?? assert.fail(`the manual has no settings for ${host}`);
+  const [, language, code] =
+    /```(\w+)\n(.*?)```/s.exec(section) ?? assert.fail(`the manual has no settings for ${host}`);
   if (language === "sh") return code.split(" -- ")[1].trim().split(" ").slice(1);
   const config = JSON.parse(code);
   return (config.mcpServers ?? config.servers).casa.args;
@@ -20,7 +21,7 @@ function documentedArgs(host: string): string[] {
 const receipt = (n: number) => `2026-03 Water and sewage, invoice ${String(n).padStart(2, "0")}.txt`;
 const ticked: ElicitResult = { action: "accept", content: { approve: true } };
 
-/** Starts the server for a user with a folder of receipts. A host without an answer has no forms. */
+/** Starts the server for a user with a folder of receipts. If answer is not given, the host has no forms. */
 async function startHost(t: TestContext, args: string[], protocol: string, answer?: ElicitResult) {
   const casa = await Casa.start(t);
   const home = resolve("hosts", new URL(casa.url).port);
@@ -29,7 +30,10 @@ async function startHost(t: TestContext, args: string[], protocol: string, answe
 
   const client = new Client(
     { name: "test", version: "1" },
-    { capabilities: answer ? { elicitation: {} } : {}, versionNegotiation: { mode: protocol < "2026" ? "legacy" : { pin: protocol } } },
+    {
+      capabilities: answer ? { elicitation: {} } : {},
+      versionNegotiation: { mode: protocol < "2026" ? "legacy" : { pin: protocol } },
+    },
   );
   if (answer) client.setRequestHandler("elicitation/create", async () => answer);
   const env = { CASA_KEY: casa.key, CASA_BASE_URL: casa.url, HOME: home };
@@ -74,7 +78,7 @@ describe("the manual's settings", { timeout: 120_000 }, () => {
         const { text, done } = await call(tool, args);
         assert(done, text);
       }
-      // Casa hears of a yes only if the server has seen one.
+      // Casa is told of an approval only if the server has seen one.
       assert.deepEqual(
         casa.writes.map((w) => [w.tool, w.ownerConfirmed === true]),
         Object.keys(writes).map((tool) => [tool, answer !== undefined]),
@@ -82,7 +86,10 @@ describe("the manual's settings", { timeout: 120_000 }, () => {
     });
   }
 
-  const unasked: Record<string, ElicitResult | undefined> = { "has no forms": undefined, "declines forms unseen": { action: "decline" } };
+  const unasked: Record<string, ElicitResult | undefined> = {
+    "has no forms": undefined,
+    "declines forms unseen": { action: "decline" },
+  };
   for (const [how, answer] of Object.entries(unasked)) {
     it(`send nothing and name the remedy in a host that ${how}`, async (t) => {
       const { casa, call } = await startHost(t, documentedArgs("Claude Code"), "2025-11-25", answer);

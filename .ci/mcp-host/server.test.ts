@@ -3,7 +3,13 @@ import { resolve } from "node:path";
 import { describe, it, type TestContext } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { Client, DEFAULT_REQUEST_TIMEOUT_MSEC, type ElicitResult, type RequestOptions, SdkErrorCode } from "@modelcontextprotocol/client";
+import {
+  Client,
+  DEFAULT_REQUEST_TIMEOUT_MSEC,
+  type ElicitResult,
+  type RequestOptions,
+  SdkErrorCode,
+} from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 
 import { Casa } from "./casa.js";
@@ -14,7 +20,10 @@ const pastTheTimeout = DEFAULT_REQUEST_TIMEOUT_MSEC + 5_000;
 async function startHost(t: TestContext, protocol: string, casa: Casa, answers: ElicitResult[] = []) {
   const client = new Client(
     { name: "test", version: "1" },
-    { capabilities: { elicitation: { form: {} } }, versionNegotiation: { mode: protocol < "2026" ? "legacy" : { pin: protocol } } },
+    {
+      capabilities: { elicitation: { form: {} } },
+      versionNegotiation: { mode: protocol < "2026" ? "legacy" : { pin: protocol } },
+    },
   );
   client.setRequestHandler("elicitation/create", async () => answers.shift() ?? assert.fail("one form too many"));
   const transport = new StdioClientTransport({
@@ -50,6 +59,7 @@ function assertOneWrite(casa: Casa, answer: { text: string; done: boolean }) {
 const stops: Record<string, (host: Host) => unknown> = {
   "the end of input": (host) => host.client.close(),
   SIGTERM: (host) => process.kill(host.pid, "SIGTERM"),
+  SIGHUP: (host) => process.kill(host.pid, "SIGHUP"),
 };
 
 describe("the MCP server", { concurrency: true, timeout: 300_000 }, () => {
@@ -62,7 +72,8 @@ describe("the MCP server", { concurrency: true, timeout: 300_000 }, () => {
         await casa.spendQuota();
 
         const waits = (await addNine()).map(({ text, done }) => {
-          const [, minutes = "0", seconds] = /not sent.*try again in (?:(\d+)m)?(\d+)s/.exec(text) ?? assert.fail(text);
+          const [, minutes = "0", seconds] =
+            /not sent.*try again in (?:(\d+)m)?(\d+)s/.exec(text) ?? assert.fail(text);
           assert(!done);
           return 60 * Number(minutes) + Number(seconds);
         });
@@ -94,7 +105,7 @@ describe("the MCP server", { concurrency: true, timeout: 300_000 }, () => {
         const host = await startHost(t, protocol, casa, answers);
         const refusals: [ElicitResult, RegExp][] = [
           [{ action: "accept" }, /without its box ticked/],
-          [{ action: "accept", content: {} }, /neither a yes nor a no/],
+          [{ action: "accept", content: {} }, /neither an approval nor a denial/],
           [{ action: "accept", content: { approve: false } }, /without its box ticked/],
           [{ action: "cancel" }, /dismissed without a choice/],
           [{ action: "decline" }, /the person declined/],
@@ -115,7 +126,8 @@ describe("the MCP server", { concurrency: true, timeout: 300_000 }, () => {
 
       for (const [name, stop] of Object.entries(stops)) {
         it(`finishes a write in flight on ${name}, and remembers it after a restart`, async (t) => {
-          await sleep(15_000); // until the other cases only wait, since the SDK kills a server that takes 4 s to stop
+          // The SDK kills a server that takes 4 s to stop, so this starts once the other cases leave the CPU idle.
+          await sleep(15_000);
           const casa = await Casa.start(t);
           const host = await startHost(t, protocol, casa);
           const exited = new Promise<void>((done) => (host.client.onclose = done));

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -19,56 +20,80 @@ import (
 )
 
 func main() {
-	// A host that dies closes our output, which must not kill a write in flight.
+	// If the host dies, writing to it raises SIGPIPE, which must not kill a write to Casa that is in flight.
 	signal.Ignore(syscall.SIGPIPE)
 	connect.Main(func(ctx context.Context, args []string, out io.Writer) error {
-		s, err := readSettings(args, out)
+		// Closing the host's terminal sends SIGHUP. It stops the server in the same orderly way as SIGTERM.
+		if !signal.Ignored(syscall.SIGHUP) { // It stays ignored under nohup.
+			var stop context.CancelFunc
+			ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+			defer stop()
+		}
+		config, err := readSettings(args, out)
 		if err != nil {
 			return err
 		}
-		return serve(ctx, s, os.Stderr, &mcp.StdioTransport{})
+		return serve(ctx, config, os.Stderr, &mcp.StdioTransport{})
 	})
 }
 
-func serve(ctx context.Context, s settings, log io.Writer, transport mcp.Transport) error {
-	store, err := localstore.Open(ctx, s.account, s.store)
+// serve runs the server until the host disconnects, ctx ends, or Casa rejects the key.
+func serve(ctx context.Context, config settings, log io.Writer, transport mcp.Transport) error {
+	store, err := localstore.Open(ctx, config.account, config.store)
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	conn, err := s.account.Open(log, casa.WithStore(store, storeName(s.account)))
+	conn, err := config.account.Open(log, casa.WithStore(store, storeName(config.account)))
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	scopes, denied, err := checkKey(ctx, conn.Client, s.account, log)
-	if err != nil {
-		return err
-	}
-	tools, err := newToolset(conn.Client, s, scopes, denied, log)
+	tools, err := newToolset(conn.Client, config, log)
 	if err != nil {
 		return err
 	}
 
-	server := casamcp.NewServer(tools, append(introduction(s.account), casamcp.WithNoFormsAdvice(noFormsAdvice))...)
-	if s.hostApproves {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	opts := append(introduction(config.account), casamcp.WithNoFormsAdvice(noFormsAdvice))
+	server := casamcp.NewServer(tools, opts...)
+	if config.hostApproves {
 		server.AddReceivingMiddleware(requirePrompts)
 	}
-	server.AddReceivingMiddleware(cancelWith(ctx))
-	if err = server.Run(ctx, transport); errors.Is(err, context.Canceled) {
+	listDelay, endListDelay := context.WithTimeout(ctx, toolListWait)
+	defer endListDelay()
+	server.AddReceivingMiddleware(cancelCallsWith(ctx), delayToolList(listDelay.Done()))
+
+	// The key is checked in the background, so that the handshake never waits for Casa.
+	keyChecked := make(chan error, 1)
+	go func() {
+		defer endListDelay()
+		err := removeForbiddenTools(ctx, conn.Client, server, tools.Tools(), log)
+		if errors.Is(err, casa.ErrUnauthorized) {
+			err = fmt.Errorf("the key in %s was rejected: %w", config.account.Variable, err)
+			stop()
+		}
+		keyChecked <- err
+	}()
+
+	err = server.Run(ctx, transport)
+	if errors.Is(err, context.Canceled) {
 		err = nil
 	}
-	// The client may still be storing the answer to a write, or telling other processes of a stop.
-	return errors.Join(err, conn.Client.Wait(context.WithoutCancel(ctx)))
+	stop()
+	// The client may still be storing the response to a write, or telling other processes of a stop of the water.
+	return errors.Join(err, <-keyChecked, conn.Client.Wait(context.WithoutCancel(ctx)))
 }
 
-// cancelWith ends the calls that are still waiting when the server is told to stop.
-func cancelWith(stop context.Context) mcp.Middleware {
+// cancelCallsWith cancels the calls that are still waiting when the stop context ends.
+func cancelCallsWith(stop context.Context) mcp.Middleware {
 	return func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 			ctx, cancel := context.WithCancel(ctx)
 			defer cancel()
-			defer context.AfterFunc(stop, cancel)()
+			unregister := context.AfterFunc(stop, cancel)
+			defer unregister()
 			return next(ctx, method, req)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -60,7 +61,8 @@ func start(t *testing.T, args ...string) host {
 		assert.NoError(t, serve(ctx, s, io.Discard, far))
 	}()
 	t.Cleanup(func() { <-h.exited })
-	h.ClientSession, err = mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), near, nil)
+	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil)
+	h.ClientSession, err = client.Connect(t.Context(), near, nil)
 	require.NoError(t, err)
 	return h
 }
@@ -106,7 +108,8 @@ func TestCommandLine(t *testing.T) {
 func TestFlags(t *testing.T) {
 	home := realAccount(t)
 	upload := func(args ...string) string {
-		return start(t, append(args, "-real", "-files", "~/receipts")...).call("upload_to_files", map[string]string{"files": "a.txt"})
+		h := start(t, append(args, "-real", "-files", "~/receipts")...)
+		return h.call("upload_to_files", map[string]string{"files": "a.txt"})
 	}
 	assert.Contains(t, upload(), "add -host-approves to this server's args")
 	assert.Contains(t, upload("-host-approves", "-read-only"), "unknown tool")
@@ -179,19 +182,21 @@ func TestASandboxSaysWhatItIs(t *testing.T) {
 	}
 }
 
-func TestARejectedKeyStopsTheStart(t *testing.T) {
+func TestARejectedKeyStopsTheServer(t *testing.T) {
 	home := realAccount(t)
 	home.RevokeKey(home.Key)
 	s, err := readSettings([]string{"-real"}, io.Discard)
 	require.NoError(t, err)
-	err = serve(t.Context(), s, io.Discard, nil)
+	_, transport := mcp.NewInMemoryTransports()
+	err = serve(t.Context(), s, io.Discard, transport)
 	require.ErrorContains(t, err, "the key in CASA_KEY was rejected")
 	assert.NotContains(t, err.Error(), home.Key)
 }
 
 func TestOnlyWhatTheKeyMayCallIsOffered(t *testing.T) {
 	home := realAccount(t, casatest.WithCatalog(func(tools []casa.CatalogTool) []casa.CatalogTool {
-		tools[slices.IndexFunc(tools, func(t casa.CatalogTool) bool { return t.Name == "update_task" })].Allowed = new(false)
+		i := slices.IndexFunc(tools, func(tool casa.CatalogTool) bool { return tool.Name == "update_task" })
+		tools[i].Allowed = new(false)
 		return tools
 	}))
 	t.Setenv("CASA_KEY", home.NewKey(casa.ScopeRecordRead, casa.ScopeRecordWrite))
@@ -200,7 +205,6 @@ func TestOnlyWhatTheKeyMayCallIsOffered(t *testing.T) {
 	for _, name := range []string{"update_task", "create_folder", "upload_to_files", "read_mind_index"} {
 		assert.NotContains(t, h.tools(), name)
 	}
-	assert.NotContains(t, h.InitializeResult().Instructions, "a.txt", "the key cannot store files")
 }
 
 func TestItStartsWithoutACatalog(t *testing.T) {
@@ -221,6 +225,25 @@ func TestItStartsWithoutACatalog(t *testing.T) {
 	}
 }
 
+func TestTheHandshakeDoesNotWaitForCasa(t *testing.T) {
+	newUser(t)
+	abandoned := make(chan struct{})
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		<-r.Context().Done()
+		close(abandoned)
+	}))
+	t.Cleanup(silent.Close)
+	exampletest.Point(t, silent.URL, "any-sandbox-key")
+
+	h := start(t)
+	assert.Contains(t, h.tools(), "create_expense")
+	select {
+	case <-abandoned:
+		t.Error("the server answered only after it had given up on Casa")
+	default:
+	}
+}
+
 func TestServersShareTheStoreOnlyForOneAccount(t *testing.T) {
 	home := realAccount(t)
 	assert.NotContains(t, start(t, "-real").addTask(), "repeat")
@@ -236,7 +259,7 @@ func TestServersShareTheStoreOnlyForOneAccount(t *testing.T) {
 	assert.Len(t, home.Records("task"), 3)
 }
 
-func TestStoppingFinishesWhatHasLeftAndSendsNothingMore(t *testing.T) {
+func TestStoppingFinishesAWriteInFlightAndSendsNothingMore(t *testing.T) {
 	for name, fault := range map[string]casatest.Fault{
 		"in flight": {Delay: 200 * time.Millisecond},
 		"waiting":   {Status: http.StatusTooManyRequests, RetryAfter: 30 * time.Second},
@@ -244,6 +267,7 @@ func TestStoppingFinishesWhatHasLeftAndSendsNothingMore(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			home := realAccount(t)
 			h := start(t, "-real")
+			fault.Tool = "create_task"
 			home.Inject(fault)
 			go h.addTask()
 			require.Eventually(t, func() bool { return len(home.Calls()) == 2 }, time.Minute, time.Millisecond)

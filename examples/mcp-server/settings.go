@@ -22,45 +22,52 @@ type settings struct {
 	account                connect.Account
 	readOnly, hostApproves bool
 	folder, store          string
-	tools                  []string // names or patterns; none means all
+	tools                  []string // Names or patterns. An empty list means all tools.
 }
 
-func readSettings(args []string, out io.Writer) (s settings, err error) {
+func readSettings(args []string, out io.Writer) (config settings, err error) {
 	flags := connect.NewFlags(usage, out)
 	useReal := flags.Real()
-	flags.BoolVar(&s.readOnly, "read-only", false, "offer only the tools that write nothing")
-	flags.BoolVar(&s.hostApproves, "host-approves", false, "show no forms, because the host asks its user before every call")
-	flags.Func("files", "a `FOLDER` whose files the model may attach", pathInto(&s.folder))
-	flags.Func("store", localstore.FlagUsage, pathInto(&s.store))
-	flags.Func("tools", "offer only these `NAMES`, with commas between them and * for any letters", func(list string) error {
+	flags.BoolVar(&config.readOnly, "read-only", false, "offer only the tools that write nothing")
+	flags.BoolVar(&config.hostApproves, "host-approves", false,
+		"show no forms, because the host asks its user before every call")
+	flags.Func("files", "a `FOLDER` whose files the model may attach", pathInto(&config.folder))
+	flags.Func("store", localstore.FlagUsage, pathInto(&config.store))
+	const toolsUsage = "offer only these `NAMES`, with commas between them and * for any letters"
+	flags.Func("tools", toolsUsage, func(list string) error {
 		names := strings.Fields(strings.ReplaceAll(list, ",", " "))
-		if s.tools = append(s.tools, names...); len(names) == 0 {
+		if len(names) == 0 {
 			return errors.New("it names no tool")
 		}
+		config.tools = append(config.tools, names...)
 		return nil
 	})
 	if err := flags.Parse(args, 0); err != nil {
-		return s, err
+		return config, err
 	}
-	if s.store != "" && !filepath.IsAbs(s.store) {
-		return s, fmt.Errorf("-store %s is relative, so its writes would be forgotten whenever the host starts in another folder: "+
-			"give its full path, or one that starts with ~", s.store)
+	if config.store != "" && !filepath.IsAbs(config.store) {
+		return config, fmt.Errorf("-store %s is relative, so its writes would be forgotten "+
+			"whenever the host starts in another folder: give its full path, or one that starts with ~", config.store)
 	}
-	if s.account, err = connect.Choose(*useReal); err != nil {
-		return s, err
+	config.account, err = connect.Choose(*useReal)
+	if err != nil {
+		return config, err
 	}
-	if s.account.IgnoresRealKey() {
-		// Nobody reads a server's log, and the model would report writes that the account never got.
-		return s, errors.New("CASA_KEY is set, but -real is not: add -real to use that account, or unset CASA_KEY to use a sandbox")
+	if config.account.IgnoresRealKey() {
+		// A warning in the log would go unread, and the model would report writes that the real account never got.
+		return config, errors.New("CASA_KEY is set, but -real is not: " +
+			"add -real to use that account, or unset CASA_KEY to use a sandbox")
 	}
-	return s, nil
+	return config, nil
 }
 
-// pathInto expands a leading ~, because hosts start the server without a shell.
+// pathInto returns a flag parser that stores a path.
+// It expands a leading ~, because hosts start the server without a shell.
 func pathInto(path *string) func(string) error {
 	return func(value string) error {
 		rest, found := strings.CutPrefix(value, "~")
-		if !found || rest != "" && !os.IsPathSeparator(rest[0]) {
+		inHome := found && (rest == "" || os.IsPathSeparator(rest[0]))
+		if !inHome {
 			*path = value
 			return nil
 		}

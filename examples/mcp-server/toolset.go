@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"slices"
 	"time"
 
 	"github.com/casa-sdk/casa-go/casa"
@@ -14,34 +13,34 @@ import (
 	"github.com/casa-sdk/casa-go/casa/casamcp"
 )
 
-// newToolset offers the tools that the settings ask for and the key can call.
-func newToolset(client *casa.Client, s settings, scopes, denied []string, log io.Writer) (*agent.Toolset, error) {
-	opts := []agent.Option{agent.WithDeferredApproval(), agent.WithLocation(time.Local)}
-	if s.hostApproves {
-		opts[0] = agent.WithoutApproval() // the server cannot see a yes, so it reports none to Casa
+// newToolset returns the tools that the settings ask for.
+func newToolset(client *casa.Client, config settings, log io.Writer) (*agent.Toolset, error) {
+	approval := agent.WithDeferredApproval()
+	if config.hostApproves {
+		approval = agent.WithoutApproval() // The server cannot see the host's approvals, so it reports none to Casa.
 	}
-	if s.readOnly {
+	opts := []agent.Option{approval, agent.WithLocation(time.Local)}
+	if config.readOnly {
 		opts = append(opts, agent.WithReadOnly())
 	}
-	if s.folder != "" {
-		if _, err := fs.Stat(folder(s.folder), "."); err != nil {
+	if config.folder != "" {
+		if _, err := fs.Stat(folder(config.folder), "."); err != nil {
 			fmt.Fprintln(log, "No files are on offer until the folder of -files can be read:", err)
 		}
-		opts = append(opts, agent.WithFiles(folder(s.folder)))
+		opts = append(opts, agent.WithFiles(folder(config.folder)))
 	}
 	all, err := agent.NewToolset(client, opts...)
 	if err != nil {
 		return nil, err
 	}
-	names, err := matching(all.Tools(), s.tools)
+	names, err := matching(all.Tools(), config.tools)
 	if err != nil {
 		return nil, err
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(denied, name) })
-	return agent.NewToolset(client, append(opts, agent.WithTools(names...), agent.WithScopes(scopes...))...)
+	return agent.NewToolset(client, append(opts, agent.WithTools(names...))...)
 }
 
-// matching returns the names of the tools that match a pattern, or all of them if there is none.
+// matching returns the names of the tools that match a pattern, or of all tools if there are no patterns.
 func matching(tools []agent.Tool, patterns []string) (names []string, _ error) {
 	if patterns == nil {
 		patterns = []string{"*"}
@@ -49,7 +48,7 @@ func matching(tools []agent.Tool, patterns []string) (names []string, _ error) {
 	for _, pattern := range patterns {
 		before := len(names)
 		for _, tool := range tools {
-			if ok, _ := path.Match(pattern, tool.Name); ok { // a malformed pattern matches nothing
+			if ok, _ := path.Match(pattern, tool.Name); ok { // A malformed pattern matches nothing.
 				names = append(names, tool.Name)
 			}
 		}
@@ -61,7 +60,7 @@ func matching(tools []agent.Tool, patterns []string) (names []string, _ error) {
 	return names, nil
 }
 
-// folder is opened anew for each use, so that its drive can come and go while the server runs.
+// folder is a file system that opens its directory for each use, so its drive can be mounted while the server runs.
 type folder string
 
 func (f folder) Open(name string) (fs.File, error) {
