@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,17 +9,18 @@ import (
 
 	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/internal/spec"
+	"github.com/casa-sdk/casa-go/internal/toolcall"
 )
 
 // MaxArgumentBytes is the size of the largest arguments that a call may have.
-const MaxArgumentBytes = 256 << 10
+const MaxArgumentBytes = toolcall.MaxArgumentBytes
 
-// checked is a call that is fit to send.
+// checked is a model's call whose tool, arguments and files have passed every check.
 type checked struct {
 	offer
 	args  spec.Args
-	copy  int      // from 2 up for a duplicate that the model wants, and otherwise 0
-	names []string // of the files, as they are offered
+	copy  int      // 2 or more if the model wants a deliberate duplicate, and otherwise 0
+	names []string // the name under which each file is offered to the model
 	files []casa.Attachment
 }
 
@@ -29,102 +29,105 @@ func (ts *Toolset) check(name string, raw json.RawMessage) (*checked, error) {
 	if !ts.offers(name) {
 		return nil, invalid(notOffered(name))
 	}
-	c := &checked{offer: ts.allowed[name]}
-	fields, err := members(raw)
+	fields, err := toolcall.DecodeArguments(raw)
 	if err != nil {
 		return nil, invalid(err)
 	}
-	reading := spec.Reading{Zone: ts.zone, OwnNames: c.ownArgs()}
-	ownErr := c.takeOwnArgs(fields, &reading, &ts.files)
-	c.args, err = c.ReadWith(fields, reading)
-	if err = errors.Join(ownErr, err); err != nil {
+
+	// Both kinds of argument are read before either error is returned, so that the model learns of every problem.
+	call := &checked{offer: ts.allowed[name]}
+	reading := spec.Reading{Zone: ts.zone, OwnNames: call.ownArgs()}
+	ownErr := call.takeOwnArgs(fields, &reading, &ts.files)
+	call.args, err = call.ReadWith(fields, reading)
+	if err := errors.Join(ownErr, err); err != nil {
 		return nil, invalid(err)
 	}
-	// Here and not in the client, so that the approver sees it.
-	if c.args["home"] == nil && c.TakesHome() && ts.client.Home() != "" {
-		c.args["home"] = ts.client.Home()
+
+	// The client would add its default home too, but only after the approver had been shown the call.
+	needsHome := call.TakesHome() && call.args["home"] == nil
+	if needsHome && ts.client.Home() != "" {
+		call.args["home"] = ts.client.Home()
 	}
-	c.names, c.files, err = ts.files.open(c.names)
-	return c, invalid(err)
+	call.names, call.files, err = ts.files.open(call.names)
+	return call, invalid(err)
 }
 
-// members decodes a JSON object, which may be missing, or may itself have been encoded as a string.
-func members(raw json.RawMessage) (map[string]any, error) {
-	if len(raw) > MaxArgumentBytes {
-		return nil, fmt.Errorf("the arguments are larger than the limit of %d KiB", MaxArgumentBytes>>10)
-	}
-	raw = bytes.TrimSpace(raw)
-	if inner := ""; bytes.HasPrefix(raw, []byte(`"`)) && spec.Decodable(raw) && json.Unmarshal(raw, &inner) == nil {
-		raw = bytes.TrimSpace([]byte(inner))
-	}
-	if len(raw) == 0 || string(raw) == "null" {
-		return nil, nil
-	}
-	return spec.Members(raw)
-}
-
-// takeOwnArgs moves the toolset's own arguments out of fields.
+// takeOwnArgs reads the arguments that the toolset adds to Casa's (files, clear
+// and copy), and removes them from fields.
 func (c *checked) takeOwnArgs(fields map[string]any, reading *spec.Reading, offered *offeredFiles) error {
-	var problems []error
-	take := func(name string, applies bool, read func(any) error) {
+	// take removes an argument, and returns nil if it is missing or only a placeholder such as "none".
+	take := func(name string) any {
 		value, given := fields[name]
-		if !given || !applies {
-			return
+		if !given {
+			return nil
 		}
 		delete(fields, name)
-		if value := only(value); spec.SaysNothing(value) && (name != filesArg || !offered.has(value)) { // a file can be called Unknown
+		value = unwrapSingleItem(value)
+		// A real file can have a name that looks like a placeholder, such as "Unknown".
+		namesAFile := func() bool { return name == filesArg && offered.has(value) }
+		if spec.SaysNothing(value) && !namesAFile() {
 			reading.OwnFiller = true
-		} else {
-			problems = append(problems, read(value))
+			return nil
+		}
+		return value
+	}
+
+	var filesErr, clearErr, copyErr error
+	if value := take(filesArg); value != nil {
+		c.names, filesErr = c.readFileNames(value)
+		reading.Files = len(c.names)
+	}
+	if c.Updates() {
+		if value := take(clearArg); value != nil {
+			reading.Clear, clearErr = nameList(clearArg, "field", value)
 		}
 	}
-	take(filesArg, true, func(value any) (err error) {
-		if !c.takesFiles {
-			return c.noFiles()
+	if c.Adds() {
+		if value := take(copyArg); value != nil {
+			c.copy, copyErr = c.readCopyNumber(value)
 		}
-		c.names, err = nameList(filesArg, "file", value)
-		reading.Files = len(c.names)
-		return err
-	})
-	take(clearArg, c.Updates(), func(value any) (err error) {
-		reading.Clear, err = nameList(clearArg, "field", value)
-		return err
-	})
-	take(copyArg, c.Adds(), func(value any) error {
-		n, err := strconv.Atoi(strings.TrimSuffix(fmt.Sprint(value), ".0"))
-		if err != nil {
-			return errors.New("copy must be a whole number, such as 2")
-		}
-		if n > 1 && !c.confirm {
-			c.copy = n
-		}
-		return nil
-	})
-	return errors.Join(problems...)
+	}
+	return errors.Join(filesErr, clearErr, copyErr)
 }
 
-// only unwraps a list of one item, such as ["none"].
-func only(value any) any {
+// unwrapSingleItem returns the item of a list that has only one, such as ["none"], and any other value unchanged.
+func unwrapSingleItem(value any) any {
 	if list, ok := value.([]any); ok && len(list) == 1 {
 		return list[0]
 	}
 	return value
 }
 
-func (o offer) noFiles() error {
-	if o.TakesFiles {
-		return fmt.Errorf("%s cannot attach files here, as none are on offer", o.Name)
+// readFileNames reads the files argument.
+func (c *checked) readFileNames(value any) ([]string, error) {
+	switch {
+	case c.takesFiles:
+		return nameList(filesArg, "file", value)
+	case c.TakesFiles:
+		// Casa's tool takes files, but the toolset was given none.
+		return nil, fmt.Errorf("%s cannot attach files here, as none are on offer", c.Name)
 	}
-	return fmt.Errorf("%s stores no files: leave files out, and use attach_file to put them on a record or upload_to_files to put them in a folder", o.Name)
+	return nil, fmt.Errorf("%s stores no files: leave files out, and use attach_file to put them on a record "+
+		"or upload_to_files to put them in a folder", c.Name)
 }
 
-// nameList reads a list of names, which may have been encoded as a string, or one name alone.
-func nameList(arg, kind string, value any) (names []string, err error) {
-	list, ok := value.([]any)
-	if text, _ := value.(string); !ok && (!spec.Decodable([]byte(text)) || json.Unmarshal([]byte(text), &list) != nil) {
-		list = []any{value}
+// readCopyNumber reads the copy argument. It returns 0 for the first copy, and
+// for a call that needs approval, since a person then decides about a duplicate.
+func (c *checked) readCopyNumber(value any) (int, error) {
+	number, err := strconv.Atoi(strings.TrimSuffix(fmt.Sprint(value), ".0"))
+	if err != nil {
+		return 0, errors.New("copy must be a whole number, such as 2")
 	}
-	for _, item := range list {
+	if number <= 1 || c.confirm {
+		return 0, nil
+	}
+	return number, nil
+}
+
+// nameList reads the argument arg as a list of names. The kind, such as "file", is for the error message.
+func nameList(arg, kind string, value any) ([]string, error) {
+	var names []string
+	for _, item := range asList(value) {
 		if spec.IsEmpty(item) {
 			continue
 		}
@@ -135,4 +138,19 @@ func nameList(arg, kind string, value any) (names []string, err error) {
 		names = append(names, name)
 	}
 	return names, nil
+}
+
+// asList accepts the three ways in which models write a list: as a list, as a
+// string that holds a JSON list, and as one item alone.
+func asList(value any) []any {
+	if list, ok := value.([]any); ok {
+		return list
+	}
+	if text, ok := value.(string); ok && spec.Decodable([]byte(text)) {
+		var list []any
+		if err := json.Unmarshal([]byte(text), &list); err == nil {
+			return list
+		}
+	}
+	return []any{value}
 }

@@ -12,80 +12,99 @@ import (
 
 // File is an attachment of a [Request].
 type File struct {
-	Name     string `json:"name"` // as offered to the model
+	Name     string `json:"name"` // the name under which it was offered to the model
 	MIMEType string `json:"mimeType"`
 	Size     int64  `json:"size"`
 	SHA256   string `json:"sha256"`
 }
 
-// describeFiles reads the call's files to their ends.
-func (c *checked) describeFiles() (files []File, err error) {
-	for i, a := range c.files {
-		sum := sha256.New()
-		if err := readFile(a, func(r io.Reader) error { _, err := io.Copy(sum, r); return err }); err != nil {
+// describeFiles describes the call's files. It reads each one in full to hash it.
+func (c *checked) describeFiles() ([]File, error) {
+	var files []File
+	for i, attachment := range c.files {
+		hash, err := hashContent(attachment)
+		if err != nil {
 			return nil, err
 		}
-		files = append(files, File{Name: c.names[i], MIMEType: a.MIMEType, Size: a.Size(), SHA256: hex.EncodeToString(sum.Sum(nil))})
+		files = append(files, File{Name: c.names[i], MIMEType: attachment.MIMEType, Size: attachment.Size(), SHA256: hash})
 	}
 	return files, nil
 }
 
-func contentOf(a casa.Attachment) ([]byte, error) {
-	content := make([]byte, a.Size())
-	return content, readFile(a, func(r io.Reader) error { _, err := io.ReadFull(r, content); return err })
+// hashContent returns the SHA-256 hash of an attachment, in hexadecimal.
+func hashContent(attachment casa.Attachment) (string, error) {
+	hash := sha256.New()
+	err := readFile(attachment, func(reader io.Reader) error {
+		_, err := io.Copy(hash, reader)
+		return err
+	})
+	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
-func readFile(a casa.Attachment, read func(io.Reader) error) error {
-	r, err := a.Open()
+// contentOf reads an attachment into memory.
+func contentOf(attachment casa.Attachment) ([]byte, error) {
+	content := make([]byte, attachment.Size())
+	err := readFile(attachment, func(reader io.Reader) error {
+		_, err := io.ReadFull(reader, content)
+		return err
+	})
+	return content, err
+}
+
+// readFile opens an attachment, passes it to read, and closes it.
+func readFile(attachment casa.Attachment, read func(io.Reader) error) error {
+	reader, err := attachment.Open()
 	if err != nil {
 		return err
 	}
-	defer r.Close()
-	if err := read(r); err != nil {
-		return invalid(fmt.Errorf("files: reading %q: %w", a.Filename, err))
+	defer reader.Close()
+	if err := read(reader); err != nil {
+		return invalid(fmt.Errorf("files: reading %q: %w", attachment.Filename, err))
 	}
 	return nil
 }
 
-// holdFiles moves the files into memory, so that what is sent is what a person
-// was shown, without a second pass to compare them.
+// holdFiles copies the call's files into memory. What is sent is then what the
+// approver was shown, even if a file changes on disk in the meantime.
 func (c *checked) holdFiles() error {
-	for i, a := range c.files {
-		content, err := contentOf(a)
+	for i, attachment := range c.files {
+		content, err := contentOf(attachment)
 		if err != nil {
 			return err
 		}
-		if c.files[i], err = attachContent(a.Filename, a.MIMEType, content); err != nil {
+		c.files[i], err = attachContent(attachment.Filename, attachment.MIMEType, content)
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// attachContent shares content, which [casa.BytesAttachment] would copy.
+// attachContent makes an attachment that shares content's memory. [casa.BytesAttachment] would copy it.
 func attachContent(name, mimeType string, content []byte) (casa.Attachment, error) {
-	a, err := casa.FSAttachment(fstest.MapFS{"file": {Data: content}}, "file")
-	a.Filename, a.MIMEType = name, mimeType
-	return a, err
+	attachment, err := casa.FSAttachment(fstest.MapFS{"file": {Data: content}}, "file")
+	attachment.Filename, attachment.MIMEType = name, mimeType
+	return attachment, err
 }
 
-// reopen finds a request's file among those on offer, if it is still what was shown.
+// reopen finds a request's file among those on offer. It fails if the content is no longer what was shown.
 func (ts *Toolset) reopen(shown File) (casa.Attachment, error) {
 	if !ts.files.any() {
-		return casa.Attachment{}, invalid(fmt.Errorf("the request has the file %q, and this toolset offers none", shown.Name))
-	}
-	var now checked
-	var err error
-	if now.names, now.files, err = ts.files.open([]string{shown.Name}); err != nil {
+		err := fmt.Errorf("the request has the file %q, and this toolset offers none", shown.Name)
 		return casa.Attachment{}, invalid(err)
 	}
-	described, err := now.describeFiles()
+	_, files, err := ts.files.open([]string{shown.Name})
+	if err != nil {
+		return casa.Attachment{}, invalid(err)
+	}
+	attachment := files[0]
+	hash, err := hashContent(attachment)
 	if err != nil {
 		return casa.Attachment{}, err
 	}
-	if described[0].SHA256 != shown.SHA256 {
+	if hash != shown.SHA256 {
 		return casa.Attachment{}, invalid(fmt.Errorf("the file %q has changed since it was shown", shown.Name))
 	}
-	now.files[0].MIMEType = shown.MIMEType
-	return now.files[0], nil
+	attachment.MIMEType = shown.MIMEType
+	return attachment, nil
 }

@@ -27,8 +27,10 @@ func TestOnlyOfferedFilesCanBeAttached(t *testing.T) {
 
 	srv := sandbox(t)
 	ts := toolset(t, srv.Client(), agent.WithoutApproval(), agent.WithFiles(os.DirFS(folder)))
-	for _, name := range []string{"../private.txt", filepath.ToSlash(root) + "/private.txt", "link.txt", "up/private.txt", ".env", "boiler.pdf"} {
-		assert.Contains(t, call(t, ts, "upload_to_files", `{"files":["`+name+`"]}`).Text, `is not on offer; these are: ["2026/boiler.pdf"]`)
+	absolute := filepath.ToSlash(root) + "/private.txt"
+	for _, name := range []string{"../private.txt", absolute, "link.txt", "up/private.txt", ".env", "boiler.pdf"} {
+		out := call(t, ts, "upload_to_files", `{"files":["`+name+`"]}`)
+		assert.Contains(t, out.Text, `is not on offer; these are: ["2026/boiler.pdf"]`)
 	}
 	for args, want := range map[string]string{
 		`{}`:                                  "at least one",
@@ -41,7 +43,8 @@ func TestOnlyOfferedFilesCanBeAttached(t *testing.T) {
 	}
 	assert.Empty(t, srv.Calls())
 
-	require.NoError(t, call(t, ts, "upload_to_files", `{"files":"./2026/boiler.pdf","folder":"finance / expenses & receipts"}`).Err)
+	const args = `{"files":"./2026/boiler.pdf","folder":"finance / expenses & receipts"}`
+	require.NoError(t, call(t, ts, "upload_to_files", args).Err)
 	assert.Equal(t, "boiler.pdf", srv.Files()[0].Name)
 	assert.Equal(t, string(casa.FolderFinanceExpensesReceipts), srv.Files()[0].Folder)
 }
@@ -90,7 +93,8 @@ func TestAFileIsFoundByTheNameThatAReaderSees(t *testing.T) {
 
 func TestUploadsWithOneNameGetDistinctNames(t *testing.T) {
 	srv := sandbox(t)
-	ts := toolset(t, srv.Client(), agent.WithoutApproval(), agent.WithAttachments(photo("image.jpg", "one"), photo("image.jpg", "two"), photo("Image.jpg", "three")))
+	ts := toolset(t, srv.Client(), agent.WithoutApproval(),
+		agent.WithAttachments(photo("image.jpg", "one"), photo("image.jpg", "two"), photo("Image.jpg", "three")))
 	assert.Contains(t, ts.Instructions(), `"image.jpg", "image (2).jpg", "Image (3).jpg"`)
 	require.NoError(t, call(t, ts, "upload_to_files", `{"files":["image (2).jpg"]}`).Err)
 	assert.Equal(t, "two", string(srv.Files()[0].Data))
@@ -98,7 +102,8 @@ func TestUploadsWithOneNameGetDistinctNames(t *testing.T) {
 
 func TestAFileCanBeCalledUnknown(t *testing.T) {
 	for _, offer := range []agent.Option{
-		agent.WithAttachments(photo("Unknown", "scan")), agent.WithFiles(fstest.MapFS{"Unknown": {Data: []byte("scan")}}),
+		agent.WithAttachments(photo("Unknown", "scan")),
+		agent.WithFiles(fstest.MapFS{"Unknown": {Data: []byte("scan")}}),
 	} {
 		srv := sandbox(t)
 		ts := toolset(t, srv.Client(), offer)
@@ -110,12 +115,14 @@ func TestAFileCanBeCalledUnknown(t *testing.T) {
 
 func TestAnEndlessFileNameIsRefusedUnread(t *testing.T) {
 	ts := toolset(t, sandbox(t).Client(), agent.WithFiles(receipts()))
-	assert.Contains(t, call(t, ts, "create_task", `{"title":"a","files":["`+strings.Repeat("é", 100_000)+`"]}`).Text, "limit of 4096 bytes")
+	out := call(t, ts, "create_task", `{"title":"a","files":["`+strings.Repeat("é", 100_000)+`"]}`)
+	assert.Contains(t, out.Text, "limit of 4096 bytes")
 }
 
 func TestAskingAPersonCopiesAFileOnce(t *testing.T) {
 	const size = 8 << 20
-	ts := toolset(t, sandbox(t).Client(), (&person{}).option(), agent.WithAttachments(photo("a.jpg", strings.Repeat("x", size))))
+	large := photo("a.jpg", strings.Repeat("x", size))
+	ts := toolset(t, sandbox(t).Client(), (&person{}).option(), agent.WithAttachments(large))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	require.ErrorIs(t, call(t, ts, "upload_to_files", `{"files":["a.jpg"]}`).Err, agent.ErrDeclined)
@@ -128,7 +135,8 @@ func TestAGivenFileHidesNoFolderFileOfItsName(t *testing.T) {
 	replica := replicas(t, srv, casa.NewMemoryStore())
 	ts := replica(folder, agent.WithAttachments(photo("bill.pdf", "given")))
 	assert.Contains(t, ts.Instructions(), `"bill.pdf", "./bill.pdf"`)
-	require.NoError(t, approve(t, replica(folder), ask(t, ts, "upload_to_files", `{"files":["bill.pdf","./bill.pdf"]}`).ID).Err)
+	request := ask(t, ts, "upload_to_files", `{"files":["bill.pdf","./bill.pdf"]}`)
+	require.NoError(t, approve(t, replica(folder), request.ID).Err)
 	require.Len(t, srv.Files(), 2)
 	assert.Equal(t, "given", string(srv.Files()[0].Data))
 	assert.Equal(t, "folder", string(srv.Files()[1].Data))

@@ -24,7 +24,10 @@ func TestCallDecodedSendsNoNumberThatDecodingMayHaveChanged(t *testing.T) {
 		{name: "cents", field: "premium", value: 1234567.89, sent: `"premium":1234567.89`},
 		{name: "15 digits", field: "premium", value: 1234567890123.45, sent: `"premium":1234567890123.45`},
 		{name: "a number in quotes", field: "premium", value: "240.50", sent: `"premium":240.5`},
-		{name: "digits that were kept", field: "policy_number", value: json.Number("12345678901234567891"), sent: `"12345678901234567891"`},
+		{
+			name: "digits that were kept", field: "policy_number",
+			value: json.Number("12345678901234567891"), sent: `"12345678901234567891"`,
+		},
 		{name: "filler", field: "effective_date", value: 0.0, sent: `"insurer":"Acme"`},
 		{name: "17 digits", field: "premium", value: 0.12345678901234567, told: "premium came as a number"},
 		{name: "rounded to few digits", field: "premium", value: 10000000000000000001.0, told: "premium came as a number"},
@@ -36,11 +39,12 @@ func TestCallDecodedSendsNoNumberThatDecodingMayHaveChanged(t *testing.T) {
 			srv := casatest.NewServer()
 			defer srv.Close()
 			var seen []agent.Status
-			tools, err := agent.NewToolset(srv.Client(), agent.WithoutApproval(),
-				agent.WithObserver(agent.Observer{End: func(_ context.Context, e agent.Event) { seen = append(seen, e.Status) }}))
+			observer := agent.Observer{End: func(_ context.Context, e agent.Event) { seen = append(seen, e.Status) }}
+			tools, err := agent.NewToolset(srv.Client(), agent.WithoutApproval(), agent.WithObserver(observer))
 			require.NoError(t, err)
 
-			out, err := tools.CallDecoded(t.Context(), "create_insurance_policy", map[string]any{"type": "home", "insurer": "Acme", c.field: c.value})
+			args := map[string]any{"type": "home", "insurer": "Acme", c.field: c.value}
+			out, err := tools.CallDecoded(t.Context(), "create_insurance_policy", args)
 			require.NoError(t, err)
 			assert.Equal(t, []agent.Status{out.Status}, seen)
 			if c.told != "" {
@@ -61,15 +65,18 @@ func TestCallDecodedTakesNoArgumentsAndNoUnofferedTool(t *testing.T) {
 	tools, err := agent.NewToolset(srv.Client(), agent.WithReadOnly())
 	require.NoError(t, err)
 
-	out, err := tools.CallDecoded(t.Context(), "list_notes", map[string]any(nil))
-	require.NoError(t, err)
-	assert.Equal(t, agent.StatusDone, out.Status)
-	out, err = tools.CallDecoded(t.Context(), "create_note", map[string]any{"body": 2.10})
+	for _, noArguments := range []any{nil, map[string]any(nil), ""} {
+		out, err := tools.CallDecoded(t.Context(), "list_notes", noArguments)
+		require.NoError(t, err)
+		assert.Equal(t, agent.StatusDone, out.Status)
+	}
+	out, err := tools.CallDecoded(t.Context(), "create_note", map[string]any{"body": 2.10})
 	require.NoError(t, err)
 	assert.ErrorIs(t, out.Err, agent.ErrNotOffered)
 }
 
 func TestSchemaMapIsTheInputSchema(t *testing.T) {
 	const schema = `{"type":"object","required":["zone"]}`
-	assert.Equal(t, map[string]any{"type": "object", "required": []any{"zone"}}, agent.Tool{InputSchema: json.RawMessage(schema)}.SchemaMap())
+	tool := agent.Tool{InputSchema: json.RawMessage(schema)}
+	assert.Equal(t, map[string]any{"type": "object", "required": []any{"zone"}}, tool.SchemaMap())
 }

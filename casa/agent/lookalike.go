@@ -1,32 +1,39 @@
 package agent
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
 
-// lookAlikes returns the names that a reader would take for written: those
-// that match it exactly if there are any, else apart from spelling that does
-// not show, else apart from case as well.
+// lookAlikes returns the names that a reader would take for written. It tries
+// three comparisons, from the strictest down, and returns the matches of the first
+// that has any: equal text, equal [appearance], and equal appearance in any case.
 func lookAlikes(written string, names []string) []string {
-	looks := appearance(written)
-	for _, same := range []func(string) bool{
+	wanted := appearance(written)
+	comparisons := []func(string) bool{
 		func(name string) bool { return name == written },
-		func(name string) bool { return appearance(name) == looks },
-		func(name string) bool { return strings.EqualFold(appearance(name), looks) },
-	} {
-		if found := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !same(name) }); len(found) > 0 {
+		func(name string) bool { return appearance(name) == wanted },
+		func(name string) bool { return strings.EqualFold(appearance(name), wanted) },
+	}
+	for _, matches := range comparisons {
+		var found []string
+		for _, name := range names {
+			if matches(name) {
+				found = append(found, name)
+			}
+		}
+		if len(found) > 0 {
 			return found
 		}
 	}
 	return nil
 }
 
-// appearance drops the differences that disks, phones and word processors put
-// into a name: composed accents, kinds of space, quote and dash, and invisible marks.
+// appearance returns a name without the differences that a reader cannot see.
+// Disks, phones and word processors differ in how they encode accents, in which
+// spaces, quotation marks and dashes they use, and in the invisible marks that they add.
 func appearance(name string) string {
 	plain := strings.Map(func(r rune) rune {
 		switch {
