@@ -8,45 +8,49 @@ import (
 	"github.com/casa-sdk/casa-go/casa/internal/words"
 )
 
-// Field is one line of a [Request]'s card.
+// Field is one line of the approval card, which shows a [Request] to the person who approves or denies it.
 type Field struct {
-	Name  string `json:"name"`  // the argument, or "files"
+	Name  string `json:"name"`  // the argument's name, or "files"
 	Label string `json:"label"` // such as "Due date"
-	Value string `json:"value"` // one line of plain text, such as $240.50; what a model or Casa wrote is quoted
+	Value string `json:"value"` // one line of plain text, such as $240.50; text from a model or Casa is quoted
 }
 
-// drawCard fills in the parts of req that a person reads.
-func (ts *Toolset) drawCard(ctx context.Context, req *Request, c *checked, earlier ledger.Write) {
-	if req.Title = c.Title; c.Physical {
+// drawCard fills in the parts of req that a person reads. The earlier write is the last one with the same
+// arguments, if there is one.
+func (ts *Toolset) drawCard(ctx context.Context, req *Request, call *checked, earlier ledger.Write) {
+	req.Title = call.Title
+	if call.Physical {
 		req.Title += " (real water)"
 	}
-	records := ts.nameRecords(ctx, c)
-	for i := range c.Params {
-		p := &c.Params[i]
-		value, named := records[p.Name]
+	records := ts.nameRecords(ctx, call)
+	for i := range call.Params {
+		param := &call.Params[i]
+		value, named := records[param.Name]
 		if !named {
-			value = words.Value(p, c.args[p.Name])
+			value = words.Value(param, call.args[param.Name])
 		}
-		if value == "" && p.DefaultsToToday {
+		if value == "" && param.DefaultsToToday {
 			value = "the day of approval"
 		}
 		if value != "" {
-			req.Fields = append(req.Fields, Field{p.Name, p.Label, value})
+			req.Fields = append(req.Fields, Field{Name: param.Name, Label: param.Label, Value: value})
 		}
 	}
-	for _, f := range req.Files {
-		req.Fields = append(req.Fields, Field{filesArg, "File", words.File(f.Name, f.Size)})
+	for _, file := range req.Files {
+		req.Fields = append(req.Fields, Field{Name: filesArg, Label: "File", Value: words.File(file.Name, file.Size)})
 	}
 	switch {
 	case earlier.Unfinished():
-		req.Notice = "This repeats an earlier call that may have been done. Approving it could make a second record, which cannot be deleted."
+		req.Notice = "This repeats an earlier call that may have been done. " +
+			"Approving it could make a second record, which cannot be deleted."
 	case earlier.State == ledger.Done:
-		req.Notice = "This repeats an earlier call that was done in the last 10 minutes. Approving it makes a second record, which cannot be deleted."
+		req.Notice = "This repeats an earlier call that was done in the last 10 minutes. " +
+			"Approving it makes a second record, which cannot be deleted."
 	}
 
 	lines := []string{req.Title}
-	for _, f := range req.Fields {
-		lines = append(lines, "  "+f.Label+": "+f.Value)
+	for _, field := range req.Fields {
+		lines = append(lines, "  "+field.Label+": "+field.Value)
 	}
 	req.Summary = strings.TrimSpace(strings.Join(append(lines, req.Notice), "\n"))
 }
