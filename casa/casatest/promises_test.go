@@ -78,3 +78,18 @@ func TestARepeatedSuggestionIsKeptTwice(t *testing.T) {
 	}
 	assert.Len(t, a.Records("memory"), 2)
 }
+
+func TestARenamedHomeKeepsItsRecordsAndForgetsItsOldName(t *testing.T) {
+	a := open(t, casatest.WithHomes("Oak", "Lake"))
+	id := a.create("create_task", `{"home":"Oak","title":"Paint"}`)
+	a.create("create_task", `{"home":"Lake","title":"Row"}`)
+	a.RenameHome("Oak", "Elm")
+
+	assert.NotContains(t, a.refuses("list_tasks", `{"home":"Oak"}`), "Elm")
+	assert.Contains(t, a.do("list_tasks", `{"home":"Elm"}`), id)
+	assert.Equal(t, "Elm", a.Records("task")[0].Home)
+	assert.Equal(t, "Lake", a.Records("task")[1].Home)
+	assert.Panics(t, func() { a.RenameHome("Elm", "Lake") })
+	assert.Panics(t, func() { a.RenameHome("Elm", " ") })
+	assert.Panics(t, func() { a.RenameHome("Oak", "Ash") })
+}

@@ -2,6 +2,7 @@ package casatest
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -129,6 +130,24 @@ func (s *Server) DeleteRecord(id string) {
 		s.remove(zone)
 	}
 	s.remove(r)
+}
+
+// RenameHome gives a home a new name, as a person would in the app. Its records and their ids stay, and calls that
+// use the old name are refused from then on. It panics if the new name is blank or belongs to another home.
+func (s *Server) RenameHome(oldName, newName string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	renamed := s.mustHome(oldName)
+	taken := slices.ContainsFunc(s.homes, func(other *home) bool { return other != renamed && other.name == newName })
+	if taken || strings.TrimSpace(newName) == "" {
+		panic("casatest: a home cannot be renamed to " + strconv.Quote(newName))
+	}
+	renamed.name = newName
+	for _, stored := range s.byID {
+		if stored.home == renamed {
+			stored.Home = newName
+		}
+	}
 }
 
 type permission struct {
