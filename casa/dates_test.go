@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -74,4 +75,19 @@ func TestWhenKeepsADateApartFromAnInstant(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(`"2026-10-01T09:30:00-07:00"`), &w))
 	assert.False(t, w.IsDate())
 	assert.True(t, w.Time().Equal(time.Date(2026, 10, 1, 16, 30, 0, 0, time.UTC)))
+}
+
+func TestDatesWorkWithGoCmp(t *testing.T) {
+	midnight := time.Date(2026, 10, 1, 0, 0, 0, 0, time.UTC)
+	pacific := time.FixedZone("PDT", -7*60*60)
+	want := dates{casa.NewDate(2026, 10, 1), casa.At(midnight)}
+
+	evening := casa.Date{Time: time.Date(2026, 10, 1, 23, 0, 0, 0, pacific)}
+	assert.Empty(t, cmp.Diff(want, dates{evening, casa.At(midnight.In(pacific))}))
+	assert.Empty(t, cmp.Diff(dates{}, dates{When: casa.At(time.Time{})}))
+
+	assert.Contains(t, cmp.Diff(want, dates{casa.Date{Time: midnight.In(pacific)}, want.When}), "2026-09-30")
+	assert.NotEmpty(t, cmp.Diff(want, dates{want.Day, casa.On(2026, 10, 1)}), "a date is not an instant")
+	assert.Contains(t, cmp.Diff(casa.CreateTaskArgs{}, casa.CreateTaskArgs{DueAt: casa.On(2026, 10, 2)}), "2026-10-02")
+	assert.True(t, want.Day.Equal(midnight))
 }

@@ -13,15 +13,22 @@ import (
 
 // Date is the calendar date that Time has in its own location. The zero value is unset.
 //
-// [types.Date] parses and formats it. That type alone would send an unset date
-// as the year 1, and send any year.
+// It uses [types.Date] to parse and format. Unlike that type, it sends an unset date as null, and rejects a year
+// that is probably a typing mistake.
 type Date types.Date
 
 // String returns d as it is sent: 2026-10-01.
 func (d Date) String() string { return types.Date(d).String() }
 
-// MarshalText returns empty text if d is unset. It fails for a day that does
-// not exist, and for a year that no household's record can have.
+// Equal reports whether other, which is a Date or a [time.Time], falls on the same calendar date in its own
+// location. The time of day does not matter. Packages such as go-cmp use this method.
+func (d Date) Equal(other interface{ Date() (int, time.Month, int) }) bool {
+	year, month, day := other.Date()
+	return d.Year() == year && d.Month() == month && d.Day() == day
+}
+
+// MarshalText returns the date as it is sent, or empty text if d is unset. It fails for a day that does not exist,
+// and for a year outside 1500 to 2200.
 func (d Date) MarshalText() ([]byte, error) { return marshalText(d.Time, d.String()) }
 
 // AppendText appends what [Date.MarshalText] returns.
@@ -48,12 +55,13 @@ func (d *Date) UnmarshalJSON(data []byte) error { return unmarshalJSON(data, d) 
 // Bind reads a query parameter, for servers that oapi-codegen generates.
 func (d *Date) Bind(src string) error { return d.UnmarshalText([]byte(src)) }
 
-// marshalText returns text, which spells t, if t can be sent.
+// marshalText returns text, which is the formatted form of t, or an error if t must not be sent.
 func marshalText(t time.Time, text string) ([]byte, error) {
-	switch problem := spec.YearProblem(t.Year()); {
+	problem := spec.YearProblem(t.Year())
+	switch {
 	case t.IsZero():
 		return nil, nil
-	case t.Year() < 0: // how casa.NewDate marks a day that does not exist
+	case t.Year() < 0: // casa.NewDate uses a negative year to mark a day that does not exist
 		return nil, errors.New(spec.NoSuchDay)
 	case problem != "":
 		return nil, errors.New(problem)

@@ -20,7 +20,8 @@ func WhenOn(day time.Time) When {
 // WhenAt returns the instant t, which is sent with its UTC offset.
 func WhenAt(t time.Time) When {
 	// RFC 3339 has no seconds in an offset, and dropping them would move the instant.
-	if _, offset := t.Zone(); offset%60 != 0 {
+	_, offset := t.Zone()
+	if offset%60 != 0 {
 		t = t.UTC()
 	}
 	return When{t: t.Round(0), instant: true}
@@ -28,6 +29,12 @@ func WhenAt(t time.Time) When {
 
 // IsZero reports whether w is unset.
 func (w When) IsZero() bool { return w.t.IsZero() }
+
+// Equal reports whether both are unset, the same date, or the same instant in any location. A date never equals an
+// instant. Packages such as go-cmp use this method.
+func (w When) Equal(other When) bool {
+	return w.t.Equal(other.t) && (w.instant == other.instant || w.IsZero())
+}
 
 // IsDate reports whether w is a calendar date and not an instant.
 func (w When) IsDate() bool { return !w.instant }
