@@ -31,6 +31,7 @@ func TestFillerIsNotSent(t *testing.T) {
 		{"create_floor", `{"name":"Cellar","level":-1,"area_sqft":-1,"notes":""}`, `{"name":"Cellar","level":-1}`},
 		{"create_service", `{"name":"f","cost":"NaN"}`, `{"name":"f"}`},
 		{"create_task", `{"title":"g","due_at":"1900-01-01T00:00:00Z","item_id":"Not mentioned"}`, `{"title":"g"}`},
+		{"create_inventory_item", `{"name":"i","purchase_date":"1899-12-30 00:00:00"}`, `{"name":"i"}`},
 
 		// These are meant.
 		{"create_task", `{"title":"h","home":"Nan"}`, `{"title":"h","home":"Nan"}`},
@@ -66,6 +67,7 @@ func TestWhatMayBeFillerIsRefusedBeforeAnyoneIsAsked(t *testing.T) {
 		{"update_contact", `{"contact_id":"c","phone":"1","address":"Don't change"}`, "address looks like filler"},
 		{"update_service", `{"service_id":"s","phone":"","renewal_date":"1900-01-01"}`, "renewal_date is 1900-01-01"},
 		{"create_service", `{"name":"a","notes":"","cost":-1}`, "cost is -1"},
+		{"create_calendar_event", `{"title":"a","starts_at":"Oct 3, 2026 14:00-16:00"}`, "its end in ends_at"},
 		{"update_task", `{"task_id":"t","due_at":null}`, "no way to clear a date"},
 		{"update_task", `{"task_id":"t","description":""}`, "list its name in clear"},
 		{"update_task", `{"task_id":"t"}`, "nothing would change"},
@@ -96,12 +98,14 @@ func TestAnUpdateOfNothingButFillerIsNeverSent(t *testing.T) {
 		for _, filler := range []any{nil, "", " ", "null", "None", "N/A", "-", "string", 0, false, []any{}, zeros} {
 			args := map[string]any{}
 			for name, p := range schema.Properties {
-				if args[name] = filler; assert.ObjectsAreEqual(filler, zeros) {
+				args[name] = filler
+				if assert.ObjectsAreEqual(filler, zeros) {
 					args[name] = zeros[p.Type]
 				}
 			}
 			args[schema.Required[0]] = "an-id"
-			assert.Equal(t, agent.StatusNotSent, call(t, ts, tool.Name, string(must(json.Marshal(args)))).Status, "%s %v", tool.Name, filler)
+			out := call(t, ts, tool.Name, string(must(json.Marshal(args))))
+			assert.Equal(t, agent.StatusNotSent, out.Status, "%s %v", tool.Name, filler)
 		}
 	}
 	assert.NotZero(t, updates)

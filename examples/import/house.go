@@ -1,207 +1,228 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
-	"path/filepath"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/tailscale/hujson"
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/casa-sdk/casa-go/casa"
-	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
 // step is one record, or an appliance's receipt.
 type step struct {
 	kind, key string
 	parent    string // the key of the step whose record it belongs to, if any
-	args      spec.Args
+	args      fields
 	files     []casa.Attachment
 
-	formerName, formerKey string // if its name was corrected; the key has its parents' present names
+	// These are set if the entry's name was corrected. The former key has the present names of its parents.
+	formerName, formerKey string
+}
+
+// under returns a copy of the step that has its parent's id.
+func (s step) under(parentID string) step {
+	s.args = maps.Clone(s.args)
+	if field := kinds[s.kind].parentField; field != "" {
+		s.args[field] = parentID
+	}
+	return s
 }
 
 var keyEscaper = strings.NewReplacer("%", "%25", "/", "%2F")
 
 // keyOf is part of the stored format: if it changed, every house would be imported again.
 func keyOf(kind string, names ...string) string {
+	key := kind
 	for _, name := range names {
-		kind += "/" + keyEscaper.Replace(strings.ToLower(strings.Join(strings.Fields(name), " ")))
+		name = strings.Join(strings.Fields(name), " ")
+		key += "/" + keyEscaper.Replace(strings.ToLower(name))
 	}
-	return norm.NFC.String(kind)
+	return norm.NFC.String(key)
 }
 
-// value is a piece of house.json, and the line that it starts on.
-type value struct {
-	name string
-	raw  json.RawMessage
-	line int
-}
-
+// house collects the steps and the problems of house.json.
 type house struct {
+	folder   fs.FS
 	steps    []step
-	lines    map[string]int // where each key was first seen
+	lines    map[string]int // the line of each key's entry
 	problems []error
+}
+
+// entry is an object in house.json.
+type entry struct {
+	line    int
+	members []node          // the arguments of its record
+	own     map[string]node // the members that the import itself reads, if they are not empty
 }
 
 // load returns the steps of a folder's house, parents first, or all that is wrong with it.
 func load(folder fs.FS) ([]step, error) {
-	data, err := readJSON(folder)
+	top, err := readJSON(folder)
 	if err != nil {
 		return nil, err
 	}
-	h, root := &house{lines: map[string]int{}}, value{raw: data, line: 1}
-	fields, lists := h.object(root, "floors", "appliances")
-	for name := range fields {
-		h.check(false, root, "%q is neither floors nor appliances", name)
+	h := &house{folder: folder, lines: map[string]int{}}
+	root := h.entry(top, "floors", "appliances")
+	for _, member := range root.members {
+		h.report(member.line, "%q is neither floors nor appliances", member.name)
 	}
-	for _, v := range h.parts(lists["floors"], '[') {
-		fields, inner := h.object(v, "rooms")
-		floor, floorName := h.add(v, "floor", fields, "")
-		for _, v := range h.parts(inner["rooms"], '[') {
-			fields, _ := h.object(v)
-			h.add(v, "room", fields, floor.key, floorName)
-		}
+	for _, floor := range h.children(root.own["floors"], '[') {
+		h.addFloor(h.entry(floor, "former_name", "rooms"))
 	}
-	for _, v := range h.parts(lists["appliances"], '[') {
-		h.appliance(v, folder)
+	for _, appliance := range h.children(root.own["appliances"], '[') {
+		h.addAppliance(h.entry(appliance, "former_name", "warranty", "receipt"))
 	}
 	h.checkFormerNames()
-	h.check(len(h.steps)+len(h.problems) > 0, root, "there are no floors and no appliances")
+	if len(h.steps) == 0 && len(h.problems) == 0 {
+		h.report(root.line, "there are no floors and no appliances")
+	}
 	return h.steps, errors.Join(h.problems...)
 }
 
-// readJSON returns house.json as standard JSON in UTF-8, with each value on its line.
-func readJSON(folder fs.FS) ([]byte, error) {
-	data, err := fs.ReadFile(folder, "house.json")
-	if err != nil {
-		return nil, err
-	}
-	data, _, err = transform.Bytes(encoding.BOMOverride(transform.Nop), data)
-	if err != nil || !spec.Decodable(data) || bytes.Contains(data, []byte{0}) {
-		return nil, errors.New("house.json is not valid UTF-8: save it as UTF-8")
-	}
-	if data, err = hujson.Standardize(append(data, '\n')); err != nil { // a comment on the last line needs its end
-		return nil, fmt.Errorf("house.json is not JSON: %w", err)
-	}
-	return data, nil
-}
-
-func (h *house) appliance(v value, folder fs.FS) {
-	fields, inner := h.object(v, "warranty", "receipt")
-	item, name := h.add(v, "appliance", fields, "")
-	if v, given := inner["warranty"]; given {
-		fields, _ := h.object(v)
-		w, _ := h.add(v, "warranty", fields, item.key, name)
-		start, _ := w.args["start_date"].(string)
-		h.check(w.args["end_date"] == nil || fmt.Sprint(w.args["end_date"]) >= start, v, "the warranty ends before it starts")
-	}
-	if v, given := inner["receipt"]; given {
-		var receipt string
-		_ = json.Unmarshal(v.raw, &receipt) // anything but a text leaves it empty
-		receipt = path.Clean(filepath.ToSlash(receipt))
-		if h.check(receipt != "." && fs.ValidPath(receipt), v, "the receipt must be a path within the folder, in quotes") {
-			file, err := casa.FSAttachment(folder, receipt)
-			h.check(err == nil, v, "%v", err)
-			h.steps = append(h.steps, step{kind: "receipt", key: keyOf("receipt", name), parent: item.key, args: item.args, files: []casa.Attachment{file}})
-		}
+func (h *house) addFloor(e entry) {
+	floor, name := h.addRecord(e, "floor", "")
+	for _, room := range h.children(e.own["rooms"], '[') {
+		h.addRecord(h.entry(room, "former_name"), "room", floor.key, name)
 	}
 }
 
-// add plans one record, whose key has the names of its parents and then its own.
-func (h *house) add(v value, kind string, fields map[string]any, parent string, names ...string) (s step, name string) {
-	h.check(spec.IsEmpty(fields["home"]), v, `leave "home" out, and set CASA_HOME`)
-	if link := kinds[kind].parentField; link != "" {
-		h.check(spec.IsEmpty(fields[link]), v, "leave %q out: the import fills in ids", link)
-		fields[link] = parent // until the id is known
-	}
-	s = step{kind: kind, parent: parent}
-	if former := fields["former_name"]; kind != "warranty" { // which has no name
-		delete(fields, "former_name")
-		s.formerName, _ = former.(string)
-		if !spec.IsEmpty(former) && h.check(s.formerName != "", v, "former_name must be a text in quotes") {
-			s.formerKey = keyOf(kind, append(slices.Clip(names), s.formerName)...)
+func (h *house) addAppliance(e entry) {
+	item, name := h.addRecord(e, "appliance", "")
+	if member, given := e.own["warranty"]; given {
+		warranty, _ := h.addRecord(h.entry(member), "warranty", item.key, name)
+		start, _ := warranty.args["start_date"].(string)
+		end, _ := warranty.args["end_date"].(string)
+		if end != "" && end < start {
+			h.report(member.line, "the warranty ends before it starts")
 		}
 	}
-	args, err := spec.Lookup(kinds[kind].tool).Read(fields, nil)
-	h.check(err == nil, v, "this %s: %v", kind, err)
-	if name, _ = args["name"].(string); name != "" {
+	if member, given := e.own["receipt"]; given {
+		written, _ := member.text() // Anything but a text gives the empty path, which openReceipt refuses.
+		file, err := openReceipt(h.folder, written)
+		if err != nil {
+			h.report(member.line, "%v", err)
+		}
+		h.steps = append(h.steps, step{
+			kind: "receipt", key: keyOf("receipt", name), parent: item.key,
+			args: item.args, files: []casa.Attachment{file},
+		})
+	}
+}
+
+// addRecord plans one record, whose key has the names of its parents and then its own.
+func (h *house) addRecord(e entry, kind, parent string, parentNames ...string) (s step, name string) {
+	s = step{kind: kind, parent: parent, args: h.readArgs(e, kind)}
+	name, _ = s.args["name"].(string)
+	s.key = keyOf(kind, parentNames...) // A warranty has no name of its own.
+	if name != "" {
 		name = norm.NFC.String(name)
-		args["name"], names = name, append(names, name)
+		s.args["name"] = name
+		s.key = keyOf(kind, slices.Concat(parentNames, []string{name})...)
 	}
-	if s.key, s.args = keyOf(kind, names...), args; s.formerKey == s.key { // only its capitals or spaces differ
-		s.formerKey = ""
+	if member, given := e.own["former_name"]; given {
+		var err error
+		s.formerName, err = member.text()
+		formerKey := keyOf(kind, slices.Concat(parentNames, []string{s.formerName})...)
+		if err != nil {
+			h.report(member.line, "former_name %v", err)
+		} else if formerKey != s.key { // The keys are equal if only capitals or spaces were corrected.
+			s.formerKey = formerKey
+		}
 	}
-	h.check(!strings.ContainsFunc(name, unicode.IsControl), v, "the name %q has a control character", name)
-	h.check(name == "" || h.lines[s.key] == 0, v, "the %s %q is also on line %d; give each its own name", kind, name, h.lines[s.key])
-	h.steps, h.lines[s.key] = append(h.steps, s), v.line
+
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		h.report(e.line, "the name %q has a control character", name)
+	}
+	if otherLine, isTaken := h.lines[s.key]; isTaken && name != "" {
+		h.report(e.line, "the %s %q is also on line %d; give each its own name", kind, name, otherLine)
+	}
+	h.steps = append(h.steps, s)
+	h.lines[s.key] = e.line
 	return s, name
+}
+
+// readArgs returns the arguments of an entry. If they are wrong, it reports why and returns only the name.
+func (h *house) readArgs(e entry, kind string) fields {
+	members := e.members
+	if link := kinds[kind].parentField; link != "" {
+		if slices.ContainsFunc(members, func(member node) bool { return member.name == link }) {
+			h.report(e.line, "leave %q out: the import fills in ids", link)
+		}
+		// The real id is known only once the parent's record exists.
+		members = append(slices.Clip(members), node{name: link, raw: []byte(`"the id of its parent"`)})
+	}
+	args, err := kinds[kind].parse(members)
+	if err != nil {
+		h.report(e.line, "this %s: %v", kind, err)
+		return fields{"name": e.name()}
+	}
+	if args["home"] != nil {
+		h.report(e.line, `leave "home" out, and set CASA_HOME`)
+	}
+	return args
+}
+
+// name returns the entry's name as it is written, or "".
+func (e entry) name() string {
+	for _, member := range e.members {
+		if member.name == "name" {
+			name, _ := member.text()
+			return name
+		}
+	}
+	return ""
 }
 
 // checkFormerNames keeps two entries from claiming one record.
 func (h *house) checkFormerNames() {
 	for _, s := range h.steps {
-		if line := h.lines[s.key]; s.formerKey != "" {
-			h.check(h.lines[s.formerKey] == 0, value{line: line}, "the former_name %q is also a name on line %d; "+
-				"import the correction first, and remove former_name before you use that name again", s.formerName, h.lines[s.formerKey])
-			h.lines[s.formerKey] = line
+		if s.formerKey == "" {
+			continue
 		}
+		line := h.lines[s.key]
+		if otherLine, isTaken := h.lines[s.formerKey]; isTaken {
+			h.report(line, "the former_name %q is also a name on line %d; import the correction first, "+
+				"and remove former_name before you use that name again", s.formerName, otherLine)
+		}
+		h.lines[s.formerKey] = line
 	}
 }
 
-// object returns an object's fields and, apart from them, those of the nested names that are not empty.
-func (h *house) object(v value, nested ...string) (fields map[string]any, inner map[string]value) {
-	fields, inner = map[string]any{}, map[string]value{}
-	for _, part := range h.parts(v, '{') {
-		_, twice := fields[part.name]
-		h.check(!twice, part, "%q is given twice", part.name)
-		var field any
-		decoder := json.NewDecoder(bytes.NewReader(part.raw))
-		decoder.UseNumber()
-		_ = decoder.Decode(&field) // load has checked the syntax
-		if fields[part.name] = field; slices.Contains(nested, part.name) && !spec.IsEmpty(field) {
-			inner[part.name] = part
+// entry reads an object. It drops the empty members, and sets those with the ownNames apart from the rest.
+func (h *house) entry(object node, ownNames ...string) entry {
+	e := entry{line: object.line, own: map[string]node{}}
+	seen := map[string]bool{}
+	for _, member := range h.children(object, '{') {
+		switch {
+		case seen[member.name]:
+			h.report(member.line, "%q is given twice", member.name)
+		case member.isEmpty():
+		case slices.Contains(ownNames, member.name):
+			e.own[member.name] = member
+		default:
+			e.members = append(e.members, member)
 		}
+		seen[member.name] = true
 	}
-	for _, name := range nested {
-		delete(fields, name)
-	}
-	return fields, inner
+	return e
 }
 
-// parts splits a list or an object. A plain decoding would lose the lines, and the first of two equal names.
-func (h *house) parts(v value, open json.Delim) (parts []value) {
-	decoder := json.NewDecoder(bytes.NewReader(v.raw))
-	if token, _ := decoder.Token(); v.raw == nil || !h.check(token == open, v, "expected a %s here", open) {
-		return nil
+// children is [node.children] for a value that may be missing. It reports a value of the wrong type.
+func (h *house) children(parent node, opening json.Delim) []node {
+	children, err := parent.children(opening)
+	if err != nil && parent.raw != nil {
+		h.report(parent.line, "%v", err)
 	}
-	for line, counted := v.line, 0; decoder.More(); {
-		var part value
-		if open == '{' {
-			name, _ := decoder.Token()
-			part.name = strings.ToLower(fmt.Sprint(name))
-		}
-		_ = decoder.Decode(&part.raw)
-		start := int(decoder.InputOffset()) - len(part.raw)
-		line, counted = line+bytes.Count(v.raw[counted:start], []byte("\n")), start
-		parts = append(parts, value{part.name, part.raw, line})
-	}
-	return parts
+	return children
 }
 
-func (h *house) check(ok bool, v value, format string, args ...any) bool {
-	if !ok {
-		h.problems = append(h.problems, fmt.Errorf("house.json:%d: %s", v.line, fmt.Sprintf(format, args...)))
-	}
-	return ok
+func (h *house) report(line int, format string, args ...any) {
+	h.problems = append(h.problems, fmt.Errorf("house.json:%d: %s", line, fmt.Sprintf(format, args...)))
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"go/build"
 	"io/fs"
 	"strings"
 	"testing"
@@ -11,8 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
 func folderWith(text string) fs.FS {
@@ -25,9 +24,26 @@ func TestHouseAsTyped(t *testing.T) {
 		"Appliances": [{"Name": "A", "purchase_price": "1299.99", "purchase_date": "", "warranty" : null, "receipt": "./a.txt"}]}`))
 	require.NoError(t, err)
 	require.Len(t, steps, 4)
-	assert.Equal(t, spec.Args{"name": "G", "level": 0.0}, steps[0].args)
+	assert.Equal(t, fields{"name": "G", "level": 0.0}, steps[0].args)
 	assert.Equal(t, "kitchen", steps[1].args["type"])
-	assert.Equal(t, spec.Args{"name": "A", "purchase_price": 1299.99}, steps[2].args)
+	assert.Equal(t, fields{"name": "A", "purchase_price": 1299.99}, steps[2].args)
+}
+
+func TestAJSONValueKeepsItsMeaning(t *testing.T) {
+	steps, err := load(folderWith(`{"appliances": [{"name": "A", "Purchase price": 1.125, "serial_number": 1.10,
+		"is_smart": false, "warranty": {"provider": ""}}, {"name": "B", "purchase_price": 12.50}]}`))
+	require.NoError(t, err)
+	require.Len(t, steps, 2)
+	assert.Equal(t, fields{"name": "A", "purchase_price": 1.125, "serial_number": "1.10", "is_smart": false}, steps[0].args)
+	assert.Equal(t, fields{"name": "B", "purchase_price": 12.5}, steps[1].args)
+}
+
+func TestTheProgramImportsNothingInternal(t *testing.T) {
+	program, err := build.ImportDir(".", 0)
+	require.NoError(t, err)
+	for _, imported := range program.Imports {
+		assert.NotContains(t, imported, "/internal/", "Go would refuse it in a copy of this folder")
+	}
 }
 
 func TestHouseAsSaved(t *testing.T) {
@@ -44,7 +60,7 @@ func TestHouseAsSaved(t *testing.T) {
 		require.NoError(t, err)
 		steps, err := load(folderWith(data))
 		require.NoError(t, err, name)
-		assert.Equal(t, spec.Args{"name": "Fogão // 2", "purchase_price": 12.5}, steps[0].args, name)
+		assert.Equal(t, fields{"name": "Fogão // 2", "purchase_price": 12.5}, steps[0].args, name)
 	}
 	_, err := load(folderWith(strings.Replace(text, "12,50", "1,250", 1)))
 	assert.ErrorContains(t, err, "house.json:3: ")
@@ -64,6 +80,10 @@ func TestEveryProblemIsListedAtOnce(t *testing.T) {
 		{`{"name": "B", "purchase_date": "01/02/2026"}`, "purchase_date must be a real"},
 		{`{"name": "C", "colour": "red"}`, `"colour" is not an argument`},
 		{`{"name": "D", "Name": "E"}`, `"name" is given twice`},
+		{`{"name": "P", "notes": "\ud83d"}`, "only half of a character"},
+		{`{"name": "Q", "notes": ["a"]}`, `"notes" must be a text in quotes`},
+		{`{"name": "R", "notes": false}`, `"notes" must be a text in quotes`},
+		{`{"name": "S", "purchase_price": "250.000"}`, "either thousands or decimals"},
 		{`{"name": "F", "home": "Oak"}`, "set CASA_HOME"},
 		{`{"name": "G\u0001"}`, "has a control character"},
 		{`{"name": "H", "warranty": {"item_id": "x"}}`, "fills in ids"},
@@ -98,7 +118,7 @@ func TestAFileThatIsNoHouse(t *testing.T) {
 		"{\x00}\x00":        "save it as UTF-8",
 		"{\"Fog\xe3o\": 1}": "save it as UTF-8",
 		`{"floors": "two"}`: ":1: expected a [",
-		`{"floor": []}`:     `"floor" is neither`,
+		`{"floor": [1]}`:    `"floor" is neither`,
 	} {
 		_, err := load(folderWith(text))
 		assert.ErrorContains(t, err, want, text)

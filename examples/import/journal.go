@@ -17,7 +17,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/casa-sdk/casa-go/casa"
-	"github.com/casa-sdk/casa-go/examples/internal/bulk"
+	"github.com/casa-sdk/casa-go/examples/bulkrun"
 )
 
 // journalLine is a line of the journal that v0.1.0 kept: its header, or an event of one step.
@@ -28,16 +28,23 @@ type journalLine struct {
 	Home, Event, Step, ID string
 }
 
+// isEvent reports whether the line is a complete event of one step.
+func (l journalLine) isEvent() bool {
+	return l.Step != "" && l.CorrelationID != "" && slices.Contains([]string{"intent", "done", "not_done"}, l.Event)
+}
+
 // host matches any text, and finds the host in a base URL as people paste it.
 var host = regexp.MustCompile(`(?:.*://)?([^/\s"']*)`)
 
 // takeOver tells the library of the writes in a journal, if there is one. It leaves the file as it is.
-func takeOver(ctx context.Context, path string, s *bulk.Session, formerHome *string, out io.Writer) (exists bool, _ error) {
+func takeOver(
+	ctx context.Context, path string, s *bulkrun.Session, formerHome *string, out io.Writer,
+) (exists bool, _ error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || s.Sandbox != nil {
 		return false, nil
 	}
-	// Only once, or a write that has since been settled as not done, renamed or forgotten would be back.
+	// A second takeover would bring back writes that have since been settled as not done, renamed or forgotten.
 	mark, storeErr := s.Note(ctx, fmt.Sprint("import/journal of size ", len(data)))
 	if err != nil || storeErr != nil || mark.Version != "" {
 		return true, errors.Join(err, storeErr)
@@ -47,7 +54,8 @@ func takeOver(ctx context.Context, path string, s *bulk.Session, formerHome *str
 		return false, err
 	}
 	sameHome := header.Home == s.Client.Home() || formerHome != nil && header.Home == *formerHome
-	if !sameHome || !strings.EqualFold(host.FindStringSubmatch(header.BaseURL)[1], host.FindStringSubmatch(s.BaseURL)[1]) {
+	sameHost := strings.EqualFold(host.FindStringSubmatch(header.BaseURL)[1], host.FindStringSubmatch(s.BaseURL)[1])
+	if !sameHome || !sameHost {
 		return true, fmt.Errorf("it belongs to the home %q at %s: set CASA_HOME and CASA_BASE_URL as before, "+
 			"give -former-home if that home was renamed, or name another -journal", header.Home, header.BaseURL)
 	}
@@ -56,12 +64,16 @@ func takeOver(ctx context.Context, path string, s *bulk.Session, formerHome *str
 			key = nfc
 		}
 		kind, _, _ := strings.Cut(key, "/")
-		past := casa.KeyedWrite{Key: keyPrefix + key, Tool: kinds[kind].tool, CorrelationID: line.CorrelationID, Done: line.Event == "done", RecordID: line.ID}
+		past := casa.KeyedWrite{
+			Key: keyPrefix + key, Tool: kinds[kind].tool, CorrelationID: line.CorrelationID,
+			Done: line.Event == "done", RecordID: line.ID,
+		}
 		if err := s.Client.RememberWrite(ctx, past); err != nil {
 			return true, err
 		}
 	}
-	fmt.Fprintf(out, "Took over %d writes from %s. It holds no values, so those now in house.json count as sent.\n", len(steps), path)
+	fmt.Fprintf(out, "Took over %d writes from %s. It holds no values, so those now in house.json count as sent.\n",
+		len(steps), path)
 	return true, s.SetNote(ctx, mark, "taken over")
 }
 
@@ -70,12 +82,15 @@ func readJournal(data []byte) (header journalLine, steps map[string]journalLine,
 	steps = map[string]journalLine{}
 	for i, text := range slices.Collect(bytes.Lines(data)) {
 		var line journalLine
-		switch err := json.Unmarshal(text, &line); {
-		case err != nil && !bytes.HasSuffix(text, []byte("\n")): // a crash cut it short, before its write was sent or its outcome known
+		err := json.Unmarshal(text, &line)
+		switch {
+		case err != nil && !bytes.HasSuffix(text, []byte("\n")):
+			// A crash cut the last line short, before its write was sent or its outcome was known.
 		case err == nil && i == 0 && line.Version == 1:
 			header = line
-		case err != nil || i == 0 || line.Step == "" || line.CorrelationID == "" || !slices.Contains([]string{"intent", "done", "not_done"}, line.Event):
-			return header, nil, fmt.Errorf("line %d is not of a version 1 journal: mend or restore it, as going on without it could repeat a write", i+1)
+		case err != nil || i == 0 || !line.isEvent():
+			return header, nil, fmt.Errorf("line %d is not of a version 1 journal: fix or restore it, "+
+				"as continuing without it could repeat a write", i+1)
 		default:
 			steps[line.Step] = line
 		}

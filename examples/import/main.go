@@ -1,5 +1,7 @@
 // Import moves a house into Casa: floors, rooms, and appliances with their
 // warranties and receipts. It is safe to run again. See usage.txt, or run it with -h.
+//
+// To adapt it, copy this folder into your own module, without its tests and testdata.
 package main
 
 import (
@@ -13,24 +15,25 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/casa-sdk/casa-go/examples/internal/bulk"
-	"github.com/casa-sdk/casa-go/examples/internal/connect"
+	"github.com/casa-sdk/casa-go/examples/bulkrun"
 )
 
 //go:embed usage.txt
 var usage string
 
-func main() { connect.Main(run) }
+func main() { bulkrun.Main(run) }
 
 func run(ctx context.Context, args []string, out io.Writer) error {
 	m := mover{out: out, givenIDs: map[string]string{}}
-	flags := connect.NewFlags(usage+"\n"+bulk.Usage, out)
-	options := bulk.AddFlags(flags)
-	storePath := flags.String("store", "", "remember the writes in this SQLite `FILE`, and not in FOLDER/import-journal.db")
-	journal := flags.String("journal", "", "take over this `FILE` of v0.1.0, and not FOLDER/import-journal.jsonl; the store goes beside it")
+	flags, options := bulkrun.NewFlags(usage, out)
+	storePath := flags.String("store", "",
+		"remember the writes in this SQLite `FILE`, and not in FOLDER/import-journal.db")
+	journal := flags.String("journal", "",
+		"take over this `FILE` of v0.1.0, and not FOLDER/import-journal.jsonl; the store goes beside it")
 	flags.BoolVar(&m.allowRemoved, "allow-removed", false, "go on although entries have left house.json")
 	var deleted []string
-	flags.Func("forget", "forget the record with this `KEY`, which was deleted in the app, and send nothing", func(key string) error {
+	const forgetUsage = "forget the record with this `KEY`, which was deleted in the app, and send nothing"
+	flags.Func("forget", forgetUsage, func(key string) error {
 		deleted = append(deleted, key)
 		return nil
 	})
@@ -40,18 +43,21 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	}
 	folder, defaultJournal := os.DirFS(flags.Arg(0)), filepath.Join(flags.Arg(0), "import-journal.jsonl")
 	if flags.NArg() == 0 {
-		config, _ := os.UserConfigDir() // with no such folder, the working directory serves
+		config, _ := os.UserConfigDir() // If there is none, the working directory is used.
 		folder, defaultJournal = sample(200), filepath.Join(config, "casa-go", "import-sample.jsonl")
 	}
 	var err error
-	if m.steps, err = load(folder); err != nil {
+	m.steps, err = load(folder)
+	if err != nil {
 		return fmt.Errorf("nothing was sent from %q:\n%w", flags.Arg(0), err)
 	}
 
 	*journal = cmp.Or(*journal, defaultJournal)
-	job := bulk.Job{KeyPrefix: keyPrefix, StorePath: cmp.Or(*storePath, strings.TrimSuffix(*journal, ".jsonl")+".db")}
-	job.Prepare = func(ctx context.Context, s *bulk.Session) (err error) {
-		if m.hadJournal, err = takeOver(ctx, *journal, s, options.FormerHome, out); err != nil {
+	defaultStore := strings.TrimSuffix(*journal, ".jsonl") + ".db"
+	job := bulkrun.Job{KeyPrefix: keyPrefix, StorePath: cmp.Or(*storePath, defaultStore)}
+	job.Prepare = func(ctx context.Context, s *bulkrun.Session) (err error) {
+		m.hadJournal, err = takeOver(ctx, *journal, s, options.FormerHome, out)
+		if err != nil {
 			return fmt.Errorf("the journal %s: %w", *journal, err)
 		}
 		return forget(ctx, s.Client, deleted, out)

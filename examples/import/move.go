@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,66 +10,19 @@ import (
 	"strings"
 
 	"github.com/casa-sdk/casa-go/casa"
-	"github.com/casa-sdk/casa-go/examples/internal/bulk"
-	"github.com/casa-sdk/casa-go/internal/spec"
+	"github.com/casa-sdk/casa-go/examples/bulkrun"
 )
 
 const keyPrefix = "import/"
 
-// withFlags puts this program's flags where the library's advice names a function.
-var withFlags = strings.NewReplacer("Forget the key", "run once with -forget", "and Ensure will", "and the next run will", "id with Adopt", "id with -id")
+// withFlags rewrites the library's advice so that it names this program's flags instead of functions.
+var withFlags = strings.NewReplacer(
+	"Forget the key", "run once with -forget",
+	"and Ensure will", "and the next run will",
+	"id with Adopt", "id with -id",
+)
 
-// kind is how the entries of one sort become records.
-type kind struct {
-	tool, parentField string
-	ensure            func(context.Context, *casa.Client, step) (*casa.Result, error)
-	adopt             func(ctx context.Context, client *casa.Client, s step, recordID string) error
-}
-
-var kinds = map[string]kind{
-	"floor":     kindOf[casa.CreateFloorArgs]("create_floor", ""),
-	"room":      kindOf[casa.CreateRoomArgs]("create_room", "floor_id"),
-	"appliance": kindOf[casa.CreateInventoryItemArgs]("create_inventory_item", ""),
-	"warranty":  kindOf[casa.CreateWarrantyArgs]("create_warranty", "item_id"),
-	"receipt":   {tool: "attach_file"},
-}
-
-func kindOf[Args casa.RecordArgs](tool, parentField string) kind {
-	k := kind{tool: tool, parentField: parentField}
-	k.ensure = func(ctx context.Context, client *casa.Client, s step) (*casa.Result, error) {
-		args, err := typed[Args](s.args)
-		if err != nil {
-			return nil, err
-		}
-		return casa.Ensure(ctx, client, keyPrefix+s.key, args, casa.WithAttachments(s.files...), casa.WithLowPriority())
-	}
-	k.adopt = func(ctx context.Context, client *casa.Client, s step, recordID string) error {
-		args, err := typed[Args](s.args)
-		if err != nil {
-			return err
-		}
-		return casa.Adopt(ctx, client, keyPrefix+s.key, recordID, args)
-	}
-	return k
-}
-
-func typed[Args any](open spec.Args) (args Args, err error) {
-	encoded, err := json.Marshal(open)
-	if err == nil {
-		err = json.Unmarshal(encoded, &args)
-	}
-	return args, err
-}
-
-// under returns a copy of the step that has its parent's id.
-func (s step) under(parentID string) step {
-	s.args = maps.Clone(s.args)
-	if field := kinds[s.kind].parentField; field != "" {
-		s.args[field] = parentID
-	}
-	return s
-}
-
+// mover sends the steps of a house to Casa.
 type mover struct {
 	out          io.Writer
 	steps        []step
@@ -85,15 +37,17 @@ type mover struct {
 // move sends one write at a time, so that a crash leaves at most one in doubt.
 func (m *mover) move(ctx context.Context, client *casa.Client) (err error) {
 	m.client = client
-	if m.known, err = knownKeys(ctx, client); err != nil {
+	m.known, err = knownKeys(ctx, client)
+	if err != nil {
 		return err
 	}
-	for _, prepare := range []func(context.Context) error{m.checkHome, m.followNames, m.adoptIDs, m.checkRemoved} {
+	preparations := []func(context.Context) error{m.checkHome, m.followNames, m.adoptIDs, m.checkRemoved}
+	for _, prepare := range preparations {
 		if err := prepare(ctx); err != nil {
 			return err
 		}
 	}
-	ids := map[string]string{} // has each step that is done
+	ids := map[string]string{} // the record id of each step that is done, by key
 	planned := false
 	defer func() {
 		if !planned {
@@ -102,20 +56,22 @@ func (m *mover) move(ctx context.Context, client *casa.Client) (err error) {
 	}()
 	for i, s := range m.steps {
 		if ctx.Err() != nil {
-			return bulk.Stop(context.Cause(ctx))
+			return bulkrun.Stop(context.Cause(ctx))
 		}
-		if id, done := ids[s.parent]; s.parent != "" && !done {
+		parentID, parentIsDone := ids[s.parent]
+		if s.parent != "" && !parentIsDone {
 			fmt.Fprintf(m.out, "skipped: %s waits for %s\n", s.key, s.parent)
 			continue
-		} else if done && id == "" {
+		}
+		if parentIsDone && parentID == "" {
 			fmt.Fprintf(m.out, "skipped: %s needs the id of %s: pass -id %q\n", s.key, s.parent, s.parent+"=RECORD_ID")
 			continue
 		}
-		res, err := m.send(ctx, s, ids[s.parent])
+		res, err := m.send(ctx, s, parentID)
 		if err == nil {
 			err = res.Err()
 		}
-		switch stop := bulk.Stop(err); {
+		switch stop := bulkrun.Stop(err); {
 		case stop != nil:
 			return stop
 		case errors.Is(err, casa.ErrOutcomeUnknown):
@@ -129,10 +85,10 @@ func (m *mover) move(ctx context.Context, client *casa.Client) (err error) {
 		case !res.Replayed:
 			fmt.Fprintf(m.out, "%d of %d: %s for %s\n", i+1, len(m.steps), res.Tool, s.key)
 		}
-		ids[s.key], _ = res.CreatedID() // without an id it is done all the same
+		ids[s.key], _ = res.CreatedID() // The step is done even if Casa gave no id.
 	}
 	if len(ids) < len(m.steps) {
-		return fmt.Errorf("%w: mend the cause and run it again", bulk.ErrUnfinished)
+		return fmt.Errorf("%w: fix the cause and run it again", bulkrun.ErrUnfinished)
 	}
 	return nil
 }
@@ -158,15 +114,18 @@ func (m *mover) checkRemoved(context.Context) error {
 		return nil
 	}
 	return fmt.Errorf("nothing was sent, as these were imported but are no longer in house.json: %q\n"+
-		`A renamed entry would be made a second time. Give it its old name as "former_name", or pass -allow-removed`, slices.Sorted(maps.Keys(removed)))
+		`A renamed entry would be made a second time. Give it its old name as "former_name", or pass -allow-removed`,
+		slices.Sorted(maps.Keys(removed)))
 }
 
+// send makes the write of one step. A receipt has a key of its own only if it came from the old journal.
 func (m *mover) send(ctx context.Context, s step, parentID string) (*casa.Result, error) {
 	if _, fromJournal := m.known[s.key]; s.kind == "receipt" && fromJournal {
 		return m.client.AttachFile(ctx, casa.AttachFileArgs{TargetType: casa.TargetTypeItem, TargetID: parentID},
 			casa.WithAttachments(s.files...), casa.WithIdempotencyKey(keyPrefix+s.key))
-	} else if s.kind == "receipt" {
-		s.kind, s.key = "appliance", s.parent // the same record again, now with its file
+	}
+	if s.kind == "receipt" {
+		s.kind, s.key = "appliance", s.parent // Ensure gets the appliance again, now with its file.
 	}
 	return kinds[s.kind].ensure(ctx, m.client, s.under(parentID))
 }

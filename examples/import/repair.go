@@ -12,7 +12,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/casa-sdk/casa-go/casa"
-	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
 // knownKeys returns the import's writes by their keys, without the prefix.
@@ -25,17 +24,19 @@ func knownKeys(ctx context.Context, client *casa.Client) (map[string]casa.KeyedW
 	return known, err
 }
 
-// isKey reports whether a person who typed that meant key.
+// isKey reports whether the text that a person typed means key.
 func isKey(typed, key string) bool {
-	return strings.EqualFold(norm.NFC.String(strings.TrimPrefix(strings.TrimSpace(typed), keyPrefix)), key)
+	typed = strings.TrimPrefix(strings.TrimSpace(typed), keyPrefix)
+	return strings.EqualFold(norm.NFC.String(typed), key)
 }
 
-// namedAfter returns the keys that hold the name in key, and last that key itself, if the store has them.
+// namedAfter returns the known keys that are made from an entry's name: those of its children, and then its own.
 func namedAfter(key string, known map[string]casa.KeyedWrite) (keys []string) {
 	kind, name, _ := strings.Cut(key, "/")
 	for _, other := range slices.Sorted(maps.Keys(known)) {
-		if kind == "floor" && strings.HasPrefix(other, "room/"+name+"/") ||
-			kind == "appliance" && (other == "warranty/"+name || other == "receipt/"+name) {
+		isItsRoom := kind == "floor" && strings.HasPrefix(other, "room/"+name+"/")
+		isItsPaperwork := kind == "appliance" && (other == "warranty/"+name || other == "receipt/"+name)
+		if isItsRoom || isItsPaperwork {
 			keys = append(keys, other)
 		}
 	}
@@ -89,7 +90,7 @@ func (m *mover) addID(arg string) error {
 	return nil
 }
 
-// adoptIDs gives records the ids of -id. What such a record holds is not known, so its optional fields are sent again.
+// adoptIDs gives entries the ids from -id. What their records hold is unknown, so optional fields are sent again.
 func (m *mover) adoptIDs(ctx context.Context) error {
 	for typed := range m.givenIDs {
 		if !slices.ContainsFunc(m.steps, func(s step) bool { return s.kind != "receipt" && isKey(typed, s.key) }) {
@@ -101,10 +102,8 @@ func (m *mover) adoptIDs(ctx context.Context) error {
 			if !isKey(typed, s.key) || id != "" && id == m.known[s.key].RecordID {
 				continue
 			}
-			s, create := s.under(m.known[s.parent].RecordID), spec.Lookup(kinds[s.kind].tool)
-			maps.DeleteFunc(s.args, func(name string, _ any) bool {
-				return !create.Param(name).Required && spec.UpdaterOf(create).Param(name) != nil
-			})
+			s := s.under(m.known[s.parent].RecordID)
+			maps.DeleteFunc(s.args, func(name string, _ any) bool { return !slices.Contains(kinds[s.kind].required, name) })
 			if err := kinds[s.kind].adopt(ctx, m.client, s, id); err != nil {
 				return err
 			}
@@ -128,7 +127,8 @@ func forget(ctx context.Context, client *casa.Client, typedKeys []string, out io
 	for _, typed := range typedKeys {
 		i := slices.IndexFunc(all, func(key string) bool { return isKey(typed, key) })
 		if i < 0 {
-			return fmt.Errorf("-forget: the store has no key %q; a key looks like appliance/fridge or room/ground/kitchen", typed)
+			return fmt.Errorf("-forget: the store has no key %q; "+
+				"a key looks like appliance/fridge or room/ground/kitchen", typed)
 		}
 		for _, key := range namedAfter(all[i], known) {
 			named := slices.ContainsFunc(typedKeys, func(typed string) bool { return isKey(typed, key) })

@@ -25,7 +25,8 @@ func (t *Tool) Check(args Args, files int) error {
 			problems = append(problems, p.Name+" "+problem)
 		}
 	}
-	if t.OneOf != nil && !slices.ContainsFunc(t.OneOf, func(name string) bool { return !blank(args[name]) }) {
+	isGiven := func(name string) bool { return !blank(args[name]) }
+	if t.OneOf != nil && !slices.ContainsFunc(t.OneOf, isGiven) {
 		problems = append(problems, strings.Join(t.OneOf, " or ")+" is required")
 	}
 	if t.NeedsFiles && files == 0 {
@@ -114,27 +115,27 @@ func (p *Param) numberProblem(value any) string {
 		_, problem := p.readNumber(text)
 		return cmp.Or(problem, notANumber)
 	}
-	n, ok := value.(float64)
+	number, ok := value.(float64)
 	switch {
-	case !ok || math.IsNaN(n) || math.IsInf(n, 0):
+	case !ok || math.IsNaN(number) || math.IsInf(number, 0):
 		return notANumber
-	case p.Kind == Integer && n != math.Trunc(n):
+	case p.Kind == Integer && number != math.Trunc(number):
 		return "must be a whole number"
 	case p.rangeIsFirm():
-		return p.outOfRange(n)
+		return p.outOfRange(number)
 	}
 	return ""
 }
 
 // rangeIsFirm reports whether a number outside the range cannot be what was meant. Casa may clamp
-// an optional one, but has nothing to put in place of a required one, and would report the year 26 as empty.
+// an optional number, but it has no default for a required one, and it would answer the year 26 with an empty list.
 func (p *Param) rangeIsFirm() bool { return p.Required || p.Name == "year" }
 
-func (p *Param) outOfRange(n float64) string {
+func (p *Param) outOfRange(number float64) string {
 	switch {
-	case p.Max != 0 && (n < p.Min || n > p.Max):
+	case p.Max != 0 && (number < p.Min || number > p.Max):
 		return fmt.Sprintf("must be from %g to %g", p.Min, p.Max)
-	case p.Min != 0 && n < p.Min:
+	case p.Min != 0 && number < p.Min:
 		return fmt.Sprintf("must be at least %g", p.Min)
 	}
 	return ""
@@ -155,7 +156,7 @@ func YearProblem(year int) string {
 // of zero is no limit.
 func TextProblem(s string, maxLength int) string {
 	if !utf8.ValidString(s) {
-		// encoding/json would replace the bad bytes without a word.
+		// encoding/json would silently replace the bad bytes.
 		return "is not valid UTF-8"
 	}
 	if maxLength > 0 && utf8.RuneCountInString(s) > maxLength {

@@ -8,7 +8,7 @@ import (
 )
 
 // convert returns value in the parameter's type if it can mean only one thing.
-// Anything else it leaves as it is, for the check to name.
+// It leaves any other value as it is, and [Tool.Check] then reports it.
 func (t *Tool) convert(p *Param, value any) any {
 	var text string
 	switch v := value.(type) {
@@ -19,10 +19,15 @@ func (t *Tool) convert(p *Param, value any) any {
 	default:
 		return value
 	}
+	_, isJSONNumber := value.(json.Number)
 	switch p.Kind {
 	case Number, Integer:
-		if n, problem := p.readNumber(text); problem == "" {
-			return n
+		read := p.readNumber
+		if isJSONNumber { // In JSON, a point always marks the decimals.
+			read = readPlainNumber
+		}
+		if number, problem := read(text); problem == "" {
+			return number
 		}
 	case Boolean:
 		switch strings.ToLower(text) {
@@ -35,8 +40,8 @@ func (t *Tool) convert(p *Param, value any) any {
 		if listed, ok := t.readListed(p, text); ok {
 			return listed
 		}
-		if digits, ok := value.(json.Number); ok {
-			return digits.String()
+		if isJSONNumber {
+			return text
 		}
 	case Date, When:
 		if iso, problem := p.readTime(text); problem == "" {
@@ -54,9 +59,13 @@ func (t *Tool) readListed(p *Param, text string) (listed string, ok bool) {
 		return text, p.Enum != nil
 	}
 	written := plainWords(text)
-	matches := slices.DeleteFunc(slices.Clone(p.Enum), func(value string) bool {
-		return !slices.Contains([]string{plainWords(value), plainWords(value + " " + t.Record), plainWords(value + " " + p.Name)}, written)
-	})
+	var matches []string
+	for _, value := range p.Enum {
+		spellings := []string{plainWords(value), plainWords(value + " " + t.Record), plainWords(value + " " + p.Name)}
+		if slices.Contains(spellings, written) {
+			matches = append(matches, value)
+		}
+	}
 	if len(matches) != 1 {
 		return "", false
 	}
@@ -65,11 +74,14 @@ func (t *Tool) readListed(p *Param, text string) (listed string, ok bool) {
 
 var (
 	wordGap = regexp.MustCompile(`[\s\pZ\p{Pd}_/&]+`)
-	// Casa's own lists have both annual and yearly.
-	respell = strings.NewReplacer("canceled", "cancelled", "annually", "yearly", "annual", "yearly", "ies ", "y ", "xes ", "x ", "s ", " ")
+	respell = strings.NewReplacer(
+		"canceled", "cancelled",
+		"annually", "yearly", "annual", "yearly", // Casa's own lists have both annual and yearly.
+		"ies ", "y ", "xes ", "x ", "s ", " ", // A plural becomes its singular.
+	)
 )
 
-// plainWords returns text without what spellings of one value differ in: case,
+// plainWords removes the differences between spellings of one value: case,
 // the marks between words, and plurals.
 func plainWords(text string) string {
 	words := wordGap.ReplaceAllString(strings.ToLower(text), " ") + " "

@@ -3,7 +3,6 @@ package spec
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,28 +13,28 @@ import (
 // filler can mean nothing else, and is dropped. Some is also a value that a
 // person might want, and then the call's other fields have to tell which it is.
 
-// The words are in lower case, without brackets or punctuation.
+// These words are in lower case, without brackets or punctuation.
 var (
-	// searchable are those that someone might also look for, as in a string trimmer or a home called Nan.
-	searchable   = []string{"nan", "na", "nil", "empty", "blank", "same", "keep", "skip", "optional", "string", "tbd"}
-	nothingWords = append([]string{
-		"null", "none", "undefined", "n a", "nothing", "unknown", "unset", "unspecified", "omit", "omitted", "unchanged", "no change",
+	// searchableWords are filler that someone might also look for, such as a string trimmer or a home called Nan.
+	searchableWords = []string{"nan", "na", "nil", "empty", "blank", "same", "keep", "skip", "optional", "string", "tbd"}
+
+	fillerWords = append([]string{
+		"null", "none", "undefined", "n a", "#n a", "nothing", "unknown", "unset", "unspecified", "omit", "omitted",
 		"not set", "not specified", "not provided", "not applicable", "not available", "not given", "no value",
 		"not known", "not mentioned", "none given", "none provided", "none specified", "placeholder",
-		"no changes", "not changed", "no update", "do not change", "don t change", "leave unchanged", "leave as is",
-		"keep existing", "keep current", "same as before",
-	}, searchable...)
+		"unchanged", "no change", "no changes", "not changed", "no update", "do not change", "don t change",
+		"leave unchanged", "leave as is", "keep existing", "keep current", "same as before",
+	}, searchableWords...)
 )
+
+// maxFillerLength is the length in bytes above which a text is never one of the filler words.
+const maxFillerLength = 30
 
 var (
-	zeroID   = regexp.MustCompile(`^[0-]+$`)
-	zeroDate = regexp.MustCompile(`(?i)^(0000-00-00|0000-01-01|0001-01-01|yyyy-mm-dd)`)
+	emptyTexts   = []string{"", "null", "undefined", `""`, "''", "[]", "{}"}
+	searchParams = []string{"query", "home", "zone"}
+	zeroID       = regexp.MustCompile(`^[0-]+$`)
 )
-
-const epoch = "1970-01-01"
-
-// isEpoch reports whether value is a day from which computers count, and so one that they give for no date.
-func isEpoch(value any) bool { return value == epoch || value == "1900-01-01" }
 
 // IsEmpty reports whether value is null, a text with nothing to see, a
 // programming language's null as a text, or a list or object of only those.
@@ -44,9 +43,13 @@ func IsEmpty(value any) bool {
 		return !slices.ContainsFunc(items, func(item any) bool { return !IsEmpty(item) })
 	}
 	text, isText := value.(string)
-	text = strings.TrimFunc(text, func(r rune) bool { return unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Cc) })
-	return value == nil || isText && slices.Contains([]string{"", "null", "undefined", `""`, "''", "[]", "{}"}, text)
+	if !isText {
+		return value == nil
+	}
+	return slices.Contains(emptyTexts, strings.TrimFunc(text, isInvisible))
 }
+
+func isInvisible(r rune) bool { return unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Cc) }
 
 // SaysNothing reports whether value is empty, false, the number 0, a word such as "N/A", or a lone dash.
 func SaysNothing(value any) bool {
@@ -54,76 +57,107 @@ func SaysNothing(value any) bool {
 	case bool:
 		return !v
 	case json.Number:
-		n, err := v.Float64()
-		return err == nil && n == 0
+		number, err := v.Float64()
+		return err == nil && number == 0
 	case string:
-		if len(v) > 30 {
-			break
-		}
-		words := strings.FieldsFunc(strings.ToLower(v), func(r rune) bool { return unicode.In(r, unicode.White_Space, unicode.P) || r == '<' || r == '>' })
-		if len(words) == 0 || slices.Contains(nothingWords, strings.Join(words, " ")) {
+		if len(v) <= maxFillerLength && isFillerWord(v) {
 			return true
 		}
 	}
 	return IsEmpty(value)
 }
 
-// isFiller reports whether value, as it was written, can only mean that p is unset.
-func (t *Tool) isFiller(p *Param, value any) bool {
-	if IsEmpty(value) {
+func isFillerWord(text string) bool {
+	words := strings.FieldsFunc(strings.ToLower(text), separatesWords)
+	return len(words) == 0 || slices.Contains(fillerWords, strings.Join(words, " "))
+}
+
+func separatesWords(r rune) bool {
+	if r == '#' { // A spreadsheet shows #### for a value that does not fit its column, and that value is not nothing.
+		return false
+	}
+	return r == '<' || r == '>' || unicode.In(r, unicode.White_Space, unicode.P)
+}
+
+// isFiller reports whether a value can only mean that p is unset.
+// It takes the value both as it was written and as [Tool.convert] returned it.
+func (t *Tool) isFiller(p *Param, written, converted any) bool {
+	if IsEmpty(written) {
 		return true
 	}
-	text, _ := value.(string)
-	text = strings.TrimSpace(text)
-	switch converted := t.convert(p, value); p.Kind {
+	switch p.Kind {
 	case Number, Integer:
-		if n, ok := converted.(float64); ok {
-			impossible := p.outOfRange(n) != "" || t.Adds() && strings.HasSuffix(p.Name, "_sqft")
-			return !p.Required && (math.IsNaN(n) || (n == 0 || n == -1) && (!t.Writes || impossible))
+		if number, ok := converted.(float64); ok {
+			return t.isFillerNumber(p, number)
+		}
+		if p.Required { // "Must be a number" helps more than "is required" when something was given.
+			return false
 		}
 	case Boolean:
 		if _, ok := converted.(bool); ok {
 			return false
 		}
 	case Date, When:
-		iso, _ := converted.(string)
-		if zeroDate.MatchString(iso) || p.Kind == When && isEpoch(iso[:min(len(iso), len(epoch))]) {
+		if text, ok := converted.(string); ok && p.isEmptyDate(text) {
 			return true
 		}
 	case Text:
-		switch listed, _ := converted.(string); {
-		case slices.Contains(p.Enum, listed):
-			return false
-		case p.holdsID() && zeroID.MatchString(text):
-			return true
-		case t.storesAsWritten(p):
-			return value == false
-		case slices.Contains([]string{"query", "home", "zone"}, p.Name) && slices.Contains(searchable, strings.ToLower(text)):
-			return false
-		}
+		return t.isFillerText(p, written, converted)
 	}
-	return SaysNothing(value)
+	return SaysNothing(written)
+}
+
+// isFillerNumber reports whether number is a 0 or -1 that nobody can mean for p.
+func (t *Tool) isFillerNumber(p *Param, number float64) bool {
+	if p.Required || number != 0 && number != -1 {
+		return false
+	}
+	isNewArea := t.Adds() && strings.HasSuffix(p.Name, "_sqft")
+	return !t.Writes || isNewArea || p.outOfRange(number) != ""
+}
+
+func (t *Tool) isFillerText(p *Param, written, converted any) bool {
+	listed, _ := converted.(string)
+	text, _ := written.(string)
+	text = strings.TrimSpace(text)
+	switch {
+	case slices.Contains(p.Enum, listed):
+		return false
+	case p.holdsID() && zeroID.MatchString(text):
+		return true
+	case t.storesAsWritten(p):
+		return written == false
+	case slices.Contains(searchParams, p.Name) && slices.Contains(searchableWords, strings.ToLower(text)):
+		return false
+	}
+	return SaysNothing(written)
 }
 
 func (p *Param) holdsID() bool { return p.RefersTo != "" || p.RefersToBy != "" }
 
 // storesAsWritten reports whether p is free text that goes into a record, where "None" can be meant.
 func (t *Tool) storesAsWritten(p *Param) bool {
-	return t.Writes && !t.Physical && p.Kind == Text && p.Enum == nil && !p.holdsID() && p.Name != "home"
+	isFreeText := p.Kind == Text && p.Enum == nil && !p.holdsID() && p.Name != "home"
+	return isFreeText && t.Writes && !t.Physical
 }
 
-// doubtful lists the arguments that may be filler and would do harm if they
+// suspectedFiller lists the arguments that may be filler and would do harm if they
 // were. The fields are as they were written, and args are what was kept of them.
-func (t *Tool) doubtful(fields map[string]any, args Args, besideFiller bool) (problems []string) {
+func (t *Tool) suspectedFiller(fields map[string]any, args Args, hasOtherFiller bool) (problems []string) {
 	for i := range t.Params {
 		p := &t.Params[i]
-		value, set := args[p.Name]
+		value, isSet := args[p.Name]
+		if !isSet {
+			continue
+		}
+		replacesText := t.Updates() && t.storesAsWritten(p) && value != ""
 		switch {
-		case !set:
-		case besideFiller && t.mayBeFiller(p, value):
-			problems = append(problems, fmt.Sprintf("%s is %v beside empty fields, so it may be filler: send only the fields that you mean to set, and leave out the rest", p.Name, value))
-		case t.Updates() && t.storesAsWritten(p) && value != "" && SaysNothing(fields[p.Name]) && (besideFiller || t.changes(args) > 1):
-			problems = append(problems, fmt.Sprintf("%s looks like filler, and would replace the present text: leave it out, or send it as the only change if you mean it", p.Name))
+		case hasOtherFiller && t.mayBeFiller(p, value):
+			problems = append(problems, fmt.Sprintf("%s is %v beside empty fields, so it may be filler: "+
+				"send only the fields that you mean to set, and leave out the rest", p.Name, value))
+		case replacesText && SaysNothing(fields[p.Name]) && (hasOtherFiller || t.countChanges(args) > 1):
+			problems = append(problems, p.Name+" looks like filler, and would replace the present text: "+
+				"leave it out, or send it as the only change if you mean it")
 		}
 	}
 	return problems
@@ -131,15 +165,23 @@ func (t *Tool) doubtful(fields map[string]any, args Args, besideFiller bool) (pr
 
 // mayBeFiller reports whether value is one that a model gives for nothing, and that a person can also mean.
 func (t *Tool) mayBeFiller(p *Param, value any) bool {
-	return t.Updates() && (value == 0.0 || value == -1.0 || value == false) || p.Money && value == -1.0 || p.Kind == Date && isEpoch(value)
+	switch v := value.(type) {
+	case bool:
+		return !v && t.Updates()
+	case float64:
+		return v == 0 && t.Updates() || v == -1 && (t.Updates() || p.Money)
+	case string:
+		return p.Kind == Date && slices.Contains(epochDays, v)
+	}
+	return false
 }
 
-// changes counts the fields that an update sets.
-func (t *Tool) changes(args Args) (n int) {
+// countChanges counts the fields that an update sets.
+func (t *Tool) countChanges(args Args) (count int) {
 	for name := range args {
 		if name != t.IDParam && name != "home" {
-			n++
+			count++
 		}
 	}
-	return n
+	return count
 }

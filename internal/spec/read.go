@@ -9,58 +9,67 @@ import (
 	"time"
 )
 
-// maxUnknown is how many unknown fields an error names.
-const maxUnknown = 10
+// maxUnknownFields is how many unknown fields an error names.
+const maxUnknownFields = 10
 
 // Reading is what [Tool.ReadWith] needs to know beside the fields.
 type Reading struct {
-	Zone *time.Location // for a time without an offset; nil refuses one
+	Zone *time.Location // for a time without an offset; nil refuses such a time
 
 	// The caller may have arguments of its own, which it takes out of the fields first.
 	OwnNames  []string
-	OwnFiller bool     // one of them held filler
+	OwnFiller bool     // whether one of them held filler
 	Files     int      // how many files the call has
 	Clear     []string // the texts that an update is to empty
 }
 
-// Read is [Tool.ReadWith] for a caller with no arguments of its own.
-func (t *Tool) Read(fields map[string]any, zone *time.Location) (Args, error) {
-	return t.ReadWith(fields, Reading{Zone: zone})
-}
-
-// ReadWith turns the [Members] that a model or a person wrote into checked
-// arguments. Its error lists every problem, so that one more try can mend them all.
-func (t *Tool) ReadWith(fields map[string]any, r Reading) (Args, error) {
+// ReadWith turns the [Members] that a model or a person wrote into checked arguments. It accepts a value only
+// in a form that has one meaning. Its error lists every problem, so that one more attempt can fix them all.
+func (t *Tool) ReadWith(fields map[string]any, reading Reading) (Args, error) {
 	args := make(Args, len(fields)+1)
-	var problems []string
-	filler, unknown := r.OwnFiller, 0
-	r.Clear = slices.Compact(slices.Sorted(slices.Values(r.Clear)))
+	toClear := slices.Compact(slices.Sorted(slices.Values(reading.Clear)))
+	hasFiller := reading.OwnFiller
+	var problems, unknown []string
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		value, p := fields[name], t.Param(name)
+		value, isFiller, problem := t.readField(name, fields[name], reading.Zone)
 		switch {
-		case p == nil && IsEmpty(value), p != nil && t.isFiller(p, value):
-			_, cleared := slices.BinarySearch(r.Clear, name)
-			filler = filler || !cleared
-		case p == nil:
-			if unknown++; unknown <= maxUnknown {
-				problems = append(problems, t.unknown(name, r.OwnNames))
-			}
+		case isFiller:
+			_, isCleared := slices.BinarySearch(toClear, name)
+			hasFiller = hasFiller || !isCleared
+		case t.Param(name) == nil:
+			unknown = append(unknown, name)
 		default:
-			args[name] = t.convert(p, value)
-			if text, ok := args[name].(string); ok && p.Kind == When {
-				var problem string
-				if args[name], problem = withOffset(text, r.Zone); problem != "" {
-					problems = append(problems, name+" "+problem)
-				}
-			}
+			args[name] = value
+		}
+		if problem != "" {
+			problems = append(problems, name+" "+problem)
 		}
 	}
-	problems = append(problems, t.empty(args, r.Clear)...)
-	problems = append(problems, t.doubtful(fields, args, filler)...)
-	if problems == nil && t.Updates() && t.changes(args) == 0 {
-		problems = append(problems, t.nothingChanges(fields))
+	for _, name := range unknown[:min(len(unknown), maxUnknownFields)] {
+		problems = append(problems, t.unknownField(name, reading.OwnNames))
 	}
-	return args, errors.Join(joined(problems), t.Check(args, r.Files), t.CheckListed(args))
+	problems = append(problems, t.clearTexts(args, toClear)...)
+	problems = append(problems, t.suspectedFiller(fields, args, hasFiller)...)
+	if problems == nil && t.Updates() && t.countChanges(args) == 0 {
+		problems = append(problems, t.nothingChanges(fields, reading.OwnNames))
+	}
+	return args, errors.Join(joined(problems), t.Check(args, reading.Files), t.CheckListed(args))
+}
+
+// readField converts one field's value. It returns only those problems that [Tool.Check] would not find.
+func (t *Tool) readField(name string, written any, zone *time.Location) (value any, isFiller bool, problem string) {
+	p := t.Param(name)
+	if p == nil {
+		return written, IsEmpty(written), ""
+	}
+	value = t.convert(p, written)
+	if t.isFiller(p, written, value) {
+		return nil, true, ""
+	}
+	if text, isText := value.(string); isText && p.Kind == When {
+		value, problem = p.toInstant(text, zone)
+	}
+	return value, false, problem
 }
 
 // Clearable returns the names of the texts that the tool can empty.
@@ -73,11 +82,14 @@ func (t *Tool) Clearable() (names []string) {
 	return names
 }
 
-func (t *Tool) empty(args Args, names []string) (problems []string) {
+// clearTexts sets the arguments with those names to the empty text.
+func (t *Tool) clearTexts(args Args, names []string) (problems []string) {
 	for _, name := range names {
-		switch p := t.Param(name); {
+		p := t.Param(name)
+		switch {
 		case p == nil || !p.Clearable:
-			return []string{fmt.Sprintf("%.60q cannot be emptied: this API documents a way only for the texts [%s]", name, strings.Join(t.Clearable(), ", "))}
+			const format = "%.60q cannot be emptied: this API documents a way only for the texts [%s]"
+			return []string{fmt.Sprintf(format, name, strings.Join(t.Clearable(), ", "))}
 		case args[name] != nil && args[name] != "":
 			problems = append(problems, name+" is both given a value and listed to be emptied")
 		default:
@@ -87,28 +99,30 @@ func (t *Tool) empty(args Args, names []string) (problems []string) {
 	return problems
 }
 
-func (t *Tool) nothingChanges(fields map[string]any) string {
+// nothingChanges is the problem of an update that sets no field.
+func (t *Tool) nothingChanges(fields map[string]any, ownNames []string) string {
 	problem := "nothing would change, as an empty or null field is left as it is"
-	if slices.ContainsFunc(t.Params, func(p Param) bool {
+	isGivenDate := func(p Param) bool {
 		_, given := fields[p.Name]
 		return given && (p.Kind == Date || p.Kind == When)
-	}) {
+	}
+	if slices.ContainsFunc(t.Params, isGivenDate) {
 		problem += "; this API documents no way to clear a date, so the user must do that in the app"
 	}
-	if t.Clearable() != nil {
+	if slices.Contains(ownNames, "clear") {
 		problem += "; to empty a text, list its name in clear"
 	}
 	return problem
 }
 
-// unknown points from a field that the tool lacks to the one most like it.
-func (t *Tool) unknown(name string, ownNames []string) string {
+// unknownField is the problem of a field that the tool lacks. It suggests the most similar one.
+func (t *Tool) unknownField(name string, ownNames []string) string {
 	var valid []string
 	for _, p := range t.Params {
 		valid = append(valid, p.Name)
 	}
 	valid = append(valid, ownNames...)
-	hint, best := "", 0
+	hint, bestScore := "", 0
 	for _, candidate := range valid {
 		score := 0
 		for word := range strings.SplitSeq(candidate, "_") {
@@ -116,8 +130,8 @@ func (t *Tool) unknown(name string, ownNames []string) string {
 				score += len(word)
 			}
 		}
-		if score > best {
-			hint, best = fmt.Sprintf(" (did you mean %s?)", candidate), score
+		if score > bestScore {
+			hint, bestScore = fmt.Sprintf(" (did you mean %s?)", candidate), score
 		}
 	}
 	return fmt.Sprintf("%.60q is not an argument%s: %s takes [%s]", name, hint, t.Name, strings.Join(valid, ", "))

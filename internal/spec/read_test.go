@@ -29,6 +29,7 @@ func read(field string, value any) (any, error) {
 const (
 	day    = "update_expense.spent_at"
 	moment = "update_task.due_at"
+	start  = "update_calendar_event.starts_at"
 	money  = "update_expense.amount"
 	rate   = "update_mortgage.interest_rate_pct"
 )
@@ -52,17 +53,24 @@ func TestFormsWithOneMeaningAreRead(t *testing.T) {
 		}},
 		{moment, "2026-03-14T15:00:00Z", []any{"2026-03-14t15:00:00z", "2026-03-14 15:00 UTC", "Sat, 14 Mar 2026 15:00:00 GMT"}},
 		{moment, "2026-03-14T00:30:00.25+05:30", []any{"2026-03-14 00:30:00.250 +0530"}},
+		{moment, "2026-03-14T10:30:00-07:00", []any{
+			"2026-03-14 10:30", "2026-03-14T10:30", "14 Mar 2026 10:30am", "Sat, 14 Mar 2026 10:30:00 -0700",
+		}},
+		{moment, "2026-03-14T09:30:00-07:00", []any{"14 Mar 2026 09:30", "14 Mar 2026 09:30 -0700"}},
+		{moment, "2026-03-14T06:00-07:00", []any{"2026-03-14T06:00-07:00"}},
+		{day, "1900-01-01", []any{"1900-01-01", "1 Jan 1900"}},
 		{moment, "2026-03-14T00:30:00-07:00", []any{"2026-03-14 12:30 am"}},
 		{money, 1299.99, []any{
 			"$1299.99", "$1,299.99", "$ 1,299.99", "1,299.99", "US$1299.99", "USD 1299.99", "1299.99 usd", "$1299.99 USD", "1299.99 dollars",
 			"1299,99", "1.299,99", "1 299,99 $", "1\u202f299.99", "1'299.99",
 		}},
 		{money, 1299.0, []any{"$1,299", "$1299", "1 299", "1,299.00"}},
-		{money, 1234567.0, []any{"1,234,567", "1.234.567"}},
+		{money, 1234567.0, []any{"1,234,567", "1.234.567", "12,34,567"}},
 		{money, -5.5, []any{"-$5.50", "$-5.50", "−5.5"}},
 		{money, 0.125, []any{".125", "0,125", "$0.125"}},
-		{money, 1.234, []any{"1.234", json.Number("1.234")}},
-		{rate, 6.125, []any{"6.125%", "6.125 percent"}},
+		{money, 1.234, []any{"1.2340", json.Number("1.234")}},
+		{money, 250.0, []any{"250.00", "2.5E2", json.Number("250.000")}},
+		{rate, 6.125, []any{"6.125", "6,125", "6.125%", "6.125 percent"}},
 		{rate, 6.25, []any{"6,25 %"}},
 		{"update_room.dimensions_sqft", 1200.5, []any{"1,200.5 sq ft", "1200.5 sq. ft.", "1200.5ft²"}},
 		{"create_mortgage.term_months", 360.0, []any{"360 months"}},
@@ -102,12 +110,20 @@ func TestOtherFormsAreRefusedWithTheirCause(t *testing.T) {
 		{day, "another day of the week", []string{"Friday, March 14, 2026"}},
 		{day, "takes no time of day", []string{"2026-03-14T23:00:00Z", "14 Mar 2026 3pm", "1970-01-01T00:00:00Z"}},
 		{day, "real calendar date", []string{"30 Feb 2026", "2026/14/03", "March 2026", "14 March", "46095", "2026-03", "today", "14-15 March 2026"}},
-		{moment, "am or pm", []string{"14 Mar 2026 3:30"}},
+		{moment, "am or pm", []string{"14 Mar 2026 3:30", "Oct 1 2026 10:30", "Oct 1 2026 12:00", "14/03/2026 11:15"}},
+		{start, "its end in ends_at", []string{
+			"Oct 3, 2026 14:00-16:00", "Oct 3, 2026 14:00 – 16:00", "Oct 3, 2026 2-4pm", "Oct 3, 2026 2pm to 4pm",
+			"2026-10-03 09:00-10:00", "2026-10-03 09:00-10", "2026-10-03 22:00-02:00", "3 Oct 2026 9am-11:00",
+			"2026-10-03T14:00-16:00", "2026-10-03T09:00:00-10:30", "2026-10-03 14:00:00-16:00:00",
+		}},
+		{moment, "give only one time", []string{"Oct 3, 2026 14:00-16:00"}},
+		{moment, "offset that no place has", []string{"2026-10-03T14:00:00+16:00", "2026-10-03 14:00 +01:07"}},
+		{moment, "give the real day", []string{"1899-12-30 14:30:00", "1900-01-01T14:30:00Z", "1970-01-01 01:00:00"}},
 		{moment, "could come first", []string{"03/04/2026 15:00"}},
 		{moment, "real date or time", []string{"2026-03-14 15:00 CST", "2026-03-14 25:00", "2026-03-14 13pm", "2026-03-14 15:00+2460", "2026-03-14 15"}},
-		{money, "either thousands or decimals", []string{"1,299", "$1.299", "1,299 $"}},
+		{money, "either thousands or decimals", []string{"1,299", "1.299", "250.000", "$250.000", "1,299 $"}},
 		{money, "no other currency", []string{"€12", "12 EUR", "£1,299.99", "R$ 12,50", "C$12", "50¢"}},
-		{money, "finite number", []string{"$", "$5k", "1,23,4", "12,34.5", "5-10", "(5.00)", "5%", "1 2", "--5", "$9007199254740993", "$inf", "$nan"}},
+		{money, "finite number", []string{"$", "$5k", "1,23,4", "12,34.5", "5-10", "(5.00)", "5%", "1 2", "--5", "$9007199254740993", "$inf", "$nan", "####", "Inf", "0x10", "1_000"}},
 		{rate, "finite number", []string{"$6"}},
 		{"create_mortgage.term_months", "finite number", []string{"30 years"}},
 		{"run_irrigation_zone.minutes", "finite number", []string{"1 hour", "1:30"}},
@@ -120,6 +136,38 @@ func TestOtherFormsAreRefusedWithTheirCause(t *testing.T) {
 		for _, form := range tc.forms {
 			_, err := read(tc.field, form)
 			require.ErrorContains(t, err, tc.cause, form)
+		}
+	}
+}
+
+func TestAProgramsEmptyDateIsUnset(t *testing.T) {
+	for _, field := range []string{"create_inventory_item.purchase_date", "create_task.due_at"} {
+		for _, form := range []string{
+			"1899-12-30 00:00:00", "1899-12-30", "12/30/1899 12:00:00 AM", "30.12.1899 0:00", "1899-12-31T00:00:00.000Z",
+			"1/0/1900", "00/01/1900 00:00", "1900-01-00", "0000-00-00 00:00:00", "00.00.0000",
+			"1601-01-01T00:00:00Z", "1753-01-01 00:00:00.000", "0001-01-01T00:00:00Z", "1/1/0001 12:00:00 AM",
+		} {
+			got, err := read(field, form)
+			require.NoError(t, err, form)
+			assert.Nil(t, got, form)
+		}
+	}
+	got, err := read("create_task.due_at", "1969-12-31T16:00:00-08:00")
+	require.NoError(t, err)
+	assert.Nil(t, got)
+}
+
+func TestEveryHeaderNamesOneParameter(t *testing.T) {
+	for _, tool := range spec.Tools {
+		for _, p := range tool.Params {
+			headers := []string{p.Name, p.Label}
+			if p.RefersTo != "" || p.RefersToBy != "" {
+				headers = headers[:1]
+			}
+			for _, header := range headers {
+				args, _ := tool.ReadRow(map[string]string{header: "7"}, nil)
+				assert.Contains(t, args, p.Name, "%s: %s", tool.Name, header)
+			}
 		}
 	}
 }

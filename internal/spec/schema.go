@@ -17,22 +17,25 @@ type Schema struct {
 
 // Schema returns a new schema of the tool's arguments.
 func (t *Tool) Schema() *Schema {
-	s := &Schema{Type: "object", Properties: make(map[string]*Schema, len(t.Params))}
+	schema := &Schema{Type: "object", Properties: make(map[string]*Schema, len(t.Params))}
 	for _, p := range t.Params {
-		property := &Schema{Type: p.Kind.JSONType(), Description: p.Description, Enum: p.Enum, Minimum: p.Min, Maximum: p.Max, MaxLength: p.MaxLength}
-		// In words, because Gemini refuses the date format.
+		property := &Schema{
+			Type: p.Kind.JSONType(), Description: p.Description, Enum: p.Enum,
+			Minimum: p.Min, Maximum: p.Max, MaxLength: p.MaxLength,
+		}
+		// The format goes in the description, because Gemini refuses "format": "date".
 		switch p.Kind {
 		case Date:
 			property.Description = withFormat(p.Description, "YYYY-MM-DD")
 		case When:
 			property.Description = withFormat(p.Description, "ISO date, or date and time")
 		}
-		s.Properties[p.Name] = property
+		schema.Properties[p.Name] = property
 		if p.Required {
-			s.Required = append(s.Required, p.Name)
+			schema.Required = append(schema.Required, p.Name)
 		}
 	}
-	return s
+	return schema
 }
 
 func withFormat(sentence, format string) string {
