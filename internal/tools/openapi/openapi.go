@@ -48,14 +48,16 @@ type Schema struct {
 	OneOf []string   `json:"x-required-one-of"` // a call needs at least one of these
 
 	// On a parameter.
-	Label           string                      `json:"x-label"`             // for a card, where its name makes a poor one
-	Money           bool                        `json:"x-money"`             // it is in dollars
-	DefaultsToToday bool                        `json:"x-defaults-to-today"` // Casa takes today's date if it is unset
-	Widest          string                      `json:"x-widest"`            // the value of a list's filter that leaves nothing out
-	RefersTo        string                      `json:"x-refers-to"`         // it holds the id of that kind of record
-	RefersToBy      string                      `json:"x-refers-to-by"`      // it holds an id, and the named parameter gives the kind
-	Unless          *struct{ Param, Is string } `json:"x-required-unless"`   // it is required, except when another has that value
-	MaxBytes        int                         `json:"x-max-decoded-bytes"` // the limit on a file, before base64
+	Label           string `json:"x-label"`             // for a person, where its name would make a poor label
+	Money           bool   `json:"x-money"`             // it is in dollars
+	DefaultsToToday bool   `json:"x-defaults-to-today"` // Casa takes today's date if it is unset
+	Widest          string `json:"x-widest"`            // the value of a list's filter that leaves nothing out
+	RefersTo        string `json:"x-refers-to"`         // it holds the id of that kind of record
+	RefersToBy      string `json:"x-refers-to-by"`      // it holds an id, and the named parameter gives the kind
+	MaxBytes        int    `json:"x-max-decoded-bytes"` // the limit on a file, before base64
+
+	// Unless makes a parameter required, except when the parameter Param has the value Is.
+	Unless *struct{ Param, Is string } `json:"x-required-unless"`
 }
 
 // ToolFlags is the extension x-tool, on a tool's arguments or on an operation of the Mind.

@@ -1,4 +1,4 @@
-// Specgen writes what derives from openapi.json and is beyond oapi-codegen:
+// Specgen writes the files that come from openapi.json and that oapi-codegen cannot write:
 // the tool table, the aliases in package casa, and the tool reference.
 //
 // Its argument is the repository's root. It runs after oapi-codegen, whose
@@ -40,7 +40,8 @@ func run(root string) error {
 	if err != nil {
 		return err
 	}
-	all, err := template.New("").Funcs(template.FuncMap{"join": strings.Join, "lowerFirst": lowerFirst}).ParseFS(templates, "*.tmpl")
+	funcs := template.FuncMap{"join": strings.Join, "lowerFirst": lowerFirst}
+	all, err := template.New("").Funcs(funcs).ParseFS(templates, "*.tmpl")
 	if err != nil {
 		return err
 	}
@@ -51,7 +52,8 @@ func run(root string) error {
 		}
 		out := buf.Bytes()
 		if filepath.Ext(path) == ".go" {
-			if out, err = format.Source(out); err != nil {
+			out, err = format.Source(out)
+			if err != nil {
 				return fmt.Errorf("%s: %w", path, err)
 			}
 		}

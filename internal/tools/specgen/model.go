@@ -88,7 +88,8 @@ func (a *api) addOperations() {
 			case "suggestMemory":
 				a.Suggest = a.tool("MemorySuggestion", op.Tool)
 				a.Suggest.Description = op.Summary
-				a.Suggest.Params = slices.DeleteFunc(a.Suggest.Params, func(p param) bool { return p.Name == "correlationId" })
+				isCallOption := func(p param) bool { return p.Name == "correlationId" }
+				a.Suggest.Params = slices.DeleteFunc(a.Suggest.Params, isCallOption)
 			}
 		}
 	}
@@ -98,7 +99,10 @@ func (a *api) tool(schema string, flags openapi.ToolFlags) tool {
 	s, typ := a.Components.Schemas.Get(schema), a.names[strings.ToLower(schema)]
 	t := tool{ToolFlags: flags, Type: typ, Description: s.Description, OneOf: s.OneOf}
 	for _, m := range s.Properties {
-		p := param{Schema: m.Value, goField: a.fields[[2]string{typ, m.Key}], Name: m.Key, IsRequired: slices.Contains(s.Required, m.Key)}
+		p := param{
+			Schema: m.Value, goField: a.fields[[2]string{typ, m.Key}],
+			Name: m.Key, IsRequired: slices.Contains(s.Required, m.Key),
+		}
 		switch ref := path.Base(p.Ref); {
 		case ref == "When":
 			p.Kind = "When"
@@ -151,7 +155,7 @@ func (t tool) Fields() (lines []string) {
 // docLine matches as many words as fit beside a field.
 var docLine = regexp.MustCompile(`.{1,80}( |$)`)
 
-// Doc returns the description with the rules that the schema holds apart from it.
+// Doc returns the description followed by the rules from the rest of the schema.
 func (p param) Doc(isArgument bool) string {
 	doc := p.Description
 	if p.IsRequired && isArgument {

@@ -7,8 +7,8 @@ import (
 	"github.com/casa-sdk/casa-go/internal/tools/openapi"
 )
 
-// What is new gets a stand-in for a description, since the spec's words are our
-// own, and x-unreviewed until a person has replaced it.
+// The spec does not copy the guide's descriptions. So a new tool or parameter gets a
+// placeholder description, and is marked x-unreviewed until a person has replaced it.
 
 const (
 	argsSchema = `{
@@ -42,8 +42,9 @@ func (e *editor) addTool(t guideTool) {
 	}
 
 	args, call := camelCase(t.Name)+"Args", camelCase(t.Name)+"Call"
-	e.setAfter(schemas, e.lastKey(schemas, "Args"), args,
-		fmt.Sprintf(argsSchema, encode(title+" in Casa."), "{"+flags+"}", encodeList(t.usableRequired()), strings.Join(params, ",")))
+	schema := fmt.Sprintf(argsSchema,
+		encode(title+" in Casa."), "{"+flags+"}", encodeList(t.usableRequired()), strings.Join(params, ","))
+	e.setAfter(schemas, e.lastKey(schemas, "Args"), args, schema)
 	if params == nil {
 		e.setAfter(schemaAt(args), "type", "x-go-type", `"struct{}"`) // or its Go type would be a map
 	}
@@ -106,16 +107,18 @@ func unreviewed(doc openapi.Document, g *guide) (chores []string) {
 		}
 		theirs := g.tool(ours.Name)
 		if m.Value.Unreviewed {
-			chores = append(chores, fmt.Sprintf("%s: write its title and description, give its x-tool the marks that apply, such as record, "+
-				"add its method to package casa, and take out x-unreviewed. The guide says: %q", ours.Name, theirs.description))
+			chores = append(chores, fmt.Sprintf("%s: write its title and description, "+
+				"give its x-tool the marks that apply, such as record, add its method to package casa, "+
+				"and take out x-unreviewed. The guide says: %q", ours.Name, theirs.description))
 			if ours.AskFirst {
 				chores = append(chores, ours.Name+": "+askFirstChore)
 			}
 		}
 		for _, p := range m.Value.Properties {
 			if p.Value.Unreviewed {
-				chores = append(chores, fmt.Sprintf("%s: describe the parameter %s, give it the format, values and marks that apply, "+
-					"and take out x-unreviewed. The guide says: %q", ours.Name, p.Key, theirs.params.Get(p.Key).Description))
+				chores = append(chores, fmt.Sprintf("%s: describe the parameter %s, "+
+					"give it the format, values and marks that apply, and take out x-unreviewed. The guide says: %q",
+					ours.Name, p.Key, theirs.params.Get(p.Key).Description))
 			}
 		}
 	}

@@ -25,7 +25,7 @@ type comparison struct {
 func compare(doc openapi.Document, g *guide) []difference {
 	c := &comparison{doc: doc, guide: g}
 	c.text("the version", doc.Info.Version, g.version, "/info", "version")
-	// The address is where the key goes, so a person changes it.
+	// The API key is sent to this address, so only a person may change it.
 	if ours := doc.Servers[0].URL; g.baseURL != ours {
 		c.report("the base URL is %q in the guide, and %q in the spec", g.baseURL, ours)
 	}
@@ -48,7 +48,8 @@ func (c *comparison) added(what, chore string, edit func(*editor)) {
 }
 
 func (c *comparison) changed(what string, ours, theirs any, chore string, edit func(*editor)) {
-	c.found = append(c.found, difference{fmt.Sprintf("%s is %s in the guide, and %s in the spec", what, encode(theirs), encode(ours)), edit, chore})
+	text := fmt.Sprintf("%s is %s in the guide, and %s in the spec", what, encode(theirs), encode(ours))
+	c.found = append(c.found, difference{text, edit, chore})
 }
 
 // text compares a text that the spec has under that key of that object.

@@ -16,10 +16,11 @@ func apply(path string, differences []difference) (applied, chores []string, err
 	if err != nil {
 		return nil, nil, err
 	}
-	e := &editor{}
-	if e.root, err = hujson.Parse(data); err != nil {
+	root, err := hujson.Parse(data)
+	if err != nil {
 		return nil, nil, err
 	}
+	e := &editor{root: root}
 	for _, d := range differences {
 		if d.edit == nil {
 			continue
@@ -101,7 +102,8 @@ func (e *editor) include(list, value string) {
 	if slices.ContainsFunc(a.Elements, func(v hujson.Value) bool { return strings.TrimSpace(v.String()) == value }) {
 		return
 	}
-	a.Elements = append(a.Elements, hujson.Value{BeforeExtra: gapLike(a.Elements[len(a.Elements)-1]), Value: parse(value)})
+	last := a.Elements[len(a.Elements)-1]
+	a.Elements = append(a.Elements, hujson.Value{BeforeExtra: gapLike(last), Value: parse(value)})
 }
 
 // gapLike returns the space before a new value: its own line, if its sibling has one.

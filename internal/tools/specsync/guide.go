@@ -11,7 +11,7 @@ import (
 type guide struct {
 	version, baseURL string
 	scopes           []string
-	endpoints        []string    // as endpointFacts words them
+	endpoints        []string    // as endpointFacts returns them
 	limits           [][2]string // each one's name and value, as written
 	tools            []guideTool
 }
@@ -27,6 +27,8 @@ var (
 	toolHeading  = regexp.MustCompile("(?m)^#### +`([^`]*)` *$")
 )
 
+var errNotTheGuide = errors.New("it lists no tools, so it is not Casa's guide in Markdown")
+
 const scopePattern = `[a-z]+:[a-z]+`
 
 func parseGuide(text string) (*guide, error) {
@@ -35,7 +37,8 @@ func parseGuide(text string) (*guide, error) {
 		g.scopes = append(g.scopes, row[1])
 	}
 	for _, row := range endpointRow.FindAllStringSubmatch(text, -1) {
-		g.endpoints = append(g.endpoints, endpointFacts(row[1], row[2], strings.Fields(strings.ReplaceAll(row[3], ",", " ")))...)
+		bodyFields := strings.Fields(strings.ReplaceAll(row[3], ",", " "))
+		g.endpoints = append(g.endpoints, endpointFacts(row[1], row[2], bodyFields)...)
 	}
 	for _, row := range limitRow.FindAllStringSubmatch(firstGroup(limitsTable, text), -1) {
 		g.limits = append(g.limits, [2]string{row[1], row[2]})
@@ -56,12 +59,12 @@ func parseGuide(text string) (*guide, error) {
 		g.tools = append(g.tools, tool)
 	}
 	if g.tools == nil {
-		return nil, errors.New("it lists no tools, so it is not Casa's guide in Markdown")
+		return nil, errNotTheGuide
 	}
 	return g, nil
 }
 
-// endpointFacts words an endpoint as facts that can come and go one by one. An optional field ends in "?".
+// endpointFacts describes an endpoint as facts that can be compared one by one. An optional field ends in "?".
 func endpointFacts(methodAndPath, scope string, fields []string) []string {
 	facts := []string{methodAndPath}
 	if scope != "" {

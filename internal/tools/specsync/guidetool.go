@@ -78,11 +78,11 @@ func (t *guideTool) parseSchema(data []byte) error {
 	t.noteKeywords("", data, "type", "properties", "required", "description", "additionalProperties")
 	for _, m := range schema.Properties {
 		var p openapi.Schema
-		if json.Unmarshal(m.Value, &p) != nil || !slices.Contains([]string{"string", "number", "integer", "boolean"}, p.Type) {
-			p = openapi.Schema{}
-		}
-		if p.Type == "" || !plainName.MatchString(m.Key) {
-			t.unread = append(t.unread, fmt.Sprintf("the parameter %q, which is no string, number or boolean with a plain name", m.Key))
+		err := json.Unmarshal(m.Value, &p)
+		isScalar := err == nil && slices.Contains([]string{"string", "number", "integer", "boolean"}, p.Type)
+		if !isScalar || !plainName.MatchString(m.Key) {
+			t.unread = append(t.unread,
+				fmt.Sprintf("the parameter %q, which is no string, number or boolean with a plain name", m.Key))
 			t.params = append(t.params, openapi.Member[openapi.Schema]{Key: m.Key})
 			continue
 		}
@@ -92,7 +92,7 @@ func (t *guideTool) parseSchema(data []byte) error {
 	return nil
 }
 
-// noteKeywords notes each keyword of a schema but the known ones.
+// noteKeywords adds each keyword of a schema that is not a known one to t.unread.
 func (t *guideTool) noteKeywords(owner string, schema []byte, known ...string) {
 	var keywords openapi.Ordered[json.RawMessage]
 	_ = json.Unmarshal(schema, &keywords) // the caller has read it as an object
@@ -114,7 +114,8 @@ var (
 // withProseRules adds the bounds and the listed values that only p's description gives.
 func withProseRules(p openapi.Schema) openapi.Schema {
 	if p.Type == "string" && p.Enum == nil {
-		p.Enum = strings.Fields(strings.NewReplacer(", or ", " ", ",", "").Replace(firstGroup(commaValues, p.Description)))
+		listed := firstGroup(commaValues, p.Description)
+		p.Enum = strings.Fields(strings.NewReplacer(", or ", " ", ",", "").Replace(listed))
 		for _, match := range eachValue.FindAllStringSubmatch(p.Description, -1) {
 			if value := match[1] + match[2]; !slices.Contains(p.Enum, value) {
 				p.Enum = append(p.Enum, value)

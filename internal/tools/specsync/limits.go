@@ -22,19 +22,40 @@ type limit struct {
 }
 
 func (c *comparison) knownLimits() []limit {
-	const count, length, suggestions = `^([\d,]+)$`, `^([\d,]+) characters$`, "Memory suggestions per minute, per account"
-	rates, ours := []string{"/x-rate-limits"}, c.doc.Property
+	const (
+		count       = `^([\d,]+)$`
+		length      = `^([\d,]+) characters$`
+		suggestions = "Memory suggestions per minute, per account"
+	)
+	rate := func(row, figure, key string, ours int) limit {
+		return limit{row: row, figure: figure, scale: 1, ours: ours, key: key, objects: []string{"/x-rate-limits"}}
+	}
+	maxLength := func(row, property string, owners ...string) limit {
+		l := limit{row: row, figure: length, scale: 1, key: "maxLength"}
+		l.ours = c.doc.Property(owners[0], property).MaxLength
+		for _, owner := range owners {
+			l.objects = append(l.objects, propertyAt(owner, property))
+		}
+		return l
+	}
+	rates := c.doc.Limits
 	return []limit{
-		{"Calls per minute, per key", count, 1, c.doc.Limits.CallsPerMinutePerKey, "callsPerMinutePerKey", rates},
-		{suggestions, `^([\d,]*\d)(?:, |$)`, 1, c.doc.Limits.SuggestionsPerMinutePerAccount, "suggestionsPerMinutePerAccount", rates},
-		{suggestions, `, (\w+) at a time$`, 1, c.doc.Limits.SuggestionsAtOnce, "suggestionsAtOnce", rates},
-		{"Attachments per call", count, 1, ours("CallOptions", "attachments").MaxItems, "maxItems", []string{propertyAt("CallOptions", "attachments")}},
-		{"Size of one attachment", `^(\d+) MB$`, 1 << 20, ours("Attachment", "data").MaxBytes, "x-max-decoded-bytes", []string{propertyAt("Attachment", "data")}},
-		{"Length of a memory suggestion", length, 1, ours("MemorySuggestion", "suggestion").MaxLength, "maxLength", []string{propertyAt("MemorySuggestion", "suggestion")}},
-		{sourceLimit, length, 1, ours("MemorySuggestion", "source").MaxLength, "maxLength", []string{propertyAt("MemorySuggestion", "source")}},
-		{"Length of `correlationId`", length, 1, ours("CallOptions", "correlationId").MaxLength, "maxLength", []string{
-			propertyAt("CallOptions", "correlationId"), propertyAt("MemorySuggestion", "correlationId"),
-		}},
+		rate("Calls per minute, per key", count, "callsPerMinutePerKey", rates.CallsPerMinutePerKey),
+		rate(suggestions, `^([\d,]*\d)(?:, |$)`, "suggestionsPerMinutePerAccount", rates.SuggestionsPerMinutePerAccount),
+		rate(suggestions, `, (\w+) at a time$`, "suggestionsAtOnce", rates.SuggestionsAtOnce),
+		{
+			row: "Attachments per call", figure: count, scale: 1, key: "maxItems",
+			ours:    c.doc.Property("CallOptions", "attachments").MaxItems,
+			objects: []string{propertyAt("CallOptions", "attachments")},
+		},
+		{
+			row: "Size of one attachment", figure: `^(\d+) MB$`, scale: 1 << 20, key: "x-max-decoded-bytes",
+			ours:    c.doc.Property("Attachment", "data").MaxBytes,
+			objects: []string{propertyAt("Attachment", "data")},
+		},
+		maxLength("Length of a memory suggestion", "suggestion", "MemorySuggestion"),
+		maxLength(sourceLimit, "source", "MemorySuggestion"),
+		maxLength("Length of `correlationId`", "correlationId", "CallOptions", "MemorySuggestion"),
 	}
 }
 
@@ -48,12 +69,14 @@ func (c *comparison) limits() {
 			continue
 		}
 		written := c.guide.limits[i][1]
-		switch theirs := parseFigure(firstGroup(regexp.MustCompile(l.figure), written)) * l.scale; theirs {
+		theirs := parseFigure(firstGroup(regexp.MustCompile(l.figure), written)) * l.scale
+		switch theirs {
 		case l.ours:
 		case 0:
 			c.report("%s is %q in the guide, which specsync cannot read", what, written)
 		default:
-			c.changed(what, l.ours, theirs, fmt.Sprintf("Mend the docs, comments and tests that state the limit %q.", l.row), func(e *editor) {
+			chore := fmt.Sprintf("Update the docs, comments and tests that state the limit %q.", l.row)
+			c.changed(what, l.ours, theirs, chore, func(e *editor) {
 				for _, object := range l.objects {
 					e.set(object, l.key, encode(theirs))
 				}

@@ -12,16 +12,31 @@ import (
 	"github.com/casa-sdk/casa-go/internal/tools/openapi"
 )
 
-const usage = `Usage: go -C internal/tools run ./specsync [-write] GUIDE
+const usage = `Usage: go -C internal/tools run ./specsync [-write | -reviewed FINGERPRINT] GUIDE
 
-Lists each difference between openapi.json and Casa's API guide in Markdown,
-and exits with 1 if there is one. GUIDE is a URL or a file. A relative path
-starts at the repository's root.
+Lists each difference between openapi.json and Casa's API guide in Markdown, and
+each section of the guide that is new, gone or changed since it was last reviewed.
+It exits with 1 if there is any. GUIDE is a URL or a file. A relative path starts
+at the repository's root.
 
 -write applies the differences to openapi.json, and lists what is left for a
-person. It deletes nothing, and exits with 1 if a difference remains.`
+person. It deletes nothing, and marks no section as reviewed.
 
-var errDiffers = errors.New("openapi.json differs from the guide")
+-reviewed records that you have read the listed sections, and that the spec and
+the code follow them. Give it the fingerprint that was printed with the list, so
+that it cannot mark a later version of the guide, which you have not seen.`
+
+var (
+	errDiffers    = errors.New("openapi.json differs from the guide")
+	errUnreviewed = errors.New("the guide has changed since it was last reviewed")
+)
+
+// options holds the command line.
+type options struct {
+	source   string
+	write    bool
+	reviewed string // the fingerprint of the guide to mark as reviewed, or ""
+}
 
 func main() {
 	if err := run("../..", os.Args[1:], os.Stdout); err != nil {
@@ -31,7 +46,7 @@ func main() {
 }
 
 func run(root string, args []string, out io.Writer) error {
-	source, write, err := parseArgs(args)
+	opts, err := parseArgs(args)
 	if errors.Is(err, flag.ErrHelp) {
 		fmt.Fprintln(out, usage)
 		return nil
@@ -39,60 +54,116 @@ func run(root string, args []string, out io.Writer) error {
 	if err != nil {
 		return fmt.Errorf("%w\n\n%s", err, usage)
 	}
-	g, err := loadGuide(root, source)
+	text, err := readGuide(root, opts.source)
 	if err != nil {
-		return fmt.Errorf("%s: %w", source, err)
+		return fmt.Errorf("%s: %w", opts.source, err)
 	}
-	path := filepath.Join(root, "openapi.json")
-	doc, err := readSpec(path)
-	if err != nil {
+
+	// The sections are checked even if the guide cannot be parsed, because they show where it has changed.
+	sections, digestsPath := digestSections(text), filepath.Join(root, reviewedFile)
+	specErr := syncSpec(filepath.Join(root, "openapi.json"), text, opts, out)
+	switch {
+	case errors.Is(specErr, errNotTheGuide):
+		return specErr
+	case opts.reviewed != "" && specErr != nil:
+		return fmt.Errorf("nothing was marked as reviewed: %w", specErr)
+	case opts.reviewed != "":
+		return markReviewed(digestsPath, sections, opts.reviewed, out)
+	}
+	if err := errors.Join(specErr, checkSections(digestsPath, sections, out)); err != nil {
 		return err
-	}
-
-	differences := compare(doc, g)
-	var chores []string
-	if write {
-		var applied []string
-		if applied, chores, err = apply(path, differences); err != nil {
-			return err
-		}
-		list(out, "Applied to openapi.json (now run go generate ./...)", applied)
-		if doc, err = readSpec(path); err != nil {
-			return err
-		}
-		differences = compare(doc, g)
-	}
-
-	var texts []string
-	for _, d := range differences {
-		texts = append(texts, d.text)
-	}
-	if write {
-		list(out, "Differences left for a person", texts)
-	} else {
-		list(out, "Differences", texts)
-	}
-	list(out, "Left for a person", append(chores, unreviewed(doc, g)...))
-	if len(differences) > 0 {
-		return errDiffers
 	}
 	fmt.Fprintln(out, "openapi.json agrees with the guide.")
 	return nil
 }
 
-// parseArgs takes -write on either side of the guide.
-func parseArgs(args []string) (source string, write bool, err error) {
+// syncSpec lists the differences between the spec at path and the guide. With -write, it applies them first.
+func syncSpec(path, guideText string, opts options, out io.Writer) error {
+	parsed, err := parseGuide(guideText)
+	if err != nil {
+		return fmt.Errorf("%s: %w", opts.source, err)
+	}
+	doc, err := readSpec(path)
+	if err != nil {
+		return err
+	}
+	heading := "Differences"
+	var chores []string
+	if opts.write {
+		var applied []string
+		applied, chores, err = apply(path, compare(doc, parsed))
+		if err != nil {
+			return err
+		}
+		list(out, "Applied to openapi.json (now run go generate ./...)", applied)
+		heading = "Differences left for a person"
+		doc, err = readSpec(path)
+		if err != nil {
+			return err
+		}
+	}
+
+	var differences []string
+	for _, d := range compare(doc, parsed) {
+		differences = append(differences, d.text)
+	}
+	list(out, heading, differences)
+	list(out, "Left for a person", append(chores, unreviewed(doc, parsed)...))
+	if len(differences) > 0 {
+		return errDiffers
+	}
+	return nil
+}
+
+// checkSections lists the sections that differ from the digests at path.
+func checkSections(path string, sections digests, out io.Writer) error {
+	reviewed, err := readDigests(path)
+	if err != nil {
+		return err
+	}
+	changes := changedSections(reviewed, sections)
+	if len(changes) == 0 {
+		return nil
+	}
+	list(out, "Sections to review", changes)
+	fmt.Fprintf(out, "Read them, and bring the spec and the code in line. Then run specsync with -reviewed %s.\n",
+		sections.fingerprint())
+	return errUnreviewed
+}
+
+// markReviewed stores the digests of the sections, if they are those of the guide that the person has read.
+func markReviewed(path string, sections digests, fingerprint string, out io.Writer) error {
+	if fingerprint != sections.fingerprint() {
+		return fmt.Errorf("nothing was marked as reviewed: the guide does not have the fingerprint %q, "+
+			"so run specsync without -reviewed, and read what it lists", fingerprint)
+	}
+	if err := writeDigests(path, sections); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "The guide's %d sections are marked as reviewed. Commit %s.\n", len(sections), reviewedFile)
+	return nil
+}
+
+// parseArgs takes the flags on either side of the guide.
+func parseArgs(args []string) (opts options, err error) {
 	flags := flag.NewFlagSet("specsync", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	flags.BoolVar(&write, "write", false, "")
-	if err = flags.Parse(args); err == nil && flags.NArg() > 0 {
-		source = flags.Arg(0)
+	flags.BoolVar(&opts.write, "write", false, "")
+	flags.StringVar(&opts.reviewed, "reviewed", "", "")
+	err = flags.Parse(args)
+	if err == nil && flags.NArg() > 0 {
+		opts.source = flags.Arg(0)
 		err = flags.Parse(flags.Args()[1:])
 	}
-	if err == nil && (source == "" || flags.NArg() > 0) {
-		err = errors.New("give one guide")
+	switch {
+	case err != nil:
+		return opts, err
+	case opts.source == "" || flags.NArg() > 0:
+		return opts, errors.New("give one guide")
+	case opts.write && opts.reviewed != "":
+		return opts, errors.New("give -write and -reviewed in separate runs, and review the changes between them")
 	}
-	return source, write, err
+	return opts, nil
 }
 
 func readSpec(path string) (openapi.Document, error) {

@@ -28,10 +28,16 @@ func contentOf(t *testing.T, path string) string {
 	return string(data)
 }
 
+// newProject returns a project in which every section of the guide is marked as reviewed.
 func newProject(t *testing.T, spec, guide string) project {
 	p := project{t, t.TempDir()}
 	require.NoError(t, os.WriteFile(filepath.Join(p.root, "openapi.json"), []byte(contentOf(t, spec)), 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(p.root, "guide.md"), []byte(guide), 0o600))
+	digestsPath := filepath.Join(p.root, reviewedFile)
+	require.NoError(t, os.MkdirAll(filepath.Dir(digestsPath), 0o700))
+	text, err := readGuide(p.root, "guide.md")
+	require.NoError(t, err)
+	require.NoError(t, writeDigests(digestsPath, digestSections(text)))
 	return p
 }
 

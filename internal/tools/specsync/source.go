@@ -13,18 +13,18 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// loadGuide reads the guide from a URL, or from a path that starts at root.
-func loadGuide(root, source string) (*guide, error) {
+// readGuide reads the guide from a URL, or from a path that starts at root. Its lines then end in \n.
+func readGuide(root, source string) (string, error) {
 	body, err := open(root, source)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	defer body.Close()
 	text, err := io.ReadAll(transform.NewReader(body, unicode.BOMOverride(transform.Nop)))
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	return parseGuide(strings.ReplaceAll(string(text), "\r\n", "\n"))
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
 }
 
 func open(root, source string) (io.ReadCloser, error) {

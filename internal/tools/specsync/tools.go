@@ -38,19 +38,19 @@ func (c *comparison) flags(object string, ours, theirs openapi.ToolFlags) {
 	c.text(ours.Name+": module", ours.Module, theirs.Module, object, "module")
 	c.text(ours.Name+": capability", ours.Capability, theirs.Capability, object, "capability")
 
-	// A change of the guide alone must not let a model write without asking.
-	goesUnasked := theirs.Writes && !theirs.Confirm && (ours.Confirm || !ours.Writes)
+	// A change of the guide alone must not let a model write without approval.
+	needsAskFirst := theirs.Writes && !theirs.Confirm && (ours.Confirm || !ours.Writes)
 	flag := func(key string, was, is bool) {
 		if was == is {
 			return
 		}
 		chore := fmt.Sprintf("%s: %s has changed, so reread its description and its method's comment.", ours.Name, key)
-		if goesUnasked {
+		if needsAskFirst {
 			chore += " " + askFirstChore
 		}
 		c.changed(ours.Name+": "+key, was, is, chore, func(e *editor) {
 			e.set(object, key, encode(is))
-			if goesUnasked {
+			if needsAskFirst {
 				e.set(object, "askFirst", "true")
 			}
 		})
@@ -58,7 +58,8 @@ func (c *comparison) flags(object string, ours, theirs openapi.ToolFlags) {
 	flag("spendsAI", ours.SpendsAI, theirs.SpendsAI)
 	flag("confirm", ours.Confirm, theirs.Confirm)
 	if ours.Writes && !theirs.Writes {
-		c.report("%s: the guide now calls it a read. Make sure before you change writes, since a read is sent again after a failure", ours.Name)
+		c.report("%s: the guide now calls it a read. "+
+			"Make sure before you change writes, since a read is sent again after a failure", ours.Name)
 		return
 	}
 	flag("writes", ours.Writes, theirs.Writes)
@@ -78,7 +79,8 @@ func (c *comparison) params(schema string, ours openapi.Schema, theirs *guideToo
 			c.added(what, "", func(e *editor) { e.addParam(schema, m.Key, m.Value) })
 		}
 	}
-	if required := theirs.usableRequired(); missing(required, ours.Required) != nil || missing(ours.Required, theirs.required) != nil {
+	required := theirs.usableRequired()
+	if missing(required, ours.Required) != nil || missing(ours.Required, theirs.required) != nil {
 		c.changed(theirs.Name+": required", append([]string{}, ours.Required...), required, "", func(e *editor) {
 			e.setAfter(schemaAt(schema), "x-tool", "required", encodeList(required))
 		})
@@ -92,10 +94,10 @@ func (c *comparison) param(what, object string, ours, theirs openapi.Schema) {
 		ours.Type, ours.Enum = shared.Type, shared.Enum
 	}
 	isGuess := ours.Assumed != ""
-	if ours.Type != theirs.Type && (!isGuess || ours.Type != "integer" || theirs.Type != "number") {
-		c.changed(what+"'s type", ours.Type, theirs.Type, what+" has another type: check its description, its marks and the code that sets it.", func(e *editor) {
-			e.retype(object, theirs)
-		})
+	isGuessedInteger := isGuess && ours.Type == "integer" && theirs.Type == "number"
+	if ours.Type != theirs.Type && !isGuessedInteger {
+		chore := what + " has another type: check its description, its marks and the code that sets it."
+		c.changed(what+"'s type", ours.Type, theirs.Type, chore, func(e *editor) { e.retype(object, theirs) })
 		return
 	}
 
@@ -117,7 +119,8 @@ func (c *comparison) param(what, object string, ours, theirs openapi.Schema) {
 		return
 	}
 	for _, value := range missing(theirs.Enum, ours.Enum) {
-		c.added(fmt.Sprintf("%s's value %q", what, value), fmt.Sprintf("Check the descriptions of the parameters that take a %s.", named), func(e *editor) {
+		chore := fmt.Sprintf("Check the descriptions of the parameters that take a %s.", named)
+		c.added(fmt.Sprintf("%s's value %q", what, value), chore, func(e *editor) {
 			e.include(schemaAt(named)+"/enum", encode(value))
 		})
 	}
@@ -128,11 +131,13 @@ func (c *comparison) param(what, object string, ours, theirs openapi.Schema) {
 
 // usableParams leaves out the parameters that the generators cannot take.
 func (t *guideTool) usableParams() openapi.Ordered[openapi.Schema] {
-	return slices.DeleteFunc(slices.Clone(t.params), func(m openapi.Member[openapi.Schema]) bool { return m.Value.Type == "" })
+	isUnusable := func(m openapi.Member[openapi.Schema]) bool { return m.Value.Type == "" }
+	return slices.DeleteFunc(slices.Clone(t.params), isUnusable)
 }
 
 func (t *guideTool) usableRequired() []string {
-	return slices.DeleteFunc(append([]string{}, t.required...), func(name string) bool { return t.params.Get(name).Type == "" })
+	isUnusable := func(name string) bool { return t.params.Get(name).Type == "" }
+	return slices.DeleteFunc(append([]string{}, t.required...), isUnusable)
 }
 
 func names[T any](members openapi.Ordered[T]) (all []string) {
