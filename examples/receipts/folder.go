@@ -1,139 +1,172 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/casa-sdk/casa-go/casa"
 )
 
-// quiet is how long a file must stay as it is to count as finished.
-const quiet = 5 * time.Second
-
-var (
-	// litter matches what systems and these examples leave in folders.
-	litter = regexp.MustCompile(`(?i)^\.|\.db(-journal|-wal|-shm)?$|^(desktop\.ini|icon\r|__macosx|\$recycle\.bin|@eadir)$`)
-	// unfinished matches the working files of downloaders, scanners and editors.
-	unfinished = regexp.MustCompile(`(?i)^~|~$|^#.*#$|\.(crdownload|download|opdownload|part|partial|filepart|aria2|!ut|!qb|` +
-		`crswap|te?mp|\$\$\$|sw[op]|kate-swp|bak|lock|lck)$|\.sb-[0-9a-f]{8}-\w{6}$`)
-	// endings has, by a format's first bytes, a mark that each whole file has. A scanner can pause for longer than quiet.
-	endings = map[string]string{"%PDF-": "%%EOF", "\xff\xd8\xff": "\xff\xd9", "\x89PNG": "IEND"}
-)
-
-// skip is why a file is no receipt, or is not one yet.
-type skip string
-
-func (s skip) Error() string { return string(s) }
+// settleTime is how long a file must stay unchanged to count as finished.
+const settleTime = 5 * time.Second
 
 type receipt struct {
-	path string
-	seen fs.FileInfo
-	file casa.Attachment
-	sum  [sha256.Size]byte
+	path   string
+	listed fs.FileInfo // the file as it was when the folder was listed
+	file   casa.Attachment
+	sum    [sha256.Size]byte
 }
 
-// scan returns the finished files of a folder, each content once, and says on out why any other is not among them.
-func scan(ctx context.Context, folder fs.FS, out io.Writer) (receipts []receipt, unreadable bool, _ error) {
-	report := func(path string, err error) {
-		if why, skipped := errors.AsType[skip](err); skipped {
-			fmt.Fprintf(out, "skipped: %q %s\n", path, why)
-		} else if err != nil {
-			fmt.Fprintf(out, "left out: %q: %v\n", path, err)
-			unreadable = true
-		}
+// findFolder returns the path of a folder as this disk spells it. A name that was typed or copied from another
+// system may have backslashes for separators, or accents in another Unicode form.
+func findFolder(name string) (string, error) {
+	_, statErr := os.Stat(name)
+	if !errors.Is(statErr, fs.ErrNotExist) {
+		return name, statErr
 	}
-	var found []receipt
-	var wait time.Duration
-	err := fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
-		if path == "." {
-			return err
-		}
-		if why := checkName(folder, path, entry); why != nil {
-			if report(path, why); entry.IsDir() {
-				return fs.SkipDir
-			}
-			return nil
-		}
-		if err == nil && !entry.IsDir() {
-			var info fs.FileInfo
-			if info, err = fs.Stat(folder, path); err == nil { // on Windows, a folder's entry lags behind an open file
-				found = append(found, receipt{path: path, seen: info})
-				wait = max(wait, quiet-max(time.Since(info.ModTime()), 0))
-			}
-		}
-		report(path, err)
-		return ctx.Err()
-	})
+	cleaned := filepath.Clean(strings.ReplaceAll(name, `\`, "/"))
+	if filepath.Dir(cleaned) == cleaned {
+		return "", statErr
+	}
+	parent, err := findFolder(filepath.Dir(cleaned))
 	if err != nil {
-		return nil, false, err
+		return "", statErr
 	}
-	if wait > 0 {
-		fmt.Fprintln(out, "Waiting a few seconds, to see whether the newest files are still being written.")
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+	entries, _ := os.ReadDir(parent) // If this fails, the folder is not found.
+	for _, entry := range entries {
+		if norm.NFC.String(entry.Name()) == norm.NFC.String(filepath.Base(cleaned)) {
+			return filepath.Join(parent, entry.Name()), nil
 		}
 	}
-	paths := map[[sha256.Size]byte]string{} // by content
-	for _, r := range found {
+	return "", statErr
+}
+
+// scanner finds the receipts in a folder, and says on out why any other file is not among them.
+type scanner struct {
+	folder fs.FS
+	out    io.Writer
+
+	// leftOut is set once a file that may be a receipt could not be read.
+	leftOut bool
+}
+
+// scan returns the finished receipts. Of several files with the same content, it returns the first.
+func (s *scanner) scan(ctx context.Context) ([]receipt, error) {
+	candidates, err := s.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.waitUntilSettled(ctx, candidates)
+
+	var receipts []receipt
+	pathBySum := map[[sha256.Size]byte]string{}
+	for _, candidate := range candidates {
 		if ctx.Err() != nil {
 			break
 		}
-		if err := r.read(folder); err != nil {
-			report(r.path, err)
-		} else if first := paths[r.sum]; first != "" {
-			report(r.path, skip(fmt.Sprintf("is a copy of %q", first)))
-		} else {
-			receipts, paths[r.sum] = append(receipts, r), r.path
+		if err := candidate.read(s.folder); err != nil {
+			s.report(candidate.path, err)
+			continue
 		}
+		if first := pathBySum[candidate.sum]; first != "" {
+			s.report(candidate.path, skip(fmt.Sprintf("is a copy of %q", first)))
+			continue
+		}
+		pathBySum[candidate.sum] = candidate.path
+		receipts = append(receipts, candidate)
 	}
-	return receipts, unreadable, context.Cause(ctx)
+	return receipts, context.Cause(ctx)
 }
 
-func checkName(folder fs.FS, path string, entry fs.DirEntry) error {
-	switch {
-	case litter.MatchString(entry.Name()) || entry.Type() == fs.ModeSymlink:
-		return skip("is hidden, a link or a system's file")
-	case unfinished.MatchString(entry.Name()):
-		return skip("is named like an unfinished or temporary file")
-	}
-	// aria2 writes under the final name, and keeps this file beside it until it is done.
-	if _, err := fs.Stat(folder, path+".aria2"); err == nil {
-		return skip("is still being downloaded")
-	}
-	return nil
+// list returns the files that are named like receipts.
+func (s *scanner) list(ctx context.Context) ([]receipt, error) {
+	var candidates []receipt
+	err := fs.WalkDir(s.folder, ".", func(path string, entry fs.DirEntry, err error) error {
+		if path == "." {
+			return err
+		}
+		if err == nil {
+			err = checkName(s.folder, path, entry)
+		}
+		switch {
+		case err != nil && entry.IsDir():
+			s.report(path, err)
+			return fs.SkipDir
+		case err != nil:
+			s.report(path, err)
+		case !entry.IsDir():
+			// On Windows, the entry's own information lags behind a file that is open.
+			info, err := fs.Stat(s.folder, path)
+			if err != nil {
+				s.report(path, err)
+				break
+			}
+			candidates = append(candidates, receipt{path: path, listed: info})
+		}
+		return ctx.Err()
+	})
+	return candidates, err
 }
 
-// read attaches the file before it looks for a change, since the attachment notices any later one.
-func (r *receipt) read(folder fs.FS) (err error) {
+// waitUntilSettled waits until the newest file is settleTime old, so that one which is still being written changes.
+func (s *scanner) waitUntilSettled(ctx context.Context, candidates []receipt) {
+	var wait time.Duration
+	for _, candidate := range candidates {
+		age := max(time.Since(candidate.listed.ModTime()), 0)
+		wait = max(wait, settleTime-age)
+	}
+	if wait == 0 {
+		return
+	}
+	fmt.Fprintln(s.out, "Waiting a few seconds, to see whether the newest files are still being written.")
+	select {
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+}
+
+func (s *scanner) report(path string, err error) {
+	if reason, skipped := errors.AsType[skip](err); skipped {
+		fmt.Fprintf(s.out, "skipped: %q %s\n", path, reason)
+		return
+	}
+	fmt.Fprintf(s.out, "left out: %q: %v\n", path, err)
+	s.leftOut = true
+}
+
+// read attaches the file before it checks for a change, since the attachment itself notices any later one.
+func (r *receipt) read(folder fs.FS) error {
 	var content []byte
-	if r.file, err = casa.FSAttachment(folder, r.path); err == nil {
-		content, err = fs.ReadFile(folder, r.path)
+	file, readErr := casa.FSAttachment(folder, r.path)
+	if readErr == nil {
+		content, readErr = fs.ReadFile(folder, r.path)
 	}
-	switch now, statErr := fs.Stat(folder, r.path); {
-	case statErr != nil:
-		return statErr
-	case now.Size() != r.seen.Size() || !now.ModTime().Equal(r.seen.ModTime()):
-		return skip("is still being written")
-	case now.Size() == 0: // as a browser leaves it while it downloads to another name
-		return skip("is empty")
+	now, err := fs.Stat(folder, r.path)
+	switch {
 	case err != nil:
 		return err
+	case now.Size() != r.listed.Size() || !now.ModTime().Equal(r.listed.ModTime()):
+		return skip("is still being written")
+	case now.Size() == 0:
+		// A browser leaves an empty file while it downloads to another name.
+		return skip("is empty")
+	case readErr != nil:
+		return readErr
 	}
-	for start, end := range endings {
-		if bytes.HasPrefix(content, []byte(start)) && !bytes.Contains(content, []byte(end)) {
-			return skip("stops before the end of its format, so it is unfinished or damaged")
-		}
+	if err := checkContent(r.path, content); err != nil {
+		return err
 	}
-	r.sum = sha256.Sum256(content)
-	r.file.Filename = strings.ReplaceAll(r.path, "/", " - ") // Casa would drop the folders
+	file.Filename = strings.ReplaceAll(r.path, "/", " - ") // Casa would drop the folders.
+	r.file, r.sum = file, sha256.Sum256(content)
 	return nil
 }
