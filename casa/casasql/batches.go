@@ -24,13 +24,15 @@ func (s *Store) DeleteAccount(ctx context.Context, account string) error {
 	return s.deleteInBatches(ctx, `account = $1 ORDER BY entry_key`, account)
 }
 
-// deleteInBatches takes a condition followed by the order of its index.
+// deleteInBatches deletes the entries of a selection, which is a condition followed by the ORDER BY of its index.
 func (s *Store) deleteInBatches(ctx context.Context, selection string, arg any) error {
 	// Matching the version spares an entry that is replaced while the statement waits for it.
 	deleteBatch := fmt.Sprintf(`DELETE FROM casa_entries WHERE (account, entry_key, version) IN (
 	SELECT account, entry_key, version FROM (
 		SELECT account, entry_key, version, row_number() OVER so_far AS place, sum(bytes) OVER so_far AS total
-		FROM (SELECT account, entry_key, version, coalesce(length(value), 0) AS bytes FROM casa_entries WHERE %s LIMIT %d) AS oldest
+		FROM (
+			SELECT account, entry_key, version, coalesce(length(value), 0) AS bytes FROM casa_entries WHERE %s LIMIT %d
+		) AS oldest
 		WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)
 	) AS counted WHERE place = 1 OR total <= %d
 )`, selection, batchRows, batchBytes)
@@ -38,7 +40,8 @@ func (s *Store) deleteInBatches(ctx context.Context, selection string, arg any) 
 	var pause time.Duration
 	for {
 		// A batch that deletes nothing may only have lost its rows to another process.
-		if more, err := s.exists(ctx, `SELECT 1 FROM casa_entries WHERE `+selection+` LIMIT 1`, arg); !more {
+		more, err := s.exists(ctx, `SELECT 1 FROM casa_entries WHERE `+selection+` LIMIT 1`, arg)
+		if err != nil || !more {
 			return err
 		}
 		if err := sleep(ctx, pause); err != nil {
@@ -48,7 +51,7 @@ func (s *Store) deleteInBatches(ctx context.Context, selection string, arg any) 
 		if _, err := s.change(ctx, deleteBatch, arg); err != nil {
 			return err
 		}
-		// Other processes poll for SQLite's lock, so leave it free half of the time, and for a whole poll.
+		// Other processes poll for SQLite's lock, so it stays free half of the time and for at least one poll.
 		pause = max(time.Since(began), lastBackoff)
 	}
 }

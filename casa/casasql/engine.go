@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// patience is how long an operation keeps trying while others are in its way.
-	patience     = 30 * time.Second
+	// maxLockWait is how long an operation waits and retries while another holds a lock that it needs.
+	maxLockWait  = 30 * time.Second
 	firstBackoff = 500 * time.Microsecond
 	lastBackoff  = 20 * time.Millisecond
 )
@@ -25,9 +25,11 @@ type engine interface {
 	// createTables returns statements that any number of processes can run at once.
 	createTables() []string
 	isMissingTable(error) bool
+	// locationQuery returns a query for a text that tells this store from others, such as the path of its file.
+	locationQuery() string
 }
 
-// operation is one statement, outside any transaction. It runs again if another was in its way.
+// operation is one statement, which commits by itself. It runs again if it loses a race for a lock.
 type operation func(context.Context, querier) error
 
 // querier is the part of a *sql.DB that an operation uses.
@@ -53,39 +55,37 @@ func queryValue(dest any, query string, args ...any) operation {
 
 // engineOf asks the database what it is, since a driver can be wrapped or go by any name.
 func engineOf(ctx context.Context, db *sql.DB) (engine, error) {
-	var version string
-	p := &postgres{db: db}
-	err := p.read(ctx, queryValue(&version, `SELECT version()`))
+	// Drivers do not prepare an Exec that has no arguments, so this is safe behind a pooler.
+	_, err := db.ExecContext(ctx, `SELECT version()`)
 	switch {
-	case err != nil && (strings.Contains(err.Error(), "no such function") || sqliteIsBusy(err)):
+	case err == nil:
+		return newPostgres(ctx, db)
+	case strings.Contains(err.Error(), "no such function") || sqliteIsBusy(err):
 		return newSQLite(ctx, db)
-	case err != nil && isExhausted(db):
+	case isExhausted(db):
 		return nil, fmt.Errorf("reaching the database: %w (%s)", err, exhaustedAdvice)
-	case err != nil:
-		return nil, fmt.Errorf("reaching the database: %w", err)
-	case !strings.HasPrefix(version, "PostgreSQL"):
-		return nil, fmt.Errorf("the database is %q, and only SQLite and PostgreSQL are supported", version)
 	}
-	return p, nil
+	return nil, fmt.Errorf("reaching the database: %w", err)
 }
 
-const exhaustedAdvice = "every connection is in use: end the open cursor or transaction, or allow more with db.SetMaxOpenConns"
+const exhaustedAdvice = "every connection is in use: " +
+	"end the open cursor or transaction, or allow more with db.SetMaxOpenConns"
 
 func isExhausted(db *sql.DB) bool {
 	pool := db.Stats()
 	return pool.MaxOpenConnections > 0 && pool.InUse >= pool.MaxOpenConnections
 }
 
-// retry runs try until its error is not contention, which always means that nothing was changed.
+// retry runs try again for as long as it fails from contention. Such a failure has changed nothing.
 func retry(ctx context.Context, isContention func(error) bool, try func() error) error {
 	began := time.Now()
 	for backoff := firstBackoff; ; backoff = min(2*backoff, lastBackoff) {
 		err := try()
-		if err == nil || !isContention(err) || time.Since(began) > patience {
+		if err == nil || !isContention(err) || time.Since(began) > maxLockWait {
 			return err
 		}
-		if ended := sleep(ctx, rand.N(backoff)); ended != nil {
-			return fmt.Errorf("%w: %w", err, ended)
+		if ctxErr := sleep(ctx, rand.N(backoff)); ctxErr != nil {
+			return fmt.Errorf("%w: %w", err, ctxErr)
 		}
 	}
 }

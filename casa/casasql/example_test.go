@@ -55,3 +55,55 @@ func ExampleNew() {
 	// true false
 	// true true
 }
+
+func ExampleStore_CopyAccount() {
+	ctx, srv := context.Background(), casatest.NewServer()
+	defer srv.Close()
+	dir, err := os.MkdirTemp("", "casa")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	store, closeStore := openSQLite(ctx, filepath.Join(dir, "casa.db"))
+	defer closeStore()
+	target, closeTarget := openSQLite(ctx, filepath.Join(dir, "backup.db"))
+	defer closeTarget()
+
+	recordRepair := func(store casa.Store) {
+		client := srv.Client(casa.WithStore(store, "family-17"))
+		repair := casa.CreateExpenseArgs{Amount: 240, Category: casa.ExpenseCategoryRepairs}
+		res, err := client.CreateExpense(ctx, repair, casa.WithIdempotencyKey("invoice-4471"))
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println("replayed:", res.Replayed)
+	}
+	recordRepair(store)
+
+	accounts, err := store.Accounts(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, account := range accounts {
+		if err := store.CopyAccount(ctx, account, target); err != nil {
+			log.Fatal(err)
+		}
+	}
+
+	recordRepair(target)
+	// Output:
+	// replayed: false
+	// replayed: true
+}
+
+func openSQLite(ctx context.Context, path string) (_ *casasql.Store, closeStore func()) {
+	db, err := sql.Open("sqlite", path+"?_pragma=journal_mode(WAL)&_pragma=fullfsync(1)")
+	if err != nil {
+		log.Fatal(err)
+	}
+	store, err := casasql.New(ctx, db)
+	if err != nil {
+		log.Fatal(err)
+	}
+	return store, func() { _ = db.Close() }
+}

@@ -3,28 +3,81 @@ package casasql
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"database/sql"
+	"encoding/hex"
+	"errors"
+	"strings"
 )
 
-// throughPooler runs op behind a pooler such as PgBouncer, which gives each
-// transaction any connection to the server. A statement that the driver keeps
-// prepared is then on the wrong one, so op's is prepared, run and dropped
-// inside one transaction.
-func throughPooler(ctx context.Context, db *sql.DB, op operation) error {
+// A pooler such as PgBouncer may give each transaction a different server connection. A driver that prepares a
+// statement in one transaction and runs it in the next can then run whatever another client has prepared under the
+// same name, and get a wrong answer with no error. A client cannot tell whether there is a pooler, so the store
+// chooses a way to run statements that is safe with one, from how the driver names them.
+
+// runner is one way to run an operation on PostgreSQL.
+type runner func(context.Context, *sql.DB, operation) error
+
+// chooseRunner returns the fastest runner that is safe with the driver of db.
+func chooseRunner(ctx context.Context, db *sql.DB) (runner, error) {
+	// The query asks for its own name. Its text is new, so the driver has to prepare it in this transaction.
+	query := uniqueText(`SELECT name FROM pg_prepared_statements WHERE statement = current_query()`)
+	var name string
+	err := runInTransaction(ctx, db, queryValue(&name, query))
+	digest := sha256.Sum256([]byte(query))
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		// The driver keeps no named statements. An unnamed one is safe until its transaction ends.
+		return runInTransaction, nil
+	case err != nil && !isPreparedElsewhere(err):
+		return nil, err
+	case strings.Contains(name, hex.EncodeToString(digest[:16])):
+		// The driver names a statement after its text, as pgx does, so a name never means another statement.
+		return runDirectly, nil
+	case strings.HasPrefix(name, "PGBOUNCER_"):
+		// PgBouncer has renamed the statement, which it does when it tracks each client's statements itself.
+		return runDirectly, nil
+	}
+	return runPreparedOnce, nil
+}
+
+// isPreparedElsewhere reports whether the server and the driver disagree on which statements are prepared.
+// The statement has not run after such an error.
+func isPreparedElsewhere(err error) bool { return hasCode(err, duplicateStatement, unknownStatement) }
+
+func uniqueText(query string) string { return query + " /* " + rand.Text() + " */" }
+
+func runDirectly(ctx context.Context, db *sql.DB, op operation) error { return op(ctx, db) }
+
+// runInTransaction keeps all of the operation's round trips on one server connection.
+func runInTransaction(ctx context.Context, db *sql.DB, op operation) error {
+	return transact(ctx, db, func(tx *sql.Tx) error { return op(ctx, tx) })
+}
+
+// runPreparedOnce prepares, runs and closes the operation's statement inside one transaction, which bypasses
+// the driver's cache of statements. It is safe with any driver, and takes five round trips.
+func runPreparedOnce(ctx context.Context, db *sql.DB, op operation) error {
+	return transact(ctx, db, func(tx *sql.Tx) error {
+		once := &preparedOnce{tx: tx}
+		defer once.close()
+		return op(ctx, once)
+	})
+}
+
+func transact(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
-	once := &preparedOnce{tx: tx}
-	err = op(ctx, once)
-	if once.statement != nil {
-		_ = once.statement.Close() // a broken connection fails the commit too
-	}
-	if err != nil {
-		_ = tx.Rollback()
+	if err := work(tx); err != nil {
+		_ = tx.Rollback() // The first error says more.
 		return err
 	}
-	return tx.Commit()
+	err = tx.Commit()
+	if errors.Is(err, sql.ErrTxDone) && ctx.Err() != nil {
+		return ctx.Err() // database/sql has rolled back because the context ended.
+	}
+	return err
 }
 
 // preparedOnce is a querier for one statement.
@@ -33,11 +86,17 @@ type preparedOnce struct {
 	statement *sql.Stmt
 }
 
-// prepare makes the text unique. A driver names a statement after its text, and
-// a cancelled call can leave that name behind on the server.
+// prepare makes the text unique, because a driver may name a statement after its text, and a cancelled call can
+// leave that name behind on the server.
 func (p *preparedOnce) prepare(ctx context.Context, query string) (err error) {
-	p.statement, err = p.tx.PrepareContext(ctx, query+" /* "+rand.Text()+" */")
+	p.statement, err = p.tx.PrepareContext(ctx, uniqueText(query))
 	return err
+}
+
+func (p *preparedOnce) close() {
+	if p.statement != nil {
+		_ = p.statement.Close() // A broken connection fails the commit too.
+	}
 }
 
 func (p *preparedOnce) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {

@@ -1,6 +1,7 @@
 package casasql
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -10,10 +11,14 @@ import (
 	"sync/atomic"
 )
 
-// setupLock is the advisory lock under which the tables are made: "casa" in ASCII.
+// setupLock is the advisory lock under which the tables are created. It is "casa" in ASCII.
 const setupLock = 0x63617361
 
-// These are PostgreSQL's codes for errors.
+// defaultConnections limits the store's share of a pool that has no limit. Such a pool opens a connection for each
+// waiting call, and PostgreSQL refuses all its clients once it has max_connections, which is 100 by default.
+const defaultConnections = 10
+
+// These are PostgreSQL's error codes.
 const (
 	serializationFailure = "40001"
 	deadlockDetected     = "40P01"
@@ -23,9 +28,30 @@ const (
 )
 
 type postgres struct {
-	db *sql.DB
-	// pooled is set once the server has disagreed with the driver on what is prepared.
-	pooled atomic.Bool
+	db  *sql.DB
+	run runner
+
+	// slots holds a token for each operation that is running. The rest wait in the order of their arrival.
+	slots chan struct{}
+
+	// losesStatements is set once a pooler has separated the driver from the statements that it prepared.
+	losesStatements atomic.Bool
+}
+
+func newPostgres(ctx context.Context, db *sql.DB) (engine, error) {
+	var version string
+	if err := runPreparedOnce(ctx, db, queryValue(&version, `SELECT version()`)); err != nil {
+		return nil, fmt.Errorf("reading the database's version: %w", err)
+	}
+	if !strings.HasPrefix(version, "PostgreSQL") {
+		return nil, fmt.Errorf("the database is %q, and only SQLite and PostgreSQL are supported", version)
+	}
+	run, err := chooseRunner(ctx, db)
+	if err != nil {
+		return nil, fmt.Errorf("checking how the driver prepares statements: %w", err)
+	}
+	connections := cmp.Or(db.Stats().MaxOpenConnections, defaultConnections)
+	return &postgres{db: db, run: run, slots: make(chan struct{}, connections)}, nil
 }
 
 func hasCode(err error, codes ...string) bool {
@@ -38,27 +64,38 @@ func postgresLostRace(err error) bool { return hasCode(err, serializationFailure
 func (*postgres) isMissingTable(err error) bool { return hasCode(err, undefinedTable) }
 
 func (p *postgres) read(ctx context.Context, op operation) error {
+	select {
+	case p.slots <- struct{}{}:
+		defer func() { <-p.slots }()
+	case <-ctx.Done():
+		return fmt.Errorf("waiting for a free connection: %w", ctx.Err())
+	}
 	return retry(ctx, postgresLostRace, func() error {
-		if !p.pooled.Load() {
-			err := op(ctx, p.db)
-			if !hasCode(err, duplicateStatement, unknownStatement) {
+		if !p.losesStatements.Load() {
+			err := p.run(ctx, p.db, op)
+			if !isPreparedElsewhere(err) {
 				return err
 			}
-			p.pooled.Store(true) // either error comes before the statement runs
+			p.losesStatements.Store(true)
 		}
-		return throughPooler(ctx, p.db, op)
+		return runPreparedOnce(ctx, p.db, op)
 	})
 }
 
 func (p *postgres) write(ctx context.Context, op operation) error { return p.read(ctx, op) }
 
-// createTables takes a lock, because two of CREATE TABLE IF NOT EXISTS at once
-// can collide. It works in the schema that has the entries, if one has, since
-// a new table earlier in the search path would hide them.
+// createTables takes a lock, because two CREATE TABLE IF NOT EXISTS statements that run at once can collide.
+// If casa_entries already exists, it works in that table's schema, since a new table earlier in the search
+// path would hide the entries.
 func (*postgres) createTables() []string {
 	return []string{fmt.Sprintf(`DO $$ BEGIN
 PERFORM pg_advisory_xact_lock(%d);
-PERFORM set_config('search_path', relnamespace::regnamespace::text, true) FROM pg_class WHERE oid = to_regclass('casa_entries');
+PERFORM set_config('search_path', relnamespace::regnamespace::text, true)
+	FROM pg_class WHERE oid = to_regclass('casa_entries');
 %s;
 END $$`, setupLock, strings.Join(schema(`TEXT COLLATE "C"`, "BYTEA"), ";\n"))}
+}
+
+func (*postgres) locationQuery() string {
+	return `SELECT current_database() || ' ' || 'casa_entries'::regclass::oid`
 }

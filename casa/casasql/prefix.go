@@ -27,23 +27,28 @@ func (s *Store) ListPrefix(ctx context.Context, account, group, prefix string) (
 		return nil, err
 	}
 	entries, err := s.entries(ctx, condition, account, group, first, last)
-	return slices.DeleteFunc(entries, func(e casastore.Entry) bool { return !strings.HasPrefix(e.Key, prefix) }), err
+	lacksPrefix := func(entry casastore.Entry) bool { return !strings.HasPrefix(entry.Key, prefix) }
+	return slices.DeleteFunc(entries, lacksPrefix), err
 }
 
-// cheaperCondition chooses between the index of keys and that of groups, by
-// looking ever further into both until one ends. An index on both would not fit
-// PostgreSQL's limit on a row, and neither planner knows which is shorter.
+// cheaperCondition returns a condition that reads either the index of keys or the index of groups, whichever has
+// fewer rows to read. It finds out by probing both at growing offsets until one of them ends. The query planners
+// cannot tell, and a single index on both columns would exceed PostgreSQL's limit on the size of an index row.
 //
-// Adding an empty string to a column keeps a planner off its index, and an order
-// by a column with a range holds it to that index.
+// Appending an empty string to a column keeps the planner from using that column's index. Ordering by a column
+// that has a range condition makes the planner use it.
 func (s *Store) cheaperCondition(ctx context.Context, account, group, first, last string) (string, error) {
-	const probe = `SELECT 1 FROM casa_entries WHERE account = $1 AND `
-	for rows := firstProbe; ; rows *= 4 {
-		more, err := s.exists(ctx, probe+`entry_key BETWEEN $2 AND $3 ORDER BY entry_key LIMIT 1 OFFSET $4`, account, first, last, rows)
+	const (
+		probe      = `SELECT 1 FROM casa_entries WHERE account = $1 AND `
+		probeKeys  = probe + `entry_key BETWEEN $2 AND $3 ORDER BY entry_key LIMIT 1 OFFSET $4`
+		probeGroup = probe + `entry_group BETWEEN $2 AND $3 ORDER BY entry_group LIMIT 1 OFFSET $4`
+	)
+	for offset := firstProbe; ; offset *= 4 {
+		more, err := s.exists(ctx, probeKeys, account, first, last, offset)
 		if !more {
 			return `entry_group || '' = $2 AND entry_key BETWEEN $3 AND $4`, err
 		}
-		more, err = s.exists(ctx, probe+`entry_group BETWEEN $2 AND $3 ORDER BY entry_group LIMIT 1 OFFSET $4`, account, group, group, rows)
+		more, err = s.exists(ctx, probeGroup, account, group, group, offset)
 		if !more {
 			return inGroup + ` AND entry_key || '' BETWEEN $3 AND $4`, err
 		}

@@ -10,8 +10,8 @@ import (
 // schemaVersion is the layout of the tables. Every later release must open it.
 const schemaVersion = 1
 
-// schema takes an engine's types for text that compares byte for byte, and for
-// bytes. The version comes last, so tables that have one are complete.
+// schema returns the statements that create the tables. Its arguments are thdatabase engine's column types for text that
+// compares byte for byte, and for bytes. The version is written last, so tables that have a version are complete.
 func schema(text, bytes string) []string {
 	return []string{
 		fmt.Sprintf(`CREATE TABLE IF NOT EXISTS casa_entries (
@@ -23,7 +23,8 @@ func schema(text, bytes string) []string {
 	value %[2]s,
 	PRIMARY KEY (account, entry_key)
 )`, text, bytes),
-		`CREATE INDEX IF NOT EXISTS casa_entries_by_group ON casa_entries (account, entry_group) WHERE entry_group IS NOT NULL`,
+		`CREATE INDEX IF NOT EXISTS casa_entries_by_group ON casa_entries (account, entry_group)
+	WHERE entry_group IS NOT NULL`,
 		`CREATE INDEX IF NOT EXISTS casa_entries_by_expiry ON casa_entries (expires_ms) WHERE expires_ms IS NOT NULL`,
 		`CREATE TABLE IF NOT EXISTS casa_schema (version INTEGER PRIMARY KEY)`,
 		fmt.Sprintf(`INSERT INTO casa_schema (version) VALUES (%d) ON CONFLICT DO NOTHING`, schemaVersion),
@@ -31,13 +32,14 @@ func schema(text, bytes string) []string {
 }
 
 // prepareTables changes nothing if the tables are there, so a role that may not create any can use them.
-func prepareTables(ctx context.Context, e engine) error {
+func prepareTables(ctx context.Context, database engine) error {
 	var version int
 	readVersion := queryValue(&version, `SELECT version FROM casa_schema ORDER BY version DESC LIMIT 1`)
-	err := e.read(ctx, readVersion)
-	if err != nil && (e.isMissingTable(err) || errors.Is(err, sql.ErrNoRows)) {
-		for _, statement := range e.createTables() {
-			err := e.write(ctx, func(ctx context.Context, db querier) error {
+	err := database.read(ctx, readVersion)
+	needsTables := err != nil && (database.isMissingTable(err) || errors.Is(err, sql.ErrNoRows))
+	if needsTables {
+		for _, statement := range database.createTables() {
+			err := database.write(ctx, func(ctx context.Context, db querier) error {
 				_, err := db.ExecContext(ctx, statement)
 				return err
 			})
@@ -45,13 +47,14 @@ func prepareTables(ctx context.Context, e engine) error {
 				return fmt.Errorf("creating the tables: %w", err)
 			}
 		}
-		err = e.read(ctx, readVersion)
+		err = database.read(ctx, readVersion)
 	}
 	if err != nil {
 		return fmt.Errorf("reading the tables' version: %w", err)
 	}
 	if version != schemaVersion {
-		return fmt.Errorf("the tables have version %d, and this release reads version %d: use a newer release", version, schemaVersion)
+		return fmt.Errorf("the tables have version %d, and this release reads version %d: use a newer release",
+			version, schemaVersion)
 	}
 	return nil
 }

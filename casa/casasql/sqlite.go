@@ -9,18 +9,20 @@ import (
 	"time"
 )
 
+// timeToExplain is how long before its deadline an operation gives up. A client stops waiting at the deadline,
+// and would otherwise never see the error that names the cause.
 const timeToExplain = 100 * time.Millisecond
 
 type sqlite struct {
 	db *sql.DB
-	// turn lines up this store's operations, which would otherwise poll for the file's lock.
+	// turn is a lock that queues this store's operations, which would otherwise poll for the file's lock.
 	turn chan struct{}
 }
 
 func newSQLite(ctx context.Context, db *sql.DB) (engine, error) {
 	s := sqlite{db, make(chan struct{}, 1)}
 	var file string
-	if err := s.read(ctx, queryValue(&file, `SELECT file FROM pragma_database_list WHERE name = 'main'`)); err != nil {
+	if err := s.read(ctx, queryValue(&file, s.locationQuery())); err != nil {
 		return nil, fmt.Errorf("reading the database: %w", err)
 	}
 	if file == "" && db.Stats().MaxOpenConnections != 1 {
@@ -39,15 +41,18 @@ func (s sqlite) read(ctx context.Context, op operation) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	// A client stops listening at the deadline, so give up just before it, while the cause can still be heard.
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-min(time.Until(deadline)/10, timeToExplain)))
 		defer cancel()
 	}
 	err := retry(ctx, sqliteIsBusy, func() error { return s.try(ctx, op) })
-	// A driver that waits for a lock itself reports only that the time is up.
-	if err == nil || !sqliteIsBusy(err) && !errors.Is(err, context.DeadlineExceeded) {
+	if err == nil {
+		return nil
+	}
+	// A driver that waits for a lock itself reports only that the deadline has passed.
+	mayBeLocked := sqliteIsBusy(err) || errors.Is(err, context.DeadlineExceeded)
+	if !mayBeLocked {
 		return err
 	}
 	if isExhausted(s.db) {
@@ -57,7 +62,7 @@ func (s sqlite) read(ctx context.Context, op operation) error {
 		"or open the database with _pragma=journal_mode(WAL) and without cache=shared)", err)
 }
 
-// try holds the turn for one attempt only, so reads go on while a change is locked out.
+// try holds the turn for one attempt only, so that reads continue while a change waits for a lock.
 func (s sqlite) try(ctx context.Context, op operation) error {
 	select {
 	case s.turn <- struct{}{}:
@@ -65,7 +70,7 @@ func (s sqlite) try(ctx context.Context, op operation) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	waiting, cancel := context.WithTimeout(ctx, patience)
+	waiting, cancel := context.WithTimeout(ctx, maxLockWait)
 	defer cancel()
 	conn, err := s.db.Conn(waiting)
 	if err != nil {
@@ -78,7 +83,7 @@ func (s sqlite) try(ctx context.Context, op operation) error {
 func (s sqlite) write(ctx context.Context, op operation) error {
 	return s.read(ctx, func(ctx context.Context, conn querier) error {
 		// In a shared cache, the driver waits for a lock as long as the context lets it.
-		ctx, cancel := context.WithTimeout(ctx, patience)
+		ctx, cancel := context.WithTimeout(ctx, maxLockWait)
 		defer cancel()
 		return withWritePragmas(ctx, conn, op)
 	})
@@ -86,40 +91,44 @@ func (s sqlite) write(ctx context.Context, op operation) error {
 
 func (sqlite) createTables() []string { return schema("TEXT", "BLOB") }
 
-// writePragmas hold for each change.
+func (sqlite) locationQuery() string {
+	return `SELECT file FROM pragma_database_list WHERE name = 'main'`
+}
+
+// writePragmas are the settings under which each change runs.
 var writePragmas = []struct {
 	name   string
-	levels []string // by the number that SQLite reports, which it does not always take back
+	levels []string // indexed by the number that SQLite reports, since it does not accept every number as a value
 	want   int
 }{
-	// With less, a power cut can undo a commit, and a forgotten key would let its write be sent again.
+	// At a lower level, a power cut can undo a commit, and a forgotten key would let its write be sent again.
 	{"main.synchronous", []string{"OFF", "NORMAL", "FULL", "EXTRA"}, 3},
 	// On macOS, an ordinary sync leaves the commit in the drive's cache.
 	{"fullfsync", []string{"OFF", "ON"}, 1},
-	// With less, an erased account and the files of a decided request would stay in the file.
+	// Without this, an erased account and the attachments of a decided request would stay in the file.
 	{"main.secure_delete", []string{"OFF", "ON", "FAST"}, 1},
 }
 
-// withWritePragmas sets the pragmas for one operation, as the connection is the caller's.
+// withWritePragmas sets the pragmas for one operation and then restores them, since the connection is the caller's.
 func withWritePragmas(ctx context.Context, conn querier, op operation) error {
 	var undo []string
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
 		for _, statement := range undo {
-			_, _ = conn.ExecContext(ctx, statement) // if this fails, the connection is only slower than it was
+			_, _ = conn.ExecContext(ctx, statement) // If this fails, the connection is only slower than it was.
 		}
 	}()
-	for _, p := range writePragmas {
+	for _, pragma := range writePragmas {
 		var level int
-		if err := queryValue(&level, "PRAGMA "+p.name)(ctx, conn); err != nil {
+		if err := queryValue(&level, "PRAGMA "+pragma.name)(ctx, conn); err != nil {
 			return err
 		}
-		if level == p.want || level >= len(p.levels) {
+		if level == pragma.want || level >= len(pragma.levels) {
 			continue
 		}
-		undo = append(undo, "PRAGMA "+p.name+" = "+p.levels[level])
-		if _, err := conn.ExecContext(ctx, "PRAGMA "+p.name+" = "+p.levels[p.want]); err != nil {
+		undo = append(undo, "PRAGMA "+pragma.name+" = "+pragma.levels[level])
+		if _, err := conn.ExecContext(ctx, "PRAGMA "+pragma.name+" = "+pragma.levels[pragma.want]); err != nil {
 			return err
 		}
 	}

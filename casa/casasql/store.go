@@ -1,7 +1,7 @@
 // Package casasql is a casa.Store in a SQLite or PostgreSQL database.
 //
-// It imports no driver. It is tested with modernc.org/sqlite and with
-// github.com/jackc/pgx/v5/stdlib.
+// It imports no driver. It is tested with modernc.org/sqlite,
+// github.com/jackc/pgx/v5/stdlib and github.com/lib/pq.
 package casasql
 
 import (
@@ -13,6 +13,9 @@ import (
 
 	"github.com/casa-sdk/casa-go/casa/casastore"
 )
+
+// sweepAccount is where clients note when expired entries are next due to be deleted. It is no user's account.
+const sweepAccount = "casa-go: sweep"
 
 // Store keeps entries in the table casa_entries. It is safe for many
 // goroutines, and for many processes on one database.
@@ -35,21 +38,23 @@ var (
 // for a lock until its context ends, or for 30 seconds.
 //
 // On PostgreSQL each change is one commit, as durable as the server's settings
-// make it. Behind a pooler that loses prepared statements, the store changes to
-// five round trips for each statement. With default_query_exec_mode=exec in
-// pgx's URL it stays at one.
+// make it. Any driver is safe behind a pooler such as PgBouncer. The fastest is
+// pgx with its default settings, which takes one round trip for each statement
+// unless a pooler loses its prepared statements. Otherwise the store runs each
+// statement in a transaction, which takes three to five. The store uses at most
+// 10 connections at once, or as many as db.SetMaxOpenConns allowed before New.
 func New(ctx context.Context, db *sql.DB) (*Store, error) {
 	if db == nil {
 		return nil, errors.New("casasql: the database is nil")
 	}
-	e, err := engineOf(ctx, db)
+	database, err := engineOf(ctx, db)
 	if err == nil {
-		err = prepareTables(ctx, e)
+		err = prepareTables(ctx, database)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("casasql: %w", err)
 	}
-	return &Store{e}, nil
+	return &Store{database}, nil
 }
 
 // Get implements [casastore.Store].
@@ -61,8 +66,8 @@ func (s *Store) Get(ctx context.Context, account, key string) (casastore.Entry, 
 	return entries[0], nil
 }
 
-// inGroup is a range, because for an equality PostgreSQL may keep the plan that
-// suited a large group, and then read the whole table for a small one.
+// inGroup selects one group. It is written as a range, because for an equality PostgreSQL
+// may reuse the plan that suited a large group, and then read the whole table for a small one.
 const inGroup = `entry_group >= $2 AND entry_group <= $2`
 
 // List implements [casastore.Store].
@@ -71,26 +76,37 @@ func (s *Store) List(ctx context.Context, account, group string) ([]casastore.En
 }
 
 // Put implements [casastore.Store].
-func (s *Store) Put(ctx context.Context, account string, e casastore.Entry, ifVersion string) (bool, error) {
-	group := sql.NullString{String: e.Group, Valid: e.Group != ""}
-	expires := sql.NullInt64{Int64: e.Expires.UnixMilli(), Valid: !e.Expires.IsZero()}
-	value := e.Value
+func (s *Store) Put(ctx context.Context, account string, entry casastore.Entry, ifVersion string) (bool, error) {
+	group := sql.NullString{String: entry.Group, Valid: entry.Group != ""}
+	expires := sql.NullInt64{Int64: entry.Expires.UnixMilli(), Valid: !entry.Expires.IsZero()}
+	value := entry.Value
 	if len(value) == 0 {
-		value = nil // drivers differ on whether an empty slice is NULL
+		value = nil // Drivers differ on whether an empty slice is NULL.
 	}
 	if ifVersion == "" {
 		return s.change(ctx, `INSERT INTO casa_entries (version, entry_group, value, expires_ms, account, entry_key)
 			VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
-			e.Version, group, value, expires, account, e.Key)
+			entry.Version, group, value, expires, account, entry.Key)
 	}
 	return s.change(ctx, `UPDATE casa_entries SET version = $1, entry_group = $2, value = $3, expires_ms = $4
 		WHERE account = $5 AND entry_key = $6 AND version = $7`,
-		e.Version, group, value, expires, account, e.Key, ifVersion)
+		entry.Version, group, value, expires, account, entry.Key, ifVersion)
 }
 
 // Delete implements [casastore.Store].
 func (s *Store) Delete(ctx context.Context, account, key, ifVersion string) (bool, error) {
-	return s.change(ctx, `DELETE FROM casa_entries WHERE account = $1 AND entry_key = $2 AND version = $3`, account, key, ifVersion)
+	return s.change(ctx, `DELETE FROM casa_entries WHERE account = $1 AND entry_key = $2 AND version = $3`,
+		account, key, ifVersion)
+}
+
+// Accounts returns the names of the accounts that have entries in the store, in sorted order.
+func (s *Store) Accounts(ctx context.Context) ([]string, error) {
+	scanName := func(rows *sql.Rows) (name string, err error) {
+		err = rows.Scan(&name)
+		return name, err
+	}
+	const query = `SELECT DISTINCT account FROM casa_entries WHERE account <> $1 ORDER BY account`
+	return queryRows(ctx, s, scanName, query, sweepAccount)
 }
 
 // change runs one statement, and reports whether it touched a row.
@@ -109,19 +125,37 @@ func (s *Store) change(ctx context.Context, statement string, args ...any) (bool
 	return rows > 0, nil
 }
 
-func (s *Store) entries(ctx context.Context, condition string, args ...any) (entries []casastore.Entry, err error) {
-	query := `SELECT entry_key, version, entry_group, value, expires_ms FROM casa_entries WHERE account = $1 AND ` + condition
-	err = s.engine.read(ctx, func(ctx context.Context, db querier) error {
+// entries returns an account's entries that meet a condition. The account is the first of args.
+func (s *Store) entries(ctx context.Context, condition string, args ...any) ([]casastore.Entry, error) {
+	const query = `SELECT entry_key, version, entry_group, value, expires_ms FROM casa_entries WHERE account = $1 AND `
+	return queryRows(ctx, s, scanEntry, query+condition, args...)
+}
+
+// queryRows returns what scan makes of each row of a query.
+func queryRows[T any](
+	ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), query string, args ...any,
+) ([]T, error) {
+	var values []T
+	err := s.engine.read(ctx, func(ctx context.Context, db querier) error {
+		values = nil // An earlier attempt may have read some rows.
 		rows, err := db.QueryContext(ctx, query, args...)
-		if err == nil {
-			entries, err = scanEntries(rows)
+		if err != nil {
+			return err
 		}
-		return err
+		defer rows.Close()
+		for rows.Next() {
+			value, err := scan(rows)
+			if err != nil {
+				return err
+			}
+			values = append(values, value)
+		}
+		return rows.Err()
 	})
 	if err != nil {
 		return nil, fmt.Errorf("casasql: %w", err)
 	}
-	return entries, nil
+	return values, nil
 }
 
 // exists reports whether a query for the number 1 finds a row.
@@ -133,19 +167,14 @@ func (s *Store) exists(ctx context.Context, query string, args ...any) (bool, er
 	return err == nil, nil
 }
 
-func scanEntries(rows *sql.Rows) (entries []casastore.Entry, err error) {
-	defer rows.Close()
-	for rows.Next() {
-		var e casastore.Entry
-		var group sql.NullString
-		var expires sql.NullInt64
-		if err := rows.Scan(&e.Key, &e.Version, &group, &e.Value, &expires); err != nil {
-			return nil, err
-		}
-		if e.Group = group.String; expires.Valid {
-			e.Expires = time.UnixMilli(expires.Int64)
-		}
-		entries = append(entries, e)
+func scanEntry(rows *sql.Rows) (casastore.Entry, error) {
+	var entry casastore.Entry
+	var group sql.NullString
+	var expires sql.NullInt64
+	err := rows.Scan(&entry.Key, &entry.Version, &group, &entry.Value, &expires)
+	entry.Group = group.String
+	if expires.Valid {
+		entry.Expires = time.UnixMilli(expires.Int64)
 	}
-	return entries, rows.Err()
+	return entry, err
 }

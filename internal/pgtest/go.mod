@@ -7,6 +7,7 @@ replace github.com/casa-sdk/casa-go => ../..
 require (
 	github.com/casa-sdk/casa-go v0.0.0
 	github.com/jackc/pgx/v5 v5.14.1
+	github.com/lib/pq v1.12.3
 	github.com/modelcontextprotocol/go-sdk v1.9.1
 	github.com/stretchr/testify v1.12.1
 	modernc.org/sqlite v1.64.0

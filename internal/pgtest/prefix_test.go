@@ -12,8 +12,7 @@ import (
 	"github.com/casa-sdk/casa-go/casa/casastore"
 )
 
-// The groups and prefixes are of many sizes, so that a database uses each of
-// its indexes, and the memory store cuts and empties the runs of its own.
+// The groups and prefixes are of many sizes, so that a database uses each of its indexes.
 func TestListPrefixFollowsRandomChanges(t *testing.T) {
 	for _, engine := range engines {
 		t.Run(engine, func(t *testing.T) {

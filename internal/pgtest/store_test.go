@@ -71,6 +71,14 @@ func TestPostgresNeedsNoRightToCreateOnceTheTablesExist(t *testing.T) {
 	assert.True(t, ok)
 }
 
+func TestPostgresServesMoreCallsAtOnceThanItHasConnections(t *testing.T) {
+	store := pgtest.Postgres(t).Store(t)
+	require.NoError(t, inParallel(500, func(i int) error {
+		_, err := store.Put(t.Context(), account, casastore.Entry{Key: strconv.Itoa(i), Version: "1"}, "")
+		return err
+	}))
+}
+
 const goroutines, increments = 3, 15
 
 // counter adds to a stored number from several goroutines.
@@ -87,9 +95,11 @@ var counter = pgtest.NewProgram("counter", func(ctx context.Context, database pg
 			}
 			n, _ := strconv.Atoi(string(e.Value))
 			next := casastore.Entry{Key: "count", Version: rand.Text(), Value: []byte(strconv.Itoa(n + 1))}
-			if ok, err := store.Put(ctx, "a", next, e.Version); err != nil {
+			stored, err := store.Put(ctx, "a", next, e.Version)
+			if err != nil {
 				return err
-			} else if ok {
+			}
+			if stored {
 				done++
 			}
 		}

@@ -62,6 +62,32 @@ func TestACutConnectionIsNotTakenForMissingTables(t *testing.T) {
 	assertKeyIsKnown(t, database)
 }
 
+// statementCounter counts the statements that pgx sends.
+type statementCounter struct{ count int }
+
+func (c *statementCounter) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
+	c.count++
+	return ctx
+}
+
+func (*statementCounter) TraceQueryEnd(context.Context, *pgx.Conn, pgx.TraceQueryEndData) {}
+
+func TestPgxByDefaultNeedsNoTransaction(t *testing.T) {
+	config, err := pgx.ParseConfig(pgtest.Postgres(t).DSN)
+	require.NoError(t, err)
+	statements := &statementCounter{}
+	config.Tracer = statements
+	db := stdlib.OpenDB(*config)
+	defer db.Close()
+	store, err := casasql.New(t.Context(), db)
+	require.NoError(t, err)
+
+	statements.count = 0
+	_, err = store.Get(t.Context(), account, "k")
+	require.NoError(t, err)
+	assert.Equal(t, 1, statements.count)
+}
+
 func TestNewTablesNeverHideTheEntries(t *testing.T) {
 	for _, damage := range []string{`DROP TABLE casa_schema`, `DELETE FROM casa_schema`} {
 		database := secondInSearchPath(t)
