@@ -13,6 +13,7 @@ require (
 	github.com/openai/openai-go/v3 v3.111.0
 	github.com/stretchr/testify v1.12.1
 	github.com/tidwall/gjson v1.20.6
+	github.com/tidwall/sjson v1.2.5
 	google.golang.org/genai v1.85.0
 )
 
@@ -66,7 +67,6 @@ require (
 	github.com/standard-webhooks/standard-webhooks/libraries v0.0.1 // indirect
 	github.com/tidwall/match v1.1.1 // indirect
 	github.com/tidwall/pretty v1.3.0 // indirect
-	github.com/tidwall/sjson v1.2.5 // indirect
 	github.com/twitchyliquid64/golang-asm v0.15.1 // indirect
 	github.com/wk8/go-ordered-map/v2 v2.1.8 // indirect
 	github.com/yargevad/filepathx v1.0.0 // indirect

@@ -1,4 +1,5 @@
-// Eino is an agent on CloudWeGo Eino that interrupts its run to ask at the terminal before it spends or waters.
+// Eino is an agent on CloudWeGo Eino. It interrupts its run to ask at the terminal
+// before it records an expense or turns on water.
 //
 //	OPENAI_API_KEY=... go -C examples/llm/eino run . "Record 240 dollars for the boiler service"
 package main
@@ -15,9 +16,11 @@ import (
 	"github.com/casa-sdk/casa-go/examples/llm/internal/host"
 )
 
-// This OpenAI component speaks Chat Completions. Of the GPT-6 models, only gpt-6-sol and
-// gpt-6-luna take tools there, and only with the reasoning effort none.
-var program = host.Program{Name: "eino", KeyVariable: "OPENAI_API_KEY", Model: "gpt-6-sol", Interrupts: true, Loop: loop}
+// This OpenAI component uses the Chat Completions API. Of the GPT-6 models, only gpt-6-sol and
+// gpt-6-luna take tools there, and only with the reasoning effort "none".
+var program = host.Program{
+	Name: "eino", KeyVariable: "OPENAI_API_KEY", Model: "gpt-6-sol", Interrupts: true, Loop: loop,
+}
 
 func main() { program.Main() }
 
@@ -42,7 +45,8 @@ func loop(ctx context.Context, chat *host.Chat) error {
 			}
 			outcomes[interrupt.ID] = out.Text
 		}
-		if events, err = runner.ResumeWithParams(ctx, checkpointID, &adk.ResumeParams{Targets: outcomes}); err != nil {
+		events, err = runner.ResumeWithParams(ctx, checkpointID, &adk.ResumeParams{Targets: outcomes})
+		if err != nil {
 			return err
 		}
 	}
@@ -56,8 +60,9 @@ func newRunner(ctx context.Context, chat *host.Chat) (*adk.Runner, error) {
 		return nil, err
 	}
 	var tools adk.ToolsConfig
-	for _, t := range chat.Tools.Tools() {
-		tools.Tools = append(tools.Tools, casaTool{t, chat.Tools})
+	tools.ExecuteSequentially = true // A later call may depend on an earlier one.
+	for _, tool := range chat.Tools.Tools() {
+		tools.Tools = append(tools.Tools, casaTool{tool, chat.Tools})
 	}
 	// Without this, a name that the model made up would end the run.
 	tools.UnknownToolsHandler = func(ctx context.Context, name, args string) (string, error) {
@@ -65,7 +70,7 @@ func newRunner(ctx context.Context, chat *host.Chat) (*adk.Runner, error) {
 	}
 	assistant, err := adk.NewChatModelAgent(ctx, &adk.ChatModelAgentConfig{
 		Name: "casa", Model: model, ToolsConfig: tools, MaxIterations: host.MaxTurns,
-		Handlers: []adk.ChatModelAgentMiddleware{&normalStopsOnly{}},
+		Handlers: []adk.ChatModelAgentMiddleware{&middleware{}},
 	})
 	if err != nil {
 		return nil, err
@@ -73,20 +78,26 @@ func newRunner(ctx context.Context, chat *host.Chat) (*adk.Runner, error) {
 	return adk.NewRunner(ctx, adk.RunnerConfig{Agent: assistant, CheckPointStore: checkpoints{}}), nil
 }
 
-// start sends the instructions as a message. An agent's Instruction can be read as a template, and they hold users' file names.
+// start begins the run. The instructions go in a message, because they contain the user's file names
+// and Eino can read an agent's Instruction as a template.
 func start(ctx context.Context, runner *adk.Runner, chat *host.Chat) *adk.AsyncIterator[*adk.AgentEvent] {
 	messages := []adk.Message{schema.SystemMessage(chat.Tools.Instructions()), schema.UserMessage(chat.Request)}
 	return runner.Run(ctx, messages, adk.WithCheckPointID(checkpointID))
 }
 
-// follow prints what the model says until the run stops, and returns the calls that await a person.
-func follow(events *adk.AsyncIterator[*adk.AgentEvent], chat *host.Chat) (interrupts []*adk.InterruptCtx, _ error) {
+// follow prints what the model says until the run stops, and returns the interrupts that await approval.
+func follow(events *adk.AsyncIterator[*adk.AgentEvent], chat *host.Chat) ([]*adk.InterruptCtx, error) {
+	var interrupts []*adk.InterruptCtx
 	for event, ok := events.Next(); ok; event, ok = events.Next() {
 		switch {
 		case event.Err != nil:
 			return nil, event.Err
 		case event.Action != nil && event.Action.Interrupted != nil:
-			interrupts = event.Action.Interrupted.InterruptContexts
+			for _, interrupt := range event.Action.Interrupted.InterruptContexts {
+				if interrupt.Info != nil { // An interrupt without a request's ID only waits for an earlier call.
+					interrupts = append(interrupts, interrupt)
+				}
+			}
 		case event.Output != nil && event.Output.MessageOutput.Role == schema.Assistant:
 			chat.Say(event.Output.MessageOutput.Message.Content)
 		}

@@ -8,10 +8,13 @@ import (
 	"github.com/casa-sdk/casa-go/casa/agent"
 )
 
+// configFor gives the model the toolset's instructions and tools.
 func configFor(tools *agent.Toolset) *genai.GenerateContentConfig {
 	var functions []*genai.FunctionDeclaration
-	for _, t := range tools.Tools() {
-		functions = append(functions, &genai.FunctionDeclaration{Name: t.Name, Description: t.Description, ParametersJsonSchema: t.InputSchema})
+	for _, tool := range tools.Tools() {
+		functions = append(functions, &genai.FunctionDeclaration{
+			Name: tool.Name, Description: tool.Description, ParametersJsonSchema: tool.InputSchema,
+		})
 	}
 	return &genai.GenerateContentConfig{
 		SystemInstruction: genai.NewContentFromText(tools.Instructions(), genai.RoleUser),
@@ -19,11 +22,16 @@ func configFor(tools *agent.Toolset) *genai.GenerateContentConfig {
 	}
 }
 
+// respond runs a call, and returns its result in the form that Gemini expects.
 func respond(ctx context.Context, tools *agent.Toolset, call *genai.FunctionCall) (*genai.Part, error) {
 	out, err := tools.CallDecoded(ctx, call.Name, call.Args)
 	response := map[string]any{"output": out.Text}
 	if out.IsError {
 		response = map[string]any{"error": out.Text}
 	}
-	return &genai.Part{FunctionResponse: &genai.FunctionResponse{ID: call.ID, Name: call.Name, Response: response}}, err
+	result := &genai.FunctionResponse{ID: call.ID, Name: call.Name, Response: response}
+	return &genai.Part{FunctionResponse: result}, err
 }
+
+// isEmpty reports whether a part of a reply has neither text nor a call. Gemini rejects such a part in a history.
+func isEmpty(part *genai.Part) bool { return part.Text == "" && part.FunctionCall == nil }

@@ -1,10 +1,12 @@
-// Genai is an agent loop on google.golang.org/genai that asks at the terminal before it spends or waters.
+// Genai is an agent loop on google.golang.org/genai. It asks at the terminal
+// before it records an expense or turns on water.
 //
 //	GEMINI_API_KEY=... go -C examples/llm/genai run . "Record 240 dollars for the boiler service"
 package main
 
 import (
 	"context"
+	"slices"
 
 	"google.golang.org/genai"
 
@@ -28,7 +30,7 @@ func loop(ctx context.Context, chat *host.Chat) error {
 			return err
 		}
 		if len(reply.Candidates) == 0 {
-			return host.ErrCutShort // the prompt was blocked
+			return host.ErrCutShort // The prompt was blocked.
 		}
 		if err := host.CheckStop(reply.Candidates[0].FinishReason, genai.FinishReasonStop); err != nil {
 			return err
@@ -51,7 +53,8 @@ func loop(ctx context.Context, chat *host.Chat) error {
 		if results == nil {
 			return nil
 		}
-		// The reply goes back whole, since Gemini wants its thought signatures again.
+		// The model's own parts go back, because Gemini requires the thought signatures of its calls.
+		content.Parts = slices.DeleteFunc(content.Parts, isEmpty)
 		history = append(history, content, genai.NewContentFromParts(results, genai.RoleUser))
 	}
 	return host.ErrUnfinished

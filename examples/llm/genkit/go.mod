@@ -14,7 +14,10 @@ require (
 	github.com/casa-sdk/casa-go v0.0.0
 	github.com/casa-sdk/casa-go/examples/llm v0.0.0
 	github.com/firebase/genkit/go v1.4.0
+	github.com/openai/openai-go v1.8.2
 	github.com/stretchr/testify v1.12.1
+	github.com/tidwall/gjson v1.20.6
+	github.com/tidwall/sjson v1.2.5
 )
 
 require (
@@ -33,12 +36,9 @@ require (
 	github.com/mailru/easyjson v0.9.0 // indirect
 	github.com/mbleigh/raymond v0.0.0-20250414171441-6b3a58ab9e0a // indirect
 	github.com/oapi-codegen/runtime v1.10.1 // indirect
-	github.com/openai/openai-go v1.8.2 // indirect
 	github.com/segmentio/asm v1.2.1 // indirect
-	github.com/tidwall/gjson v1.20.6 // indirect
 	github.com/tidwall/match v1.1.1 // indirect
 	github.com/tidwall/pretty v1.3.0 // indirect
-	github.com/tidwall/sjson v1.2.5 // indirect
 	github.com/wk8/go-ordered-map/v2 v2.1.8 // indirect
 	github.com/xeipuuv/gojsonpointer v0.0.0-20190905194746-02993c407bfb // indirect
 	github.com/xeipuuv/gojsonreference v0.0.0-20180127040603-bd5ef7bd5415 // indirect

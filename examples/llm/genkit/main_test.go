@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"github.com/firebase/genkit/go/ai"
-	"github.com/firebase/genkit/go/genkit"
-	"github.com/firebase/genkit/go/plugins/compat_oai/openai"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -24,52 +22,55 @@ func offline(t *testing.T) scripted.Provider {
 	return api
 }
 
-func withLoop(loop func(context.Context, *genkit.Genkit, *host.Chat) error) host.Program {
-	p := program
-	p.Loop = func(ctx context.Context, chat *host.Chat) error {
-		return loop(ctx, genkit.Init(ctx, genkit.WithPlugins(&openai.OpenAI{APIKey: chat.Key})), chat)
-	}
-	return p
-}
-
 func TestLoop(t *testing.T) { scripted.Test(t, program, offline(t)) }
 
-func TestResumingAStoredHistoryTwiceWritesOnce(t *testing.T) {
+func TestResumingAStoredTurnTwiceWritesOnce(t *testing.T) {
 	api := offline(t)
-	twice := withLoop(func(ctx context.Context, g *genkit.Genkit, chat *host.Chat) error {
-		paused, err := generate(ctx, g, chat, []*ai.Message{ai.NewUserTextMessage(chat.Request)}, nil)
+	type paused struct {
+		History []*ai.Message
+		Turn    *turn
+	}
+	twice := program
+	twice.Loop = func(ctx context.Context, chat *host.Chat) error {
+		framework := newGenkit(ctx, chat)
+		reply, err := generate(ctx, framework, chat, []*ai.Message{ai.NewUserTextMessage(chat.Request)})
 		require.NoError(t, err)
-		stored, err := json.Marshal(paused.History())
+		history := reply.History()
+		current := newTurn(history)
+		requestID, err := current.run(ctx, chat.Tools)
 		require.NoError(t, err)
-		require.Len(t, paused.Interrupts(), 1)
-		interrupt := paused.Interrupts()[0]
+		stored, err := json.Marshal(paused{history, current})
+		require.NoError(t, err)
+
 		for range 2 {
-			var history []*ai.Message
-			require.NoError(t, json.Unmarshal(stored, &history))
-			out, err := chat.Decide(ctx, requestID(interrupt))
+			var resumed paused
+			require.NoError(t, json.Unmarshal(stored, &resumed))
+			out, err := chat.Decide(ctx, requestID)
 			require.NoError(t, err)
-			_, err = generate(ctx, g, chat, history, []*ai.Part{ai.NewResponseForToolRequest(interrupt, out.Text)})
+			resumed.Turn.addResult(out)
+			require.NoError(t, finish(ctx, chat, resumed.Turn))
+			_, err = generate(ctx, framework, chat, append(resumed.History, resumed.Turn.message()))
 			require.NoError(t, err)
 		}
 		return nil
-	})
-	stage := scripted.NewStage(t, twice, api, api.Calls(scripted.Task("task"), scripted.Water("water", 10)), api.Text("Once."), api.Text("Twice."))
+	}
+	note := scripted.Call{ID: "note", Name: "create_note", Args: `{"body":"Watered"}`}
+	calls := api.Calls(scripted.Task("task"), scripted.Water("water", 10), note)
+	stage := scripted.NewStage(t, twice, api, calls, api.Text("Once."), api.Text("Twice."))
 	stage.MustRun("y\ny\n")
 	assert.Len(t, stage.Requests(), 3)
-	assert.Len(t, stage.Casa.Activity(), 2)
+	assert.Len(t, stage.Casa.Activity(), 3)
 	assert.Contains(t, stage.Result("water"), "not sent again")
 }
 
-func TestTheHostsOwnToolsAreLeftAlone(t *testing.T) {
+func TestBrokenArgumentsGoBackToTheModel(t *testing.T) {
 	api := offline(t)
-	weather := ai.NewTool("weather", "", func(_ *ai.ToolContext, in struct{ Town string }) (string, error) { return "Rain in " + in.Town, nil })
-	mixed := withLoop(func(ctx context.Context, g *genkit.Genkit, chat *host.Chat) error {
-		_, err := genkit.Generate(ctx, g, ai.WithModelName("openai/"+chat.Model), ai.WithPrompt("Will it rain?"),
-			ai.WithTools(append(genkitTools(chat.Tools), weather)...), ai.WithMiddleware(checkedByCasa(chat.Tools)))
-		return err
-	})
-	stage := scripted.NewStage(t, mixed, api, api.Calls(scripted.Call{ID: "a", Name: "weather", Args: `{"Town":"Porto"}`}), api.Text("Yes."))
+	calls := api.Calls(
+		scripted.Call{ID: "cut", Name: "create_task", Args: `{"title":"Mo`},
+		scripted.Call{ID: "list", Name: "list_tasks", Args: `["open"]`})
+	stage := scripted.NewStage(t, program, api, calls, api.Text("Sorry."))
 	stage.MustRun("")
-	assert.Contains(t, stage.Requests()[0], `"Town":{"type":"string"}`)
-	assert.Contains(t, stage.Result("a"), "Rain in Porto")
+	assert.Contains(t, stage.Result("cut"), "not_a_json_object")
+	assert.Contains(t, stage.Result("list"), "not_a_json_object")
+	assert.Empty(t, stage.Casa.Calls())
 }

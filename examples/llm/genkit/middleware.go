@@ -1,67 +1,65 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/firebase/genkit/go/ai"
-
-	"github.com/casa-sdk/casa-go/casa/agent"
+	"github.com/openai/openai-go/option"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 )
 
-// unknownTool takes the place of a name that the model made up, on which Genkit would end the run.
-const unknownTool = "unknown_tool"
-
-// checkedByCasa lets the toolset answer every call, and not Genkit's own check, which ends the run at
-// the first fault. The tools therefore have no schemas in Genkit, and this shows them to the model alone.
-func checkedByCasa(tools *agent.Toolset) ai.ModelMiddleware {
-	schemas := map[string]map[string]any{}
-	for _, t := range tools.Tools() {
-		schemas[t.Name] = t.SchemaMap()
-	}
-	return func(next ai.ModelFunc) ai.ModelFunc {
-		return func(ctx context.Context, req *ai.ModelRequest, stream ai.ModelStreamCallback) (*ai.ModelResponse, error) {
-			req.Tools = slices.DeleteFunc(req.Tools, named(unknownTool))
-			// Genkit shuffles the tools, which would defeat a prompt cache.
-			slices.SortFunc(req.Tools, func(a, b *ai.ToolDefinition) int { return cmp.Compare(a.Name, b.Name) })
-			for _, t := range req.Tools {
-				if schema, ours := schemas[t.Name]; ours {
-					t.InputSchema = schema
-				}
-			}
-			reply, err := next(ctx, req, stream)
-			if err != nil {
-				return nil, err
-			}
-			// Genkit would run the calls of a reply that was cut or refused.
-			if reply.FinishReason != ai.FinishReasonStop {
-				return nil, fmt.Errorf("the model stopped with the reason %q, so its calls were not run", reply.FinishReason)
-			}
-			for _, call := range reply.ToolRequests() {
-				if schemas[call.Name] != nil {
-					keepNulls(call.Input)
-				} else if !slices.ContainsFunc(req.Tools, named(call.Name)) {
-					call.Name = unknownTool
-				}
-			}
-			return reply, nil
-		}
+// sortTools is a model middleware that undoes Genkit's shuffling of the tools, which would defeat a prompt cache.
+func sortTools(next ai.ModelFunc) ai.ModelFunc {
+	return func(ctx context.Context, req *ai.ModelRequest, stream ai.ModelStreamCallback) (*ai.ModelResponse, error) {
+		slices.SortFunc(req.Tools, func(a, b *ai.ToolDefinition) int { return cmp.Compare(a.Name, b.Name) })
+		return next(ctx, req, stream)
 	}
 }
 
-func named(name string) func(*ai.ToolDefinition) bool {
-	return func(t *ai.ToolDefinition) bool { return t.Name == name }
+// repairArguments is an HTTP middleware that makes the arguments of every call in a response a JSON object.
+// Genkit's OpenAI plugin ends the run on anything else, before a model middleware can see the reply.
+func repairArguments(req *http.Request, next option.MiddlewareNext) (*http.Response, error) {
+	res, err := next(req)
+	if err != nil || !strings.HasPrefix(res.Header.Get("Content-Type"), "application/json") {
+		return res, err
+	}
+	defer res.Body.Close()
+	body, err := io.ReadAll(res.Body)
+	if err != nil {
+		return nil, err
+	}
+	const calls = "choices.0.message.tool_calls"
+	for i, call := range gjson.GetBytes(body, calls).Array() {
+		args, err := asObject(call.Get("function.arguments").String())
+		if err != nil {
+			return nil, err
+		}
+		body, err = sjson.SetBytes(body, fmt.Sprintf("%s.%d.function.arguments", calls, i), args)
+		if err != nil {
+			return nil, err
+		}
+	}
+	repaired := *res
+	repaired.Body, repaired.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	return &repaired, nil
 }
 
-// keepNulls turns each null, which Genkit would drop, into an empty text, which the toolset
-// reads alike. Empty fields are how it can tell that a 0 beside them is filler, and not a new price.
-func keepNulls(input any) {
-	args, _ := input.(map[string]any)
-	for name, value := range args {
-		if value == nil {
-			args[name] = ""
-		}
+func asObject(args string) (string, error) {
+	switch {
+	case strings.TrimSpace(args) == "":
+		return "{}", nil
+	case gjson.Valid(args) && gjson.Parse(args).IsObject():
+		return args, nil
+	default:
+		// No tool has this parameter, so the toolset sends nothing and tells the model.
+		return sjson.Set("{}", "not_a_json_object", args)
 	}
 }

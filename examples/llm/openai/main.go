@@ -1,4 +1,4 @@
-// Openai is an agent loop on openai-go that asks at the terminal before it spends or waters.
+// Openai is an agent loop on openai-go. It asks at the terminal before it records an expense or turns on water.
 //
 //	OPENAI_API_KEY=... go -C examples/llm/openai run . "Record 240 dollars for the boiler service"
 package main
@@ -10,12 +10,18 @@ import (
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/openai/openai-go/v3/responses"
+	"github.com/tidwall/sjson"
 
+	"github.com/casa-sdk/casa-go/casa/agent"
+	"github.com/casa-sdk/casa-go/examples/llm/internal/callid"
 	"github.com/casa-sdk/casa-go/examples/llm/internal/host"
 )
 
-var program = host.Program{Name: "openai", KeyVariable: "OPENAI_API_KEY", Model: openai.ChatModelGPT6_1Terra, Loop: loop}
+var program = host.Program{
+	Name: "openai", KeyVariable: "OPENAI_API_KEY", Model: openai.ChatModelGPT6_1Terra, Loop: loop,
+}
 
 func main() { program.Main() }
 
@@ -23,17 +29,22 @@ func loop(ctx context.Context, chat *host.Chat) error {
 	params := responses.ResponseNewParams{
 		Model:        chat.Model,
 		Instructions: openai.String(chat.Tools.Instructions()),
-		Input:        responses.ResponseNewParamsInputUnion{OfString: openai.String(chat.Request)},
 	}
-	for _, t := range chat.Tools.Tools() {
+	for _, tool := range chat.Tools.Tools() {
 		params.Tools = append(params.Tools, responses.ToolUnionParam{OfFunction: &responses.FunctionToolParam{
-			Name: t.Name, Description: openai.String(t.Description), Parameters: t.SchemaMap(),
-			Strict: openai.Bool(false), // strict mode would make the model fill in every optional field
+			Name: tool.Name, Description: openai.String(tool.Description), Parameters: tool.SchemaMap(),
+			Strict: openai.Bool(false), // Strict mode would make the model fill in every optional field.
 		}})
 	}
 
 	client := openai.NewClient(option.WithAPIKey(chat.Key))
+	// The loop keeps the history itself. With PreviousResponseID, it could not give a call another ID.
+	history := responses.ResponseInputParam{
+		responses.ResponseInputItemParamOfMessage(chat.Request, responses.EasyInputMessageRoleUser),
+	}
+	callIDs := callid.Set{}
 	for range host.MaxTurns {
+		params.Input.OfInputItemList = history
 		reply, err := client.Responses.New(ctx, params)
 		if err != nil {
 			return err
@@ -42,28 +53,43 @@ func loop(ctx context.Context, chat *host.Chat) error {
 			return err
 		}
 		chat.Say(reply.OutputText())
+
 		var results responses.ResponseInputParam
 		for _, item := range reply.Output {
+			itemJSON := item.RawJSON()
 			if call, ok := item.AsAny().(responses.ResponseFunctionToolCall); ok {
-				output, err := chat.Tools.Call(ctx, call.Name, json.RawMessage(call.Arguments))
+				call.CallID = callIDs.Add(call.CallID)
+				itemJSON, err = sjson.Set(itemJSON, "call_id", call.CallID)
 				if err != nil {
 					return err
 				}
-				result := responses.ResponseInputItemParamOfFunctionCallOutput(output.Text)
-				result.OfFunctionCallOutput.CallID = openai.String(call.CallID)
+				result, err := respond(ctx, chat.Tools, call)
+				if err != nil {
+					return err
+				}
 				results = append(results, result)
 			}
+			history = append(history, param.Override[responses.ResponseInputItemUnionParam](json.RawMessage(itemJSON)))
 		}
 		if results == nil {
 			return nil
 		}
-		params.PreviousResponseID = openai.String(reply.ID)
-		params.Input = responses.ResponseNewParamsInputUnion{OfInputItemList: results}
+		history = append(history, results...)
 	}
 	return host.ErrUnfinished
 }
 
-// stopReason looks into the content too, because a reply that the model refused has the status completed.
+// respond runs a call, and returns its result as an item of the history.
+func respond(
+	ctx context.Context, tools *agent.Toolset, call responses.ResponseFunctionToolCall,
+) (responses.ResponseInputItemUnionParam, error) {
+	out, err := tools.Call(ctx, call.Name, json.RawMessage(call.Arguments))
+	result := responses.ResponseInputItemParamOfFunctionCallOutput(out.Text)
+	result.OfFunctionCallOutput.CallID = openai.String(call.CallID)
+	return result, err
+}
+
+// stopReason returns why the model stopped. It checks the content, because a refusal has the status "completed".
 func stopReason(reply *responses.Response) string {
 	for _, item := range reply.Output {
 		for _, part := range item.Content {

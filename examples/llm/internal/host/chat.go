@@ -16,7 +16,7 @@ import (
 // MaxTurns bounds a loop whose model keeps calling tools.
 const MaxTurns = 20
 
-// Why a loop gives up.
+// These errors say why a loop gave up.
 var (
 	ErrCutShort   = errors.New("the model's reply was cut short or refused, so its calls were not run")
 	ErrUnfinished = errors.New("the model did not finish")
@@ -31,7 +31,7 @@ func CheckStop[Reason ~string](reason Reason, normal ...Reason) error {
 	return fmt.Errorf("%w: its reason is %q", ErrCutShort, reason)
 }
 
-// Chat is one request, and the person who made it.
+// Chat holds one request from the user, and the terminal at which they approve its calls.
 type Chat struct {
 	Request    string
 	Model, Key string // for the model's provider
@@ -60,17 +60,18 @@ func (c *Chat) Decide(ctx context.Context, id string) (agent.Output, error) {
 	if err != nil {
 		return agent.Output{}, err
 	}
-	yes, err := c.approve(ctx, req)
+	approved, err := c.approve(ctx, req)
 	if err != nil {
 		return agent.Output{}, err
 	}
-	if yes {
+	if approved {
 		return c.Tools.Approve(ctx, id)
 	}
 	return c.Tools.Decline(ctx, id)
 }
 
-// ApproveMessage asks the person about a message to the household. Its lines are marked, so that none passes for the program's.
+// ApproveMessage asks the person about a message to the household.
+// Each of its lines is quoted, so that the model cannot imitate the program's own prompt.
 func (c *Chat) ApproveMessage(ctx context.Context, message string) (bool, error) {
 	return c.ask(ctx, "Tell the household\n> "+strings.ReplaceAll(message, "\n", "\n> "))
 }
@@ -79,11 +80,11 @@ func (c *Chat) approve(ctx context.Context, req agent.Request) (bool, error) {
 	return c.ask(ctx, req.Summary)
 }
 
-// ask takes anything but a yes for a no, and also the end of the input.
+// ask shows a card, and reports whether the person typed "y" or "yes". The end of the input is a denial.
 func (c *Chat) ask(ctx context.Context, card string) (bool, error) {
 	fmt.Fprintf(c.out, "\n%s\nAllow? [y/N] ", card)
 	answered := make(chan bool, 1)
-	go func() { answered <- c.answers.Scan() }() // Ctrl-C does not end a read
+	go func() { answered <- c.answers.Scan() }() // Ctrl-C cannot interrupt a read, so the read runs apart.
 	select {
 	case <-ctx.Done():
 		return false, ctx.Err()

@@ -18,14 +18,15 @@ import (
 const usage = `Usage: go -C examples/llm/%s run . [flags] [REQUEST]
 
 Has a model carry out the request on a Casa sandbox, and asks you before it
-spends or waters. Set %s to your key with the model's provider.`
+records an expense or turns on water.
+Set %s to your key with the model's provider.`
 
 // Program is the agent loop for one library.
 type Program struct {
-	Name        string // of its folder
-	KeyVariable string // holds the key for the model's provider
+	Name        string // the name of its folder
+	KeyVariable string // the environment variable with the key for the model's provider
 	Model       string // the default of -model
-	// Interrupts is set if the library pauses its run for approvals. The loop then calls [Chat.Decide].
+	// Interrupts is set if the loop pauses its run for approvals. The loop then calls [Chat.Decide].
 	Interrupts bool
 	// Loop runs until the model has dealt with the request.
 	Loop func(context.Context, *Chat) error
@@ -33,7 +34,9 @@ type Program struct {
 
 // Main runs the program at the terminal.
 func (p Program) Main() {
-	connect.Main(func(ctx context.Context, args []string, out io.Writer) error { return p.Run(ctx, args, os.Stdin, out) })
+	connect.Main(func(ctx context.Context, args []string, out io.Writer) error {
+		return p.Run(ctx, args, os.Stdin, out)
+	})
 }
 
 // Run takes the user's request from args, and their approvals from in.
@@ -61,7 +64,8 @@ func (p Program) Run(ctx context.Context, args []string, in io.Reader, out io.Wr
 	if p.Interrupts {
 		approval = agent.WithDeferredApproval()
 	}
-	if chat.Tools, err = agent.NewToolset(conn.Client, approval, agent.WithLocation(time.Local)); err != nil {
+	chat.Tools, err = agent.NewToolset(conn.Client, approval, agent.WithLocation(time.Local))
+	if err != nil {
 		return err
 	}
 	return p.Loop(ctx, chat)

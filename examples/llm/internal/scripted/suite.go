@@ -21,7 +21,7 @@ import (
 
 const water = "run_irrigation_zone"
 
-// Water is a call that needs a person's yes. Casa would carry it out twice, and the toolset holds back no repeat of it.
+// Water is a call that needs approval. Neither Casa nor the toolset suppresses a duplicate of it.
 func Water(id string, minutes int) Call {
 	return Call{id, water, fmt.Sprintf(`{"zone":"lawn","minutes":%d}`, minutes)}
 }
@@ -35,13 +35,17 @@ type suite struct {
 }
 
 // Test checks what must hold for every loop.
-func Test(t *testing.T, program host.Program, p Provider) {
-	s := suite{program, p}
+func Test(t *testing.T, program host.Program, provider Provider) {
+	s := suite{program, provider}
 	t.Run("the command line", s.commandLine)
 	t.Run("the model sees the instructions and whole schemas", s.definitions)
-	t.Run("only a yes sends a call", s.approval)
+	t.Run("only an approval sends a call", s.approval)
 	t.Run("one of several calls needs approval", s.oneOfSeveral)
 	t.Run("each of several calls gets its own answer", s.severalApprovals)
+	t.Run("calls run in order, also after one that needs approval", s.order)
+	t.Run("calls that share an ID get their own results", s.sharedID)
+	t.Run("empty arguments are no arguments", s.emptyArguments)
+	t.Run("an empty text does not spoil the history", s.emptyText)
 	t.Run("the toolset answers a model's mistakes", s.mistakes)
 	t.Run("numbers arrive unchanged or not at all", s.numbers)
 	t.Run("a reply that was cut or refused runs nothing", s.badStops)
@@ -98,11 +102,13 @@ func (s suite) definitions(t *testing.T) {
 	for _, tool := range tools.Tools() {
 		want := gjson.ParseBytes(tool.InputSchema)
 		assert.Equal(t, want.Get("properties").Value(), schemas[tool.Name].Get("properties").Value(), tool.Name)
-		assert.ElementsMatch(t, want.Get("required").Value(), schemas[tool.Name].Get("required").Value(), tool.Name) // Eino sorts them
+		// Eino sorts the required names.
+		assert.ElementsMatch(t, want.Get("required").Value(), schemas[tool.Name].Get("required").Value(), tool.Name)
 	}
 	if s.Stop == ChatCompletions.Stop {
 		for _, request := range []gjson.Result{first, second} {
-			assert.Contains(t, []string{"gpt-6-sol", "gpt-6-luna"}, request.Get("model").String(), "no other GPT-6 model takes tools on Chat Completions")
+			assert.Contains(t, []string{"gpt-6-sol", "gpt-6-luna"}, request.Get("model").String(),
+				"no other GPT-6 model takes tools on Chat Completions")
 			assert.Equal(t, "none", request.Get("reasoning_effort").String())
 		}
 	}
@@ -138,15 +144,11 @@ func (s suite) oneOfSeveral(t *testing.T) {
 
 func (s suite) severalApprovals(t *testing.T) {
 	stage := s.stage(t, []Call{Water("111", 111), Water("122", 122)})
-	out := stage.MustRun("n\ny\n")
+	stage.MustRun("n\ny\n")
 
-	declined, approved := 111, 122
-	if _, secondCard, _ := strings.Cut(out, "Allow?"); strings.Contains(secondCard, "111") {
-		declined, approved = approved, declined // a library may interrupt in any order
-	}
-	assert.Contains(t, stage.Result(fmt.Sprint(declined)), "declined")
-	assert.Contains(t, stage.Result(fmt.Sprint(approved)), "Watering Lawn")
-	assertSent(t, stage, water, Water("", approved).Args)
+	assert.Contains(t, stage.Result("111"), "declined")
+	assert.Contains(t, stage.Result("122"), "Watering Lawn")
+	assertSent(t, stage, water, Water("", 122).Args)
 }
 
 func (s suite) mistakes(t *testing.T) {
@@ -155,7 +157,8 @@ func (s suite) mistakes(t *testing.T) {
 		{"fraction", water, `{"zone":"lawn","minutes":2.5}`},
 		{"made up", "delete_task", `{"task_id":"1"}`},
 		{"zero", "update_service", `{"service_id":"1","name":"Water","cost":0,"phone":null}`},
-		{"mended", "create_expense", `{"amount":"240.50","category":"Other","spent_at":"2026-03-04","payee":"","item_id":null,"is_investment":"N/A"}`},
+		{"tidied", "create_expense", `{"amount":"240.50","category":"Other","spent_at":"2026-03-04",` +
+			`"payee":"","item_id":null,"is_investment":"N/A"}`},
 	})
 	assert.Equal(t, 1, strings.Count(stage.MustRun("y\n"), "Allow?"))
 
@@ -168,15 +171,16 @@ func (s suite) mistakes(t *testing.T) {
 }
 
 func (s suite) numbers(t *testing.T) {
+	const policy = `{"type":"home","insurer":"Acme","policy_number":"12345678901234567891","premium":1234567.89}`
 	stage := s.stage(t, []Call{
 		{"long", "create_note", `{"body":12345678901234567891}`},
 		{"decimal", "create_task", `{"title":2.10}`},
 		{"inexact", "create_expense", `{"amount":9007199254740993,"category":"other"}`},
-		{"exact", "create_insurance_policy", `{"type":"home","insurer":"Acme","policy_number":"12345678901234567891","premium":1234567.89}`},
+		{"exact", "create_insurance_policy", policy},
 	})
 	assert.Equal(t, 1, strings.Count(stage.MustRun("y\n"), "Allow?"))
 
-	assertSent(t, stage, "create_insurance_policy", `{"type":"home","insurer":"Acme","policy_number":"12345678901234567891","premium":1234567.89}`)
+	assertSent(t, stage, "create_insurance_policy", policy)
 	assert.Contains(t, stage.Result("inexact"), "Not sent")
 	if s.Decodes {
 		assert.Contains(t, stage.Result("long"), "write it in quotes")
@@ -191,9 +195,10 @@ func (s suite) numbers(t *testing.T) {
 func (s suite) badStops(t *testing.T) {
 	for _, reason := range append(s.BadStops, "", "a new reason") {
 		t.Run(reason, func(t *testing.T) {
-			bad := strings.Replace(s.Calls(Task("task"), Water("water", 10)), strconv.Quote(s.Stop), strconv.Quote(reason), 1)
+			good := s.Calls(Task("task"), Water("water", 10))
+			bad := strings.Replace(good, strconv.Quote(s.Stop), strconv.Quote(reason), 1)
 			stage := NewStage(t, s.program, s.Provider, bad, s.Calls(Water("first", 5)), bad)
-			for range 2 { // as the first reply, and as one after an approval
+			for range 2 { // The bad reply comes first in one run, and after an approval in the other.
 				_, err := stage.Run("y\ny\n")
 				require.ErrorContains(t, err, "its calls were not run")
 			}

@@ -3,11 +3,11 @@ package scripted
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,51 +22,6 @@ import (
 	"github.com/casa-sdk/casa-go/examples/llm/internal/host"
 )
 
-// Call is a tool call as the model writes it.
-type Call struct{ ID, Name, Args string }
-
-// Provider is how one provider's API spells things.
-type Provider struct {
-	URLVariable string                     // points the library at another server
-	Calls       func(calls ...Call) string // a reply with tool calls
-	Text        func(text string) string   // a last reply
-	Stop        string                     // the reason for stopping in a reply with tool calls
-	BadStops    []string                   // the reasons of a reply that was cut or refused
-	Decodes     bool                       // the library turns a call's numbers into float64
-	OtherTools  int                        // how many tools the loop has beside Casa's
-
-	// These are gjson paths into a request.
-	System  string // the system prompt
-	Names   string // the list of the tools' names
-	Schemas string // the list of their schemas
-	Result  string // the result of the call whose ID is %q
-}
-
-// Join spells each call, for the inside of a JSON list.
-func Join(calls []Call, spell func(Call) string) string {
-	var spelled []string
-	for _, call := range calls {
-		spelled = append(spelled, spell(call))
-	}
-	return strings.Join(spelled, ",")
-}
-
-// ChatCompletions is OpenAI's Chat Completions API.
-var ChatCompletions = Provider{
-	URLVariable: "OPENAI_BASE_URL",
-	Calls: func(calls ...Call) string {
-		return fmt.Sprintf(`{"choices":[{"finish_reason":"tool_calls","message":{"role":"assistant","tool_calls":[%s]}}]}`, Join(calls, func(c Call) string {
-			return fmt.Sprintf(`{"id":%q,"type":"function","function":{"name":%q,"arguments":%q}}`, c.ID, c.Name, c.Args)
-		}))
-	},
-	Text: func(text string) string {
-		return fmt.Sprintf(`{"choices":[{"finish_reason":"stop","message":{"role":"assistant","content":%q}}]}`, text)
-	},
-	Stop: "tool_calls", BadStops: []string{"length", "content_filter"},
-	System: `messages.#(role=="system").content`, Names: "tools.#.function.name", Schemas: "tools.#.function.parameters",
-	Result: "messages.#(tool_call_id==%q).content",
-}
-
 // Stage is a scripted model and a Casa with a zone named Lawn.
 type Stage struct {
 	Casa *casatest.Server
@@ -79,22 +34,29 @@ type Stage struct {
 }
 
 // NewStage points the program at a model that gives the replies in turn.
-func NewStage(t *testing.T, program host.Program, p Provider, replies ...string) *Stage {
-	s := &Stage{Casa: exampletest.Sandbox(t), t: t, program: program, provider: p}
+// Like the real provider, the model answers 400 to a request whose history is invalid.
+func NewStage(t *testing.T, program host.Program, provider Provider, replies ...string) *Stage {
+	s := &Stage{Casa: exampletest.Sandbox(t), t: t, program: program, provider: provider}
 	s.Casa.AddZone("", "Lawn")
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.requests = append(s.requests, string(body)); len(s.requests) > len(replies) {
+		s.requests = append(s.requests, string(body))
+		if len(s.requests) > len(replies) {
 			http.Error(w, "the script has ended", http.StatusBadRequest)
+			return
+		}
+		if err := provider.check(gjson.ParseBytes(body)); err != nil {
+			t.Errorf("the provider would reject request %d: %v", len(s.requests), err)
+			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, replies[len(s.requests)-1])
 	}))
 	t.Cleanup(model.Close)
-	t.Setenv(p.URLVariable, model.URL)
+	t.Setenv(provider.URLVariable, model.URL)
 	t.Setenv(program.KeyVariable, "for-the-scripted-model")
 	confine(t, model.URL, s.Casa.URL)
 	return s
@@ -146,10 +108,25 @@ func (s *Stage) Requests() []string {
 
 // Result returns what the model was last told about the call with that ID.
 func (s *Stage) Result(id string) (told string) {
-	for _, request := range s.Requests() {
-		if result := gjson.Get(request, fmt.Sprintf(s.provider.Result, id)); result.Exists() {
-			told = result.String()
+	for _, body := range s.Requests() {
+		request := gjson.Parse(body)
+		if i := slices.Index(Strings(request, s.provider.ResultIDs), id); i >= 0 {
+			told = Strings(request, s.provider.Results)[i]
 		}
+	}
+	return told
+}
+
+// Results returns the results in the model's last request, in the order of the calls that they answer.
+// Calls that share an ID are paired with that ID's results in turn.
+func (s *Stage) Results() (told []string) {
+	requests := s.Requests()
+	last := gjson.Parse(requests[len(requests)-1])
+	ids, results := Strings(last, s.provider.ResultIDs), Strings(last, s.provider.Results)
+	for _, id := range Strings(last, s.provider.CallIDs) {
+		i := slices.Index(ids, id)
+		told = append(told, results[i])
+		ids, results = slices.Delete(ids, i, i+1), slices.Delete(results, i, i+1)
 	}
 	return told
 }
