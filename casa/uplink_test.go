@@ -168,7 +168,7 @@ func TestUploadAsksFirstOnlyOverHTTP1(t *testing.T) {
 		ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{WroteHeaderField: func(name string, _ []string) {
 			asked.CompareAndSwap(false, strings.EqualFold(name, "Expect"))
 		}})
-		require.NoError(t, write(ctx, client, attach(t, "a.pdf", make([]byte, 1<<20))))
+		require.NoError(t, write(ctx, client, attach(t, "a.pdf", make([]byte, 100<<10))))
 		assert.Equal(t, srv.TLS == nil, asked.Load())
 	})
 }

@@ -4,69 +4,87 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
-	"net/http"
 	"net/http/httptrace"
 	"strings"
 	"sync"
 	"sync/atomic"
 )
 
-var errResent = errors.New("the HTTP transport tried to send the write a second time, which was stopped: turn its retries off")
+var errDuplicateWrite = errors.New(
+	"the HTTP transport tried to send the write a second time, which was stopped: turn its retries off")
 
-// attempt is one try at a request, and what became of it on the wire.
+// attempt records what happened to one HTTP request on the wire.
 type attempt struct {
-	body *requestBody // nil for none
+	body *requestBody // nil if the request has none
 
-	dumping   atomic.Bool // the latest connection leads nowhere, as when httputil.DumpRequestOut prints a request
-	answering atomic.Bool // a byte of an answer has come
-	awaits100 atomic.Bool // it went with Expect: 100-continue, and has had no 100
+	// onFakeConn is set while net/http writes the request to a connection that is not
+	// real. httputil.DumpRequestOut does that, and it fires the same trace hooks.
+	onFakeConn       atomic.Bool
+	responseStarted  atomic.Bool // the first byte of a response has arrived
+	awaitingContinue atomic.Bool // "Expect: 100-continue" was sent, and no 100 has arrived
+	skippedExpect    atomic.Bool // see skipExpectOnNewConn
 
-	mu     sync.Mutex
-	conn   net.Conn // nil if net/http never had one for it, as under a stub
-	reused bool
-	sends  int // more than one if the transport retried by itself
+	mu         sync.Mutex
+	conn       net.Conn // nil if the request never got a connection, as with a mock transport
+	connReused bool
+	sends      int // counted only for writes; more than one if the HTTP transport retried by itself
 }
 
-// trace returns the hooks that follow r, whose header is complete. resent ends the exchange.
-func (a *attempt) trace(r *http.Request, effect Effect, resent func(error)) *httptrace.ClientTrace {
-	authorization := r.Header.Get("Authorization")
-	trace := &httptrace.ClientTrace{
-		GotConn: func(info httptrace.GotConnInfo) {
-			if a.dumping.Store(info.Conn == nil || info.Conn.RemoteAddr() == nil); a.dumping.Load() {
-				return
-			}
-			a.mu.Lock()
-			defer a.mu.Unlock()
-			a.conn, a.reused = info.Conn, a.reused || info.Reused
-			// Here and not in the dialer, so that it also holds on a caller's transport.
-			if !info.Reused || a.body != nil && a.body.length > uploadAbove {
-				limitBacklog(a.conn)
-			}
-		},
-		GotFirstResponseByte: func() { a.answering.CompareAndSwap(false, !a.dumping.Load()) },
+// newTrace returns the hooks that record the attempt's progress.
+func (a *attempt) newTrace() *httptrace.ClientTrace {
+	return &httptrace.ClientTrace{GotConn: a.gotConn, GotFirstResponseByte: a.gotFirstResponseByte}
+}
+
+func (a *attempt) gotConn(info httptrace.GotConnInfo) {
+	isFake := info.Conn == nil || info.Conn.RemoteAddr() == nil
+	a.onFakeConn.Store(isFake)
+	if isFake {
+		return
 	}
-	if effect != Writes {
-		return trace
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.conn = info.Conn
+	a.connReused = a.connReused || info.Reused
+
+	// The limit is set here and not in a dialer, so that it also applies to a caller's own transport.
+	isUpload := a.body != nil && a.body.length > uploadThreshold
+	if !info.Reused || isUpload {
+		limitBacklog(a.conn)
 	}
-	// Only requests with our key count, since a wrapper may make others under this context, as for a token.
-	trace.WroteHeaderField = func(name string, values []string) {
-		if a.dumping.Load() || !strings.EqualFold(name, "Authorization") || len(values) == 0 || values[0] != authorization {
+}
+
+func (a *attempt) gotFirstResponseByte() {
+	if !a.onFakeConn.Load() {
+		a.responseStarted.Store(true)
+	}
+}
+
+// duplicateGuard returns a WroteHeaderField hook that calls cancel if the request is sent
+// a second time, as retry middleware in a caller's transport would do.
+//
+// It counts only requests with the given Authorization header, because a wrapper
+// may use the same context for requests of its own, such as to fetch a token.
+func (a *attempt) duplicateGuard(authorization string, cancel func(error)) func(string, []string) {
+	return func(name string, values []string) {
+		isOurs := strings.EqualFold(name, "Authorization") && len(values) > 0 && values[0] == authorization
+		if !isOurs || a.onFakeConn.Load() {
 			return
 		}
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		if a.sends++; a.sends > 1 {
-			// Cancelling stops an HTTP/2 body in time. On HTTP/1.1 only closing the connection does.
-			resent(errResent)
-			if a.conn != nil && !multiplexed(a.conn) {
-				_ = a.conn.Close()
-			}
+		a.sends++
+		if a.sends == 1 {
+			return
+		}
+		// Cancelling stops an HTTP/2 body in time. On HTTP/1.1, only closing the connection does.
+		cancel(errDuplicateWrite)
+		if a.conn != nil && !isHTTP2(a.conn) {
+			_ = a.conn.Close()
 		}
 	}
-	return trace
 }
 
-func multiplexed(conn net.Conn) bool {
+func isHTTP2(conn net.Conn) bool {
 	secure, ok := conn.(interface{ ConnectionState() tls.ConnectionState })
 	return ok && secure.ConnectionState().NegotiatedProtocol == "h2"
 }

@@ -9,9 +9,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// limitBacklog keeps the kernel from taking megabytes that it has yet to send,
-// during which a slow upload would look finished, give up its turn, and time out.
-// A call works without it.
+const maxUnsentBytes = 32 << 10
+
+// limitBacklog limits how much unsent data the kernel buffers for conn. By default
+// it accepts megabytes, so a slow upload would seem to have finished, let the next
+// upload start, and then time out. Errors are ignored, since calls work without the limit.
 func limitBacklog(conn net.Conn) {
 	if secure, ok := conn.(*tls.Conn); ok {
 		conn = secure.NetConn()
@@ -20,7 +22,11 @@ func limitBacklog(conn net.Conn) {
 	if !ok {
 		return
 	}
-	if raw, err := tcp.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_NOTSENT_LOWAT, 32<<10) })
+	raw, err := tcp.SyscallConn()
+	if err != nil {
+		return
 	}
+	_ = raw.Control(func(fd uintptr) {
+		_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_NOTSENT_LOWAT, maxUnsentBytes)
+	})
 }

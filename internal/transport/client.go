@@ -1,13 +1,6 @@
-// Package transport sends authenticated requests, and knows afterwards whether
-// each may have arrived. It sends one again only if that can do no harm. It
-// also keeps the key out of errors, and bounds every wait and every answer.
-//
-// [Client.Do] runs an exchange, which is one or more attempts. Each attempt
-// waits for its turn in a [Queue], and is judged by what it saw on the wire.
 package transport
 
 import (
-	"cmp"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -16,87 +9,102 @@ import (
 	"time"
 )
 
-const defaultMaxRetries = 16
+const (
+	defaultMaxRetries  = 16
+	defaultTimeout     = 2 * time.Minute
+	defaultSlowTimeout = 5 * time.Minute
+)
 
-// Config holds the settings that both services' clients have.
+// Config holds the settings that the Casa and nosso clients have in common. Every field is optional.
 type Config struct {
 	HTTPClient *http.Client
 	Wrappers   []func(http.RoundTripper) http.RoundTripper // the last is outermost
 	Observers  []Observer
-	Logger     *slog.Logger // nil for silence
-	Timeout    *time.Duration
-	MaxRetries *int
+	Logger     *slog.Logger   // nil means no logging
+	Timeout    *time.Duration // how long an attempt may go without progress
+	MaxRetries *int           // how often a call is retried after a 429
 }
 
-// Client sends requests with one key.
+// Client sends requests with one API key. It is safe for concurrent use.
 type Client struct {
 	Key Secret
 
-	http       http.Client
-	custom     bool // the caller gave it a transport
-	observers  []Observer
-	timeout    *time.Duration
-	maxRetries int
-	userAgent  string
-	noExpect   atomic.Bool // the server rejects or ignores Expect: 100-continue
+	http               http.Client
+	hasCustomTransport bool
+	observers          []Observer
+	timeout            *time.Duration
+	maxRetries         int
+	userAgent          string
+
+	// expectUnsupported is set once the server has rejected or ignored "Expect: 100-continue".
+	expectUnsupported atomic.Bool
 }
 
 // New checks config and returns a client. Its errors name the public options.
 func New(key Secret, config Config) (*Client, error) {
-	c := &Client{
-		Key: key, observers: config.Observers, timeout: config.Timeout,
-		maxRetries: *cmp.Or(config.MaxRetries, new(defaultMaxRetries)), userAgent: "casa-go/" + Version(),
+	client := &Client{
+		Key:        key,
+		observers:  config.Observers,
+		timeout:    config.Timeout,
+		maxRetries: defaultMaxRetries,
+		userAgent:  "casa-go/" + Version(),
 	}
-	if c.timeout != nil && *c.timeout <= 0 {
+	if config.Timeout != nil && *config.Timeout <= 0 {
 		return nil, errors.New("WithTimeout needs a duration above zero")
 	}
-	if c.maxRetries < 0 {
+	if config.MaxRetries != nil {
+		client.maxRetries = *config.MaxRetries
+	}
+	if client.maxRetries < 0 {
 		return nil, errors.New("WithMaxRetries needs zero or more")
 	}
 	if config.Logger != nil {
-		// Last, so that its lines have the context of the other observers' spans.
-		c.observers = append(slices.Clip(c.observers), logTo(config.Logger))
+		// The logger goes last, so that its context includes the spans that other observers start.
+		client.observers = append(slices.Clip(client.observers), loggingObserver(config.Logger))
 	}
 
 	if config.HTTPClient != nil {
-		c.http = *config.HTTPClient
+		client.http = *config.HTTPClient
 	}
-	var next http.RoundTripper = defaultTransport{}
-	if c.http.Transport != nil {
-		next, c.custom = asksOnlyOverHTTP1{c.http.Transport}, true
+	var roundTripper http.RoundTripper = defaultTransport{}
+	if client.http.Transport != nil {
+		roundTripper = noExpectOverHTTP2{client.http.Transport}
+		client.hasCustomTransport = true
 	}
 	for _, wrap := range config.Wrappers {
 		if wrap != nil {
-			next = wrap(next)
+			roundTripper = wrap(roundTripper)
 		}
-		if wrap == nil || next == nil {
+		if wrap == nil || roundTripper == nil {
 			return nil, errors.New("WithTransportWrapper needs a function that returns a transport")
 		}
 	}
-	c.http.Transport = keepConnections{next}
-	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return c, nil
+	client.http.Transport = keepConnections{roundTripper}
+	// Following a redirect could repeat a write, or send the key to another address.
+	client.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return client, nil
 }
 
 // CloseIdleConnections closes the idle connections of the shared pools, if the client uses them.
 func (c *Client) CloseIdleConnections() {
-	if !c.custom {
+	if !c.hasCustomTransport {
 		callPool.CloseIdleConnections()
 		bypassPool.CloseIdleConnections()
 		uploadPool.CloseIdleConnections()
 	}
 }
 
-// Timeout returns the configured timeout. The default is longer for a call that a model answers.
+// Timeout returns the configured timeout. The default is longer for a slow call: see [Request.Slow].
 func (c *Client) Timeout(slow bool) time.Duration {
 	switch {
 	case c.timeout != nil:
 		return *c.timeout
 	case slow:
-		return 5 * time.Minute
+		return defaultSlowTimeout
 	}
-	return 2 * time.Minute
+	return defaultTimeout
 }
 
-// keepConnections hides CloseIdleConnections, which retryablehttp calls after every failure.
+// keepConnections hides a transport's CloseIdleConnections method. retryablehttp
+// calls it after every failure, which would close connections that others still want.
 type keepConnections struct{ http.RoundTripper }

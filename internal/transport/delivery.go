@@ -8,65 +8,88 @@ import (
 	"strings"
 )
 
-// delivery reports whether the server may have carried out an attempt that has
-// ended, and whether it met a passing fault after which it can safely go again
-// at once. It seals the body first, so that neither can change afterwards.
-func (a *attempt) delivery(req *Request, code int, err error) (delivered, resend bool) {
-	whole, bodyErr := a.body.seal()
+// verdict is what the evidence shows about a finished attempt.
+type verdict struct {
+	delivered bool // the server may have carried out the request
+	retryNow  bool // the failure was transient, and an immediate retry is safe
+}
+
+// judge gives the verdict on an attempt that ended with a status code or with err.
+//
+// The main evidence is the body: a server cannot carry out a request that it got only
+// part of. judge closes the body first, so that the verdict cannot become wrong later.
+func (a *attempt) judge(req *Request, statusCode int, err error) verdict {
+	bodySent, bodyErr := a.body.finish()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 
-	// A stub has no connection, and can answer without reading the body.
-	answeredWhole := whole || a.conn == nil && !req.HasFiles
 	switch {
 	case a.sends > 1:
-		// A transport retried by itself, and hid how its first send ended.
-		return true, false
+		// The HTTP transport retried by itself, so we never saw how its first request ended.
+		return verdict{delivered: true}
 	case bodyErr != nil:
-		return false, false
-	case code == http.StatusExpectationFailed:
-		return false, a.awaits100.Load()
-	case code != 0:
-		return answeredWhole && !declined(code), false
-	case turnedAway(err):
-		return false, true
-	case a.answering.Load() || !connectionDied(err):
-		return whole, false
-	case req.Body != nil && !whole:
-		// A server may close an old connection at any time, and a new HTTP/2 one if it is restarting.
-		return false, a.reused || multiplexed(a.conn)
+		return verdict{}
+	case statusCode == http.StatusExpectationFailed:
+		// If our Expect header was the cause, the retry goes without it.
+		return verdict{retryNow: a.awaitingContinue.Load()}
+	case statusCode != 0:
+		// A mock transport has no connection, and may respond without reading the body.
+		answeredByMock := a.conn == nil && !req.HasFiles
+		return verdict{delivered: (bodySent || answeredByMock) && !isRejection(statusCode)}
+	case isUnprocessedByHTTP2(err):
+		return verdict{retryNow: true}
+	case !isConnectionLost(err):
+		return verdict{delivered: bodySent}
+	case a.skippedExpect.Load() && !bodySent:
+		// The server may have rejected the upload and closed the connection before we
+		// could read its status. The retry sends Expect, so it will get that status.
+		return verdict{retryNow: true}
+	case a.responseStarted.Load():
+		return verdict{delivered: bodySent}
+	case req.Body != nil && !bodySent:
+		// A server may close an idle connection at any time. It may also close
+		// a new HTTP/2 connection if it is restarting.
+		return verdict{retryNow: a.connReused || isHTTP2(a.conn)}
 	}
-	return whole, a.reused && req.Effect == Harmless
+	return verdict{delivered: bodySent, retryNow: a.connReused && req.Effect == Harmless}
 }
 
-// declined reports whether a status says that the request was not carried
-// out. 302 and 303 are missing because servers also send them after acting.
-func declined(code int) bool {
-	return code/100 == 4 || code == http.StatusMovedPermanently ||
-		code == http.StatusTemporaryRedirect || code == http.StatusPermanentRedirect
+// isRejection reports whether a status says that the request was not carried out.
+// 302 and 303 are not rejections, because servers also send them after acting.
+func isRejection(statusCode int) bool {
+	switch statusCode {
+	case http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return true
+	}
+	return statusCode/100 == 4
 }
 
-// net/http tells only in words that a stream was beyond a GOAWAY's last, or was
-// refused. The whole text must match, because other errors quote the server.
-var unprocessed = regexp.MustCompile(`^http2: Transport(` +
+// unprocessedText matches net/http's errors for an HTTP/2 stream that the server refused,
+// or that came after the last stream of a GOAWAY. net/http exports no type for them.
+// The whole text must match, because other errors quote text that the server chose.
+var unprocessedText = regexp.MustCompile(`^http2: Transport(` +
 	` received GOAWAY from server ErrCode:[A-Z_]+|` +
 	`: cannot retry err \[(http2: Transport received Server's graceful shutdown GOAWAY|` +
 	`stream error: stream ID \d+; REFUSED_STREAM; received from peer)\]` +
 	` after Request\.Body was written; define Request\.GetBody to avoid this error)$`)
 
-// turnedAway reports whether HTTP/2 guarantees that the server did not process the request.
-func turnedAway(err error) bool {
+// isUnprocessedByHTTP2 reports whether HTTP/2 guarantees that the server did not process the request.
+func isUnprocessedByHTTP2(err error) bool {
 	for ; err != nil; err = errors.Unwrap(err) {
-		if unprocessed.MatchString(err.Error()) {
+		if unprocessedText.MatchString(err.Error()) {
 			return true
 		}
 	}
 	return false
 }
 
-// connectionDied is false for a timeout, and for a stream that the server reset on a live connection.
-func connectionDied(err error) bool {
-	if netErr, ok := errors.AsType[net.Error](err); err == nil || ok && netErr.Timeout() {
+// isConnectionLost reports whether err is a failure of the connection. A timeout
+// is not, and neither is an HTTP/2 stream that the server reset on a live connection.
+func isConnectionLost(err error) bool {
+	if err == nil {
+		return false
+	}
+	if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
 		return false
 	}
 	return !strings.Contains(err.Error(), "stream error: ")

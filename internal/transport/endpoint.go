@@ -7,10 +7,10 @@ import (
 	"strings"
 )
 
-// ParseURL reads a URL as it was pasted, and refuses one that would expose the
-// key. Its errors never repeat the input, which may be the key by mistake.
+// ParseURL parses a URL that a person may have pasted, and rejects one that would
+// expose the key. Its errors never repeat the input, which may be the key by mistake.
 func ParseURL(pasted string, key Secret) (*url.URL, error) {
-	text := unpaste(pasted)
+	text := trimPasted(pasted)
 	if text == "" {
 		return nil, errors.New("is empty")
 	}
@@ -20,18 +20,21 @@ func ParseURL(pasted string, key Secret) (*url.URL, error) {
 	if !strings.Contains(text, "://") {
 		text = "https://" + text
 	}
-	u, err := url.Parse(text)
+	parsed, err := url.Parse(text)
 	switch {
-	case err != nil || u.Hostname() == "":
+	case err != nil || parsed.Hostname() == "":
 		return nil, errors.New("is not a URL such as https://example.com")
-	case u.User != nil:
+	case parsed.User != nil:
 		return nil, errors.New("has a user name or password in it")
 	}
-	// net/http keeps only a lower-case localhost away from HTTP_PROXY.
-	u.Host, u.Fragment = strings.ToLower(u.Host), ""
-	loopback := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
-	if u.Scheme != "https" && (u.Scheme != "http" || !loopback) {
+	// net/http bypasses HTTP_PROXY for "localhost" only if it is in lower case.
+	parsed.Host = strings.ToLower(parsed.Host)
+	parsed.Fragment = ""
+
+	isLoopback := parsed.Hostname() == "localhost" || net.ParseIP(parsed.Hostname()).IsLoopback()
+	keyIsSafe := parsed.Scheme == "https" || (parsed.Scheme == "http" && isLoopback)
+	if !keyIsSafe {
 		return nil, errors.New("must use https: plain http would expose the key, and is taken only on loopback")
 	}
-	return u, nil
+	return parsed, nil
 }

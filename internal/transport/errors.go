@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// The kinds of failure that both services share.
+// The kinds of failure that the Casa and nosso clients share. Those packages document them.
 var (
 	ErrInvalid        = errors.New("invalid request")
 	ErrUnauthorized   = errors.New("unauthorized")
@@ -15,7 +15,7 @@ var (
 	ErrRateLimited    = errors.New("rate limited")
 	ErrUnavailable    = errors.New("the service is failing")
 	ErrOutcomeUnknown = errors.New("outcome unknown")
-	ErrAnswerTooLarge = fmt.Errorf("the answer is larger than the limit of %d MiB", maxAnswerBytes>>20)
+	ErrAnswerTooLarge = fmt.Errorf("the answer is larger than the limit of %d MiB", maxResponseBytes>>20)
 )
 
 // ErrStalled matches the client's own timeouts: an attempt that made no progress,
@@ -23,7 +23,9 @@ var (
 // deadline. An error that matches it also matches [context.DeadlineExceeded].
 var ErrStalled = errors.New("the request stalled")
 
-var errClosed = fmt.Errorf("%w: the call was not sent, because the server has asked for a long wait", ErrRateLimited)
+// errLongRetryAfter is the error of calls that fail fast after a Retry-After of more than maxRetryAfter.
+var errLongRetryAfter = fmt.Errorf(
+	"%w: the call was not sent, because the server has asked for a long wait", ErrRateLimited)
 
 // Invalid returns an error that matches [ErrInvalid].
 func Invalid(format string, args ...any) error {
@@ -57,7 +59,7 @@ func tooLateError(wait time.Duration) error {
 	return fmt.Errorf("%w: %w", ErrRateLimited, timeoutError(text))
 }
 
-// ContextError returns why ctx ended, matching both its Err and its Cause.
+// ContextError returns why ctx ended, as an error that matches both ctx.Err() and [context.Cause].
 func ContextError(ctx context.Context) error {
 	err, cause := ctx.Err(), context.Cause(ctx)
 	if errors.Is(cause, err) {

@@ -9,51 +9,90 @@ import (
 	"time"
 )
 
-// askFirst has an upload wait for a 100 Continue, at the cost of a round trip.
-// Without that, an HTTP/1.1 server that rejects it unread, or has just closed
-// the connection, resets it, and nobody can tell what became of it.
-func (a *attempt) askFirst(ctx context.Context, r *http.Request) context.Context {
-	held, release := context.WithCancel(ctx)
+// An upload over HTTP/1.1 sends "Expect: 100-continue", and waits one round trip for
+// the server to ask for the body. Otherwise a server that rejects the upload unread,
+// or has just closed the connection, would reset it. The status would then be lost, and
+// if the whole body had fit in the network's buffers, the outcome would be unknown.
+
+// maxBodyHold is ample time for an early response to reach the exchange, which then closes the body.
+const maxBodyHold = time.Second
+
+// expectContinue adds the Expect header to r, and returns a context that watches for the 100 Continue.
+func (a *attempt) expectContinue(ctx context.Context, r *http.Request) context.Context {
 	r.Header["Expect"] = []string{"100-continue"}
-	// Hold back a body that the server has answered without asking for. net/http would send it
-	// unless the answer says Connection: close, and report the failed write in place of the status.
-	a.body.beforeRead = func() {
-		if a.answering.Load() {
+
+	// If the server responds without asking for the body, hold the body back. net/http would
+	// send it unless the response has "Connection: close", and would then report
+	// the failed write instead of the status.
+	hold, release := context.WithCancel(ctx)
+	a.body.beforeFirstRead = func() {
+		if a.responseStarted.Load() {
 			select {
-			case <-held.Done():
-			case <-time.After(time.Second): // ample for the status to reach the exchange, which closes the body
+			case <-hold.Done():
+			case <-time.After(maxBodyHold):
 			}
 		}
 	}
 	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		WroteHeaderField: func(name string, _ []string) {
-			if strings.EqualFold(name, "Expect") && !a.dumping.Load() {
-				a.awaits100.Store(true)
+			if strings.EqualFold(name, "Expect") && !a.onFakeConn.Load() {
+				a.awaitingContinue.Store(true)
 			}
 		},
-		// Not Got100Continue, which a transport without ExpectContinueTimeout never calls.
+		// Got100Continue would not do, since a transport without ExpectContinueTimeout never calls it.
 		Got1xxResponse: func(int, textproto.MIMEHeader) error {
-			a.awaits100.Store(false)
+			a.awaitingContinue.Store(false)
 			release()
 			return nil
 		},
 	})
 }
 
-// asksOnlyOverHTTP1 drops Expect from a request that gets an HTTP/2 connection,
-// which loses no early status, and on which some servers never send the 100.
-type asksOnlyOverHTTP1 struct{ next http.RoundTripper }
+// noExpectOverHTTP2 drops the Expect header from a request that gets an HTTP/2 connection.
+// HTTP/2 never loses an early status, and some servers never send a 100 Continue over it.
+type noExpectOverHTTP2 struct{ next http.RoundTripper }
 
-func (t asksOnlyOverHTTP1) RoundTrip(r *http.Request) (*http.Response, error) {
-	// Only net/http itself is known not to read the header while it gets a connection.
-	if _, plain := t.next.(*http.Transport); !plain || r.Header["Expect"] == nil {
+func (t noExpectOverHTTP2) RoundTrip(r *http.Request) (*http.Response, error) {
+	base, ok := t.next.(*http.Transport)
+	if !ok {
 		return t.next.RoundTrip(r)
 	}
-	var own *http.Request
-	own = r.Clone(httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) {
-		if own.Header["Expect"] != nil && multiplexed(info.Conn) {
-			delete(own.Header, "Expect")
+	return sendDroppingExpect(base, r, func(info httptrace.GotConnInfo) bool { return isHTTP2(info.Conn) })
+}
+
+// firstAttemptKey is the context key of an upload's *attempt. A retry does not have it.
+type firstAttemptKey struct{}
+
+// skipExpectOnNewConn sends a large upload, and saves the round trip of Expect if this is
+// its first attempt and the connection is new. The server has not closed such a connection
+// for being idle, and the body is too large for the buffers. So if the server does reset
+// it, the upload is known to be incomplete, and [attempt.judge] has it retried with Expect.
+func skipExpectOnNewConn(base *http.Transport, r *http.Request) (*http.Response, error) {
+	first, ok := r.Context().Value(firstAttemptKey{}).(*attempt)
+	if !ok {
+		return base.RoundTrip(r)
+	}
+	return sendDroppingExpect(base, r, func(info httptrace.GotConnInfo) bool {
+		first.skippedExpect.Store(!info.Reused)
+		return !info.Reused
+	})
+}
+
+// sendDroppingExpect sends a copy of r, without its Expect header if drop says so once the
+// connection is known. It takes only an *http.Transport, because another RoundTripper
+// might be reading the header at that moment.
+func sendDroppingExpect(
+	base *http.Transport, r *http.Request, drop func(httptrace.GotConnInfo) bool,
+) (*http.Response, error) {
+	if r.Header["Expect"] == nil {
+		return base.RoundTrip(r)
+	}
+	var clone *http.Request
+	trace := &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) {
+		if clone.Header["Expect"] != nil && drop(info) {
+			delete(clone.Header, "Expect")
 		}
-	}}))
-	return t.next.RoundTrip(own)
+	}}
+	clone = r.Clone(httptrace.WithClientTrace(r.Context(), trace))
+	return base.RoundTrip(clone)
 }

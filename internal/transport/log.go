@@ -5,28 +5,37 @@ import (
 	"log/slog"
 )
 
-// logTo returns the observer behind WithLogger.
-func logTo(logger *slog.Logger) Observer {
-	log := func(ctx context.Context, level slog.Level, msg string, e CallEvent, more ...slog.Attr) {
-		logger.LogAttrs(ctx, level, msg, append([]slog.Attr{
-			slog.String("tool", e.Tool), slog.String("correlation_id", e.CorrelationID),
-			slog.Int("status", e.StatusCode), slog.Int("attempts", e.Attempts),
-		}, more...)...)
-	}
+// loggingObserver returns the observer that implements the WithLogger option.
+func loggingObserver(logger *slog.Logger) Observer {
 	return Observer{
-		RateLimited: func(ctx context.Context, e CallEvent) {
-			log(ctx, slog.LevelWarn, "rate limited", e, slog.Duration("wait", e.RetryAfter))
+		RateLimited: func(ctx context.Context, event CallEvent) {
+			attrs := append(commonAttrs(event), slog.Duration("wait", event.RetryAfter))
+			logger.LogAttrs(ctx, slog.LevelWarn, "rate limited", attrs...)
 		},
-		End: func(ctx context.Context, e CallEvent) {
+		End: func(ctx context.Context, event CallEvent) {
 			level := slog.LevelInfo
-			attrs := []slog.Attr{slog.String("outcome", string(e.Outcome)), slog.Duration("duration", e.Duration), slog.Duration("waited", e.Waited)}
-			if e.ErrorKind != "" {
-				level, attrs = slog.LevelWarn, append(attrs, slog.String("error_kind", e.ErrorKind))
+			attrs := append(commonAttrs(event),
+				slog.String("outcome", string(event.Outcome)),
+				slog.Duration("duration", event.Duration),
+				slog.Duration("waited", event.Waited),
+			)
+			if event.ErrorKind != "" {
+				level = slog.LevelWarn
+				attrs = append(attrs, slog.String("error_kind", event.ErrorKind))
 			}
-			if e.Replayed {
+			if event.Replayed {
 				attrs = append(attrs, slog.Bool("replayed", true))
 			}
-			log(ctx, level, "call ended", e, attrs...)
+			logger.LogAttrs(ctx, level, "call ended", attrs...)
 		},
+	}
+}
+
+func commonAttrs(event CallEvent) []slog.Attr {
+	return []slog.Attr{
+		slog.String("tool", event.Tool),
+		slog.String("correlation_id", event.CorrelationID),
+		slog.Int("status", event.StatusCode),
+		slog.Int("attempts", event.Attempts),
 	}
 }

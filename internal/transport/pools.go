@@ -10,39 +10,51 @@ import (
 	"time"
 )
 
+// A request whose body exceeds these sizes is an upload, or a large upload.
 const (
-	uploadAbove      = 64 << 10 // a larger body is an upload
-	largeUploadAbove = 256 << 10
+	uploadThreshold      = 64 << 10
+	largeUploadThreshold = 256 << 10
 )
 
-// Every client of the process shares these connections.
+// All clients in the process share these connection pools.
 var (
-	// Small uploads use the calls' connection, since a new one would double their time.
-	callPool     = newPool(true)
-	smallUploads atomic.Int32 // on callPool now
-	// Meanwhile other calls use this one, so that they never wait behind an upload's bytes.
-	bypassPool = newPool(true)
-	// A large upload has an HTTP/1.1 connection to itself. A small HTTP/2 window would cap its speed.
-	uploadPool = newPool(false)
+	// callPool carries ordinary calls. It carries small uploads too, since opening
+	// another connection would double their time.
+	callPool = newPool(withHTTP2)
+	// bypassPool carries ordinary calls while callPool has a small upload, so that
+	// they never wait behind its bytes.
+	bypassPool = newPool(withHTTP2)
+	// uploadPool gives each large upload an HTTP/1.1 connection to itself. Over HTTP/2,
+	// a server with a small flow-control window would limit its speed.
+	uploadPool = newPool(onlyHTTP1)
+
+	smallUploadsInFlight atomic.Int32
 )
 
-// readLimit is the most that a transport gets of a body in one read. HTTP/2 would
-// take 512 KiB, and a slow upload would look finished. Small uploads divide the
-// limit, because a new one waits behind a read of each, and could time out.
-func readLimit(length int64) int {
-	if length > largeUploadAbove {
-		return 32 << 10
+// The arguments of newPool.
+const (
+	withHTTP2 = true
+	onlyHTTP1 = false
+)
+
+// maxReadSize returns the most bytes that the HTTP transport gets in one read of a body.
+//
+// HTTP/2 would read 512 KiB at a time, and a slow upload would then seem to have finished.
+// Small uploads share the limit, because they share a connection: a new one waits behind
+// one read of each of the others, and could time out.
+func maxReadSize(bodyLength int64) int {
+	const limit, maxShares = 32 << 10, 64
+	if bodyLength > largeUploadThreshold {
+		return limit
 	}
-	return 32 << 10 / int(min(max(smallUploads.Load(), 1), 64))
+	shares := min(max(smallUploadsInFlight.Load(), 1), maxShares)
+	return limit / int(shares)
 }
 
-// stockTransport is nil if http.DefaultTransport was wrapped even before this package started.
-var stockTransport, _ = http.DefaultTransport.(*http.Transport)
-
-func newPool(http2 bool) *http.Transport {
+func newPool(allowHTTP2 bool) *http.Transport {
 	protocols := new(http.Protocols)
 	protocols.SetHTTP1(true)
-	protocols.SetHTTP2(http2)
+	protocols.SetHTTP2(allowHTTP2)
 	return &http.Transport{
 		Protocols:              protocols,
 		Proxy:                  http.ProxyFromEnvironment,
@@ -51,14 +63,16 @@ func newPool(http2 bool) *http.Transport {
 		TLSHandshakeTimeout:    30 * time.Second,
 		ExpectContinueTimeout:  time.Second,
 		MaxIdleConnsPerHost:    64,
-		// A minute's wait for quota would end just as a server drops the idle connection.
+		// Servers often close a connection that has been idle for a minute, which is
+		// also how long a call may wait for quota. Closing it first avoids that race.
 		IdleConnTimeout: 30 * time.Second,
-		// Without pings, every later call would join a dead HTTP/2 connection.
+		// Without pings, a dead HTTP/2 connection would stay in the pool and stall every later call.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: 45 * time.Second, PingTimeout: time.Minute},
 	}
 }
 
-// explainProxyStatus reports a tunnel that a proxy would not open. net/http would give only the status's name.
+// explainProxyStatus makes the error for a proxy that refuses to open a tunnel.
+// net/http's own error would give only the name of the status.
 func explainProxyStatus(_ context.Context, _ *url.URL, _ *http.Request, resp *http.Response) error {
 	if resp.StatusCode == http.StatusOK {
 		return nil
@@ -66,22 +80,27 @@ func explainProxyStatus(_ context.Context, _ *url.URL, _ *http.Request, resp *ht
 	return errors.New("the proxy did not connect: " + Describe(resp.StatusCode, "", 0))
 }
 
-// defaultTransport sends through the shared pools, unless the program has
-// replaced http.DefaultTransport, as mocks do after a client has been made.
+// originalDefault is http.DefaultTransport as the program started. It is nil
+// if another package had already wrapped it.
+var originalDefault, _ = http.DefaultTransport.(*http.Transport)
+
+// defaultTransport picks a shared pool for each request. If the program has replaced
+// http.DefaultTransport, as mocking libraries do at any time, it uses the replacement.
 type defaultTransport struct{}
 
 func (defaultTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	current := http.DefaultTransport
+	isReplaced := current != nil && current != http.RoundTripper(originalDefault)
 	switch {
-	case current != nil && current != http.RoundTripper(stockTransport):
-		return asksOnlyOverHTTP1{current}.RoundTrip(r)
-	case r.ContentLength > largeUploadAbove:
-		return uploadPool.RoundTrip(r)
-	case r.ContentLength > uploadAbove:
-		smallUploads.Add(1)
-		defer smallUploads.Add(-1)
-	case smallUploads.Load() > 0:
+	case isReplaced:
+		return noExpectOverHTTP2{current}.RoundTrip(r)
+	case r.ContentLength > largeUploadThreshold:
+		return skipExpectOnNewConn(uploadPool, r)
+	case r.ContentLength > uploadThreshold:
+		smallUploadsInFlight.Add(1)
+		defer smallUploadsInFlight.Add(-1)
+	case smallUploadsInFlight.Load() > 0:
 		return bypassPool.RoundTrip(r)
 	}
-	return asksOnlyOverHTTP1{callPool}.RoundTrip(r)
+	return noExpectOverHTTP2{callPool}.RoundTrip(r)
 }

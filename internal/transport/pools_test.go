@@ -7,7 +7,9 @@ import (
 	"net/http/httptest"
 	"net/http/httptrace"
 	"net/url"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -18,21 +20,24 @@ import (
 	"github.com/casa-sdk/casa-go/internal/localserver"
 )
 
-// These tests reach inside, because no option makes the shared pools trust a test's certificate or dial a pipe.
+// These tests are inside the package, because no option makes the shared pools
+// trust a test's certificate or dial an in-memory server.
 
+// freshPools replaces the shared pools for one test, and returns a client that uses them.
 func freshPools(t *testing.T, adjust func(*http.Transport)) *Client {
-	for pool, http2 := range map[**http.Transport]bool{&callPool: true, &bypassPool: true, &uploadPool: false} {
-		shared, fresh := *pool, newPool(http2)
+	pools := map[**http.Transport]bool{&callPool: withHTTP2, &bypassPool: withHTTP2, &uploadPool: onlyHTTP1}
+	for pool, allowHTTP2 := range pools {
+		shared, fresh := *pool, newPool(allowHTTP2)
 		adjust(fresh)
 		*pool = fresh
 		t.Cleanup(func() { *pool = shared })
 	}
 	key, err := ParseSecret("a-key-for-this-test")
 	require.NoError(t, err)
-	c, err := New(key, Config{})
+	client, err := New(key, Config{})
 	require.NoError(t, err)
-	t.Cleanup(c.CloseIdleConnections)
-	return c
+	t.Cleanup(client.CloseIdleConnections)
+	return client
 }
 
 func echo(w http.ResponseWriter, r *http.Request) {
@@ -40,17 +45,47 @@ func echo(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(body)
 }
 
-// send has that many bytes echoed, and returns the protocol and whether the connection was reused.
-func send(t *testing.T, c *Client, to string, size int) (proto int, reused bool) {
-	u, err := url.Parse(to)
+// newWrite returns a write whose body has that many bytes.
+func newWrite(t *testing.T, address string, size int) *Request {
+	target, err := url.Parse(address)
 	require.NoError(t, err)
-	req, body := &Request{Method: http.MethodPost, URL: u, Queues: []*Queue{{}}}, bytes.Repeat([]byte("a"), size)
-	req.SetBody(body)
-	trace := &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { reused = info.Reused }}
-	outcome := c.Do(httptrace.WithClientTrace(t.Context(), trace), req)
+	req := &Request{
+		Method: http.MethodPost, URL: target, Queues: []*Queue{{}},
+		StatusError: func(status Status) error { return Kind(status.Code) },
+	}
+	req.SetBody(bytes.Repeat([]byte("a"), size))
+	return req
+}
+
+// route is how a request travelled.
+type route struct {
+	httpVersion int
+	reusedConn  bool
+	sentExpect  bool
+}
+
+// send sends that many bytes to an echo server.
+func send(t *testing.T, client *Client, address string, size int) route {
+	var reused, sentExpect atomic.Bool
+	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{
+		GotConn: func(info httptrace.GotConnInfo) { reused.Store(info.Reused) },
+		WroteHeaderField: func(name string, _ []string) {
+			sentExpect.CompareAndSwap(false, strings.EqualFold(name, "Expect"))
+		},
+	})
+	outcome := client.Do(ctx, newWrite(t, address, size))
 	require.NoError(t, outcome.Err)
-	require.Equal(t, body, outcome.Body)
-	return outcome.Response.ProtoMajor, reused
+	require.Len(t, outcome.Body, size)
+	return route{outcome.Response.ProtoMajor, reused.Load(), sentExpect.Load()}
+}
+
+// inMemory starts an HTTP/1.1 server for virtual time, and returns its URL and a client whose pools dial it.
+func inMemory(t *testing.T, handler http.HandlerFunc) (string, *Client) {
+	srv := localserver.Start(handler, true)
+	t.Cleanup(srv.Close)
+	return srv.URL, freshPools(t, func(pool *http.Transport) {
+		pool.DialContext = srv.Client.Transport.(*http.Transport).DialContext
+	})
 }
 
 // overTLS starts a server that offers HTTP/2, and returns its URL and a client whose pools trust it.
@@ -64,40 +99,78 @@ func overTLS(t *testing.T, handler http.HandlerFunc) (string, *Client) {
 	})
 }
 
-func TestOnlyLargeUploadsLeaveHTTP2AndAskFirst(t *testing.T) {
-	to, c := overTLS(t, func(w http.ResponseWriter, r *http.Request) {
-		assert.Equal(t, r.ProtoMajor == 1, r.Header.Get("Expect") != "", r.ContentLength)
-		echo(w, r)
+func TestOnlyLargeUploadsLeaveHTTP2(t *testing.T) {
+	address, client := overTLS(t, echo)
+	assert.Equal(t, route{httpVersion: 2}, send(t, client, address, 1))
+	assert.Equal(t, route{httpVersion: 2, reusedConn: true}, send(t, client, address, uploadThreshold+1))
+	assert.Equal(t, route{httpVersion: 2, reusedConn: true}, send(t, client, address, largeUploadThreshold))
+	assert.Equal(t, route{httpVersion: 1}, send(t, client, address, largeUploadThreshold+1))
+}
+
+func TestOnlyALargeUploadOnANewConnectionSkipsExpect(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		address, client := inMemory(t, echo)
+		assert.Equal(t, route{httpVersion: 1, sentExpect: true}, send(t, client, address, largeUploadThreshold))
+		assert.Equal(t, route{httpVersion: 1}, send(t, client, address, largeUploadThreshold+1))
+		assert.Equal(t,
+			route{httpVersion: 1, reusedConn: true, sentExpect: true}, send(t, client, address, largeUploadThreshold+1))
 	})
-	for _, tc := range []struct {
-		size, proto int
-		reused      bool
-	}{{1, 2, false}, {uploadAbove + 1, 2, true}, {largeUploadAbove, 2, true}, {largeUploadAbove + 1, 1, false}} {
-		proto, reused := send(t, c, to, tc.size)
-		assert.Equal(t, tc.proto, proto, tc.size)
-		assert.Equal(t, tc.reused, reused, tc.size)
+}
+
+func hangUp(w http.ResponseWriter) {
+	if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+		_ = conn.Close()
 	}
 }
 
+func TestUploadCutOffWithoutExpectIsRetriedWithItForTheStatus(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		address, client := inMemory(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Expect") == "" {
+				hangUp(w)
+				return
+			}
+			w.WriteHeader(http.StatusUnauthorized)
+		})
+		outcome := client.Do(t.Context(), newWrite(t, address, 1<<20))
+		require.ErrorIs(t, outcome.Err, ErrUnauthorized)
+		assert.Equal(t, 2, outcome.Attempts)
+		assert.False(t, outcome.Delivered)
+	})
+}
+
+func TestUploadWithoutExpectIsNotRetriedOnceItIsComplete(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		address, client := inMemory(t, func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			hangUp(w)
+		})
+		outcome := client.Do(t.Context(), newWrite(t, address, 1<<20))
+		require.Error(t, outcome.Err)
+		assert.Equal(t, 1, outcome.Attempts)
+		assert.True(t, outcome.Delivered)
+	})
+}
+
 func TestCallAvoidsTheConnectionOfASmallUpload(t *testing.T) {
-	from, resume := make(chan string, 1), make(chan struct{})
-	to, c := overTLS(t, func(w http.ResponseWriter, r *http.Request) {
-		from <- r.RemoteAddr
-		if r.ContentLength > uploadAbove {
+	clientAddrs, resume := make(chan string, 1), make(chan struct{})
+	address, client := overTLS(t, func(w http.ResponseWriter, r *http.Request) {
+		clientAddrs <- r.RemoteAddr
+		if r.ContentLength > uploadThreshold {
 			<-resume
 		}
 		echo(w, r)
 	})
 	var upload sync.WaitGroup
-	upload.Go(func() { send(t, c, to, uploadAbove+1) })
-	uploadsConnection := <-from
-	send(t, c, to, 1)
-	assert.NotEqual(t, uploadsConnection, <-from)
+	upload.Go(func() { send(t, client, address, uploadThreshold+1) })
+	uploadsConnection := <-clientAddrs
+	send(t, client, address, 1)
+	assert.NotEqual(t, uploadsConnection, <-clientAddrs)
 
 	close(resume)
 	upload.Wait()
-	send(t, c, to, 1)
-	assert.Equal(t, uploadsConnection, <-from)
+	send(t, client, address, 1)
+	assert.Equal(t, uploadsConnection, <-clientAddrs)
 }
 
 func TestProxyThatWantsCredentialsIsExplainedOverHTTPS(t *testing.T) {
@@ -107,12 +180,11 @@ func TestProxyThatWantsCredentialsIsExplainedOverHTTPS(t *testing.T) {
 	}))
 	defer proxy.Close()
 	via := &url.URL{Scheme: "http", Host: proxy.Listener.Addr().String(), User: url.UserPassword("ana", "wrong-password")}
-	c := freshPools(t, func(pool *http.Transport) { pool.Proxy = http.ProxyURL(via) })
-	for _, size := range []int{1, largeUploadAbove + 1} {
-		req := &Request{Method: http.MethodPost, URL: &url.URL{Scheme: "https", Host: via.Host}, Queues: []*Queue{{}}}
-		req.SetBody(make([]byte, size))
-		outcome := c.Do(t.Context(), req)
-		require.ErrorContains(t, outcome.Err, "HTTP 407 Proxy Authentication Required: a proxy on the way wants credentials, so check HTTPS_PROXY")
+	client := freshPools(t, func(pool *http.Transport) { pool.Proxy = http.ProxyURL(via) })
+	for _, size := range []int{1, largeUploadThreshold + 1} {
+		outcome := client.Do(t.Context(), newWrite(t, "https://"+via.Host, size))
+		require.ErrorContains(t, outcome.Err,
+			"HTTP 407 Proxy Authentication Required: a proxy on the way wants credentials, so check HTTPS_PROXY")
 		assert.NotContains(t, outcome.Err.Error(), "wrong-password")
 		assert.False(t, outcome.Delivered)
 	}
@@ -120,14 +192,11 @@ func TestProxyThatWantsCredentialsIsExplainedOverHTTPS(t *testing.T) {
 
 func TestIdleConnectionIsDroppedBeforeAMinutesWaitEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		srv := localserver.Start(http.HandlerFunc(echo), true)
-		defer srv.Close()
-		c := freshPools(t, func(pool *http.Transport) { pool.DialContext = srv.Client.Transport.(*http.Transport).DialContext })
-		send(t, c, srv.URL, 1)
+		address, client := inMemory(t, echo)
+		send(t, client, address, 1)
 		for idle, want := range map[time.Duration]bool{29 * time.Second: true, 31 * time.Second: false} {
 			time.Sleep(idle)
-			_, reused := send(t, c, srv.URL, 1)
-			assert.Equal(t, want, reused, idle)
+			assert.Equal(t, want, send(t, client, address, 1).reusedConn, idle)
 		}
 	})
 }

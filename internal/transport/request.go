@@ -6,10 +6,9 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"time"
 )
 
-// Effect is what a request does on the server, which decides when it may be sent again.
+// Effect is what a request does on the server, which decides when it may be retried.
 type Effect int
 
 const (
@@ -27,37 +26,50 @@ type Request struct {
 	URL    *url.URL
 	Header http.Header
 
-	Body     func() (io.ReadCloser, error) // opened afresh for each attempt; nil for none
-	Length   int64
+	// Body opens the body, once for each attempt. It is nil if there is no body.
+	Body func() (io.ReadCloser, error)
+	// Length is the exact size of the body in bytes.
+	Length int64
+	// Progress, if set, is called as the HTTP transport reads the body.
 	Progress func(sent, total int64)
-	HasFiles bool // so a mock's answer counts only if it has read the body
+	// HasFiles says that the body includes files. A mock transport must then read
+	// the whole body, or its response does not count as a delivery.
+	HasFiles bool
 
-	Effect      Effect
-	Slow        bool // a model answers it, so the default timeout is longer
-	TakesStream bool // an event stream is handed over unread
+	Effect Effect
+	// Slow selects a longer default timeout, for a request that the server passes to an AI model.
+	Slow bool
+	// TakesStream says that the caller wants an event stream returned unread.
+	TakesStream bool
 
-	// Queues are passed in order before each attempt. A 429 pauses only the first.
+	// Queues are the queues that each attempt must pass, in order. There must be
+	// at least one. A 429 pauses only the first.
 	Queues   []*Queue
 	Priority Priority
-	// SkipPacing puts the call first, where it waits only for a 429's pause.
+	// SkipPacing puts the call at the front of its queues, where only the pause after a 429 delays it.
 	SkipPacing bool
-	// AttemptContext, if set, governs the attempts. The context given to Do then ends only the waits.
+	// AttemptContext, if set, is the context of the HTTP requests. The context
+	// given to Do then cancels only the waits in the queues.
 	AttemptContext context.Context
-	// LateAnswerCounts has the queue keep no margin before the deadline for this write's answer.
+	// LateAnswerCounts says that the response is still used if it arrives after the
+	// context's deadline. A queue may then start this write just before that deadline.
 	LateAnswerCounts bool
 
-	// BeforeSend runs when an attempt has its turn. Its error ends the call, at no cost to the quota.
+	// BeforeSend, if set, runs when an attempt gets its turn. If it returns an
+	// error, the call ends without sending the attempt or using any quota.
 	BeforeSend func() error
-	// BeforeLastByte runs in each attempt just before the HTTP transport gets the
-	// last bytes of the body. Its error keeps them back and ends the call, undelivered.
-	// It runs on the transport's goroutine with no lock held, so it can outlast an
-	// attempt that ends early. Those bytes are then never sent.
+	// BeforeLastByte, if set, runs in each attempt just before the HTTP transport gets
+	// the last bytes of the body. If it returns an error, those bytes are not sent and
+	// the call ends undelivered.
+	//
+	// It runs on the HTTP transport's goroutine with no lock held, so it may still be
+	// running after the attempt has ended. The last bytes are then never sent.
 	BeforeLastByte func() error
-	// NotSent runs when an attempt is known not to have happened, before the call waits again.
+	// NotSent, if set, runs before each retry. A write is retried only if its last attempt was not delivered.
 	NotSent func()
-	// RateLimited runs after each 429.
+	// RateLimited, if set, runs after each 429.
 	RateLimited func(Report)
-	// StatusError makes the public error for a status.
+	// StatusError makes the public error for a response whose status is not 2xx.
 	StatusError func(Status) error
 }
 
@@ -66,26 +78,3 @@ func (r *Request) SetBody(data []byte) {
 	r.Length = int64(len(data))
 	r.Body = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
 }
-
-// Outcome is how a request ended.
-type Outcome struct {
-	Report
-	// Delivered is whether the server may have carried the request out.
-	Delivered bool
-	// Response is a 2xx answer whose body is an event stream, which the caller
-	// must close, or has been read into Body.
-	Response *http.Response
-	Body     []byte // without the key; after an error, as much as came
-	Err      error
-}
-
-// Report counts what a call took.
-type Report struct {
-	StatusCode int // of the latest attempt
-	Attempts   int
-	Waited     time.Duration
-	RetryAfter time.Duration // the wait that the rate limit still asks for
-}
-
-// IsStream reports whether the response's body is still to be read and closed.
-func (o *Outcome) IsStream() bool { return o.Response != nil && o.Response.Body != http.NoBody }

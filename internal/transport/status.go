@@ -3,8 +3,6 @@ package transport
 import (
 	"cmp"
 	"encoding/json"
-	"math"
-	"math/rand/v2"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -13,15 +11,11 @@ import (
 )
 
 const (
-	maxErrorBody = 64 << 10
-	maxExcerpt   = 300
-
-	// A longer Retry-After is more likely a fault than a limit, and is not waited for.
-	maxWait = 5 * time.Minute
-	minWait = 500 * time.Millisecond
+	maxErrorBodyBytes = 64 << 10
+	maxExcerptRunes   = 300
 )
 
-// Status is an answer that is an error, with the key taken out.
+// Status is an error response, with the key redacted.
 type Status struct {
 	Code       int
 	Message    string
@@ -30,34 +24,43 @@ type Status struct {
 	Body       []byte
 }
 
-var description = regexp.MustCompile(`\berror_description="([^"]*)"`)
+var oauthDescription = regexp.MustCompile(`\berror_description="([^"]*)"`)
 
-// Status describes resp, whose body has been read.
+// Status describes the error response resp, whose body has been read into body.
 func (s Secret) Status(resp *http.Response, body []byte) Status {
 	body = s.Bytes(body)
-	body = body[:min(len(body), maxErrorBody)]
+	body = body[:min(len(body), maxErrorBodyBytes)]
 
-	// OAuth has only a code in error, and its words in error_description, which may also be in a header.
+	// Casa puts its message in "error". OAuth servers put a code there, and the message
+	// in "error_description", either in the body or in the WWW-Authenticate header.
 	var fields struct {
 		Error       string
 		Description string `json:"error_description"`
 	}
-	_ = json.Unmarshal(body, &fields) // a proxy's page is an error all the same
-	if challenge := description.FindStringSubmatch(resp.Header.Get("WWW-Authenticate")); challenge != nil {
+	_ = json.Unmarshal(body, &fields) // a body that is not JSON, such as a proxy's page, is itself the message
+	if challenge := oauthDescription.FindStringSubmatch(resp.Header.Get("WWW-Authenticate")); challenge != nil {
 		fields.Description = cmp.Or(fields.Description, challenge[1])
 	}
 	message := cmp.Or(fields.Error, fields.Description, string(body))
 	if fields.Error != "" && fields.Description != "" {
 		message += ": " + fields.Description
 	}
-	return Status{resp.StatusCode, Excerpt(s.Text(message)), retryAfter(resp.Header), s.header(resp.Header), body}
+	return Status{
+		Code:       resp.StatusCode,
+		Message:    Excerpt(s.Text(message)),
+		RetryAfter: parseRetryAfter(resp.Header),
+		Header:     s.header(resp.Header),
+		Body:       body,
+	}
 }
 
 // Excerpt shortens a server's text to one line for an error message.
 func Excerpt(text string) string {
-	runes := []rune(strings.Join(strings.Fields(text[:min(len(text), 16*maxExcerpt)]), " "))
-	if len(runes) > maxExcerpt {
-		return string(runes[:maxExcerpt]) + "…"
+	// The text may be megabytes long. This much is ample, even if most of it is white space.
+	text = text[:min(len(text), 16*maxExcerptRunes)]
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > maxExcerptRunes {
+		return string(runes[:maxExcerptRunes]) + "…"
 	}
 	return string(runes)
 }
@@ -69,7 +72,7 @@ var statusKinds = map[int]error{
 	http.StatusTooManyRequests: ErrRateLimited,
 }
 
-// Kind returns the sentinel that a status code matches, or nil.
+// Kind returns the sentinel error that a status code matches, or nil.
 func Kind(code int) error { return statusKinds[code] }
 
 // Describe returns the start of an error message for a status.
@@ -89,36 +92,4 @@ func Describe(code int, message string, retryAfter time.Duration) string {
 		text += ": redirects are not followed, so give the client the final URL"
 	}
 	return text
-}
-
-var decimal = regexp.MustCompile(`^\d+(\.\d+)?$`)
-
-// retryAfter returns zero if the header is missing or unusable.
-func retryAfter(h http.Header) time.Duration {
-	value := strings.TrimSpace(h.Get("Retry-After"))
-	if decimal.MatchString(value) {
-		wait, err := time.ParseDuration(value + "s")
-		if err != nil {
-			return math.MaxInt64
-		}
-		return wait
-	}
-	until, err := http.ParseTime(value)
-	if err != nil {
-		return 0
-	}
-	now, err := http.ParseTime(h.Get("Date"))
-	if err != nil {
-		now = time.Now()
-	}
-	return max(until.Sub(now), 0)
-}
-
-// backoff returns how long to hold off after a call's nth 429.
-func backoff(retryAfter time.Duration, n int) time.Duration {
-	if retryAfter > 0 {
-		return max(retryAfter, minWait)
-	}
-	half := minWait << min(n-1, 5)
-	return half + rand.N(half)
 }

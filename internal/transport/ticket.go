@@ -1,93 +1,132 @@
 package transport
 
 import (
-	"cmp"
 	"context"
-	"slices"
+	"sync/atomic"
 	"time"
 )
 
-// A write that has waited starts only if it has about this long left for its answer.
-const answerMargin = 5 * time.Second
+// A write that is cancelled in flight has an unknown outcome. So one that has had to wait
+// starts only if about this long remains before its deadline.
+const responseMargin = 5 * time.Second
+
+// arrivals numbers the calls, so that two calls have the same order in every queue.
+var arrivals atomic.Uint64
 
 // ticket is one call's place in one queue, which it keeps across retries.
-// The queue's lock guards it.
 type ticket struct {
-	q        *Queue
-	priority Priority
-	arrival  uint64
-	lanes    int // that it needs; zero unless it is an upload
-	deadline time.Time
-	// timeGiven is from the call's beginning to its deadline. It is zero if the call needs no margin for its answer.
-	timeGiven time.Duration
+	queue       *Queue
+	priority    Priority
+	arrival     uint64
+	uploadSlots int       // how many an attempt needs; zero unless it is an upload
+	deadline    time.Time // zero if the call has none
+	// timeBudget is the time from the call's beginning to its deadline.
+	// It is zero if the call needs no margin for its response.
+	timeBudget time.Duration
 
-	woken     chan struct{} // nil until the call has had to sleep
-	started   time.Time     // zero unless an attempt is in flight
-	lanesHeld int
+	// The queue's lock guards these fields.
+	woken           chan struct{} // nil until the call has had to sleep
+	started         time.Time     // zero unless an attempt is in flight
+	uploadSlotsHeld int
 }
 
-// lastStart is the latest time at which the call, having waited, can still get its answer.
-func (t *ticket) lastStart() time.Time {
-	margin := max(min(answerMargin, t.timeGiven/2), 2*t.q.answerTime)
-	// The call may always wait a tenth of its time, or one slow answer would fail all that follow.
-	return t.deadline.Add(-min(margin, t.timeGiven-t.timeGiven/10))
+// newTickets returns a ticket for each of req's queues.
+func newTickets(ctx context.Context, req *Request) []ticket {
+	template := ticket{priority: req.Priority, arrival: arrivals.Add(1)}
+	template.deadline, _ = ctx.Deadline()
+	needsMargin := req.Effect == Writes && !req.LateAnswerCounts && !req.SkipPacing
+	if needsMargin && template.hasDeadline() {
+		template.timeBudget = time.Until(template.deadline)
+	}
+	if req.SkipPacing {
+		template.priority = unpaced
+	}
+
+	tickets := make([]ticket, len(req.Queues))
+	for i, queue := range req.Queues {
+		tickets[i] = template
+		tickets[i].queue = queue
+	}
+	tickets[len(tickets)-1].uploadSlots = uploadSlotsFor(req)
+	return tickets
 }
 
-func (t *ticket) tooLate(start time.Time) bool {
-	return !t.deadline.IsZero() && !start.Before(t.lastStart())
+func uploadSlotsFor(req *Request) int {
+	switch {
+	case req.SkipPacing || req.Length <= uploadThreshold:
+		return 0
+	case req.Length <= largeUploadThreshold:
+		return smallUploadSlots
+	}
+	return largeUploadSlots
 }
 
-// wait blocks until the call may start. With an error it returns the least wait that remained.
-func (t *ticket) wait(ctx context.Context) (time.Duration, error) {
-	q := t.q
-	q.mu.Lock()
-	defer q.unlock()
-	i, _ := slices.BinarySearchFunc(q.waiting, t, inOrder)
-	q.waiting = slices.Insert(q.waiting, i, t)
-	defer func() {
-		i := slices.Index(q.waiting, t)
-		q.waiting = slices.Delete(q.waiting, i, i+1)
-	}()
+func (t *ticket) isUpload() bool    { return t.uploadSlots > 0 }
+func (t *ticket) hasDeadline() bool { return !t.deadline.IsZero() }
 
-	for slept := false; ; slept = true {
+// startDeadline returns the time before which a call that has waited must start, to get its response in time.
+func (t *ticket) startDeadline() time.Time {
+	margin := min(responseMargin, t.timeBudget/2)
+	margin = max(margin, 2*t.queue.responseTime)
+	// A call may always wait a tenth of its budget. Otherwise one slow response would fail all later calls.
+	margin = min(margin, t.timeBudget-t.timeBudget/10)
+	return t.deadline.Add(-margin)
+}
+
+// waitForTurn blocks until the call may start an attempt. If it gives up, it also
+// returns how much longer the call would have had to wait, at least.
+func (t *ticket) waitForTurn(ctx context.Context) (remaining time.Duration, err error) {
+	queue := t.queue
+	queue.mu.Lock()
+	defer queue.wakeNextAndUnlock()
+	queue.add(t)
+	defer queue.remove(t)
+
+	for hasSlept := false; ; hasSlept = true {
 		now := time.Now()
-		start := q.earliest(t, now)
-		left := start.Sub(now)
-		switch late := (slept || left > 0) && t.tooLate(start); {
-		case ctx.Err() != nil && (!slept || !late):
-			return left, ContextError(ctx)
-		case now.Before(q.closed.until) && t.priority != unpaced:
-			return left, errClosed
-		case late:
-			return left, tooLateError(left)
+		start := queue.earliestStart(t, now)
+		remaining = start.Sub(now)
+
+		// A call that need not wait at all is sent, however near its deadline is.
+		isDelayed := hasSlept || remaining > 0
+		tooLate := isDelayed && t.hasDeadline() && !start.Before(t.startDeadline())
+		// If the deadline passed in this queue, tooLateError explains more than the context's error does.
+		expiredInQueue := hasSlept && tooLate
+		switch {
+		case ctx.Err() != nil && !expiredInQueue:
+			return remaining, ContextError(ctx)
+		case now.Before(queue.failFast.until) && t.priority != unpaced:
+			return remaining, errLongRetryAfter
+		case tooLate:
+			return remaining, tooLateError(remaining)
 		}
 
-		start = latest(start, q.rampUntil(t, now))
+		start = later(start, queue.rampStart(t, now))
 		switch {
-		case q.next() != t:
+		case queue.next() != t:
 			t.sleep(ctx, nil)
 		case start.After(now):
 			t.sleep(ctx, time.After(start.Sub(now)))
 		default:
-			t.begin(now)
+			t.beginTurn(now)
 			return 0, nil
 		}
 	}
 }
 
-// sleep gives up the lock until t is woken, is due, or is too late.
+// sleep releases the queue's lock until t is woken, due fires, it is too late to start, or ctx ends.
 func (t *ticket) sleep(ctx context.Context, due <-chan time.Time) {
-	var late <-chan time.Time
-	if !t.deadline.IsZero() {
-		late = time.After(time.Until(t.lastStart()))
+	var tooLate <-chan time.Time
+	if t.hasDeadline() {
+		tooLate = time.After(time.Until(t.startDeadline()))
 	}
 	t.woken = make(chan struct{}, 1)
-	t.q.mu.Unlock()
-	defer t.q.mu.Lock()
+	t.queue.mu.Unlock()
+	defer t.queue.mu.Lock()
 	select {
 	case <-t.woken:
 	case <-due:
-	case <-late:
+	case <-tooLate:
 	case <-ctx.Done():
 	}
 }
@@ -99,55 +138,58 @@ func (t *ticket) wake() {
 	}
 }
 
-func (t *ticket) begin(now time.Time) {
-	q := t.q
-	q.inFlight++
-	q.lanesInUse += t.lanes
-	q.lastStart, t.started, t.lanesHeld = now, now, t.lanes
+func (t *ticket) beginTurn(now time.Time) {
+	t.started = now
+	t.uploadSlotsHeld = t.uploadSlots
+
+	queue := t.queue
+	queue.inFlight++
+	queue.uploadSlotsInUse += t.uploadSlots
+	queue.lastStart = now
 	if t.priority == Low {
-		q.lastLow = now
+		queue.lastLowStart = now
 	}
 }
 
-// freeLanes lets the next upload start while this one waits for its answer.
-func (t *ticket) freeLanes() {
-	t.q.mu.Lock()
-	defer t.q.unlock()
-	t.q.lanesInUse -= t.lanesHeld
-	t.lanesHeld = 0
+// releaseUploadSlots lets another upload start before this one's turn has ended.
+func (t *ticket) releaseUploadSlots() {
+	t.queue.mu.Lock()
+	defer t.queue.wakeNextAndUnlock()
+	t.queue.uploadSlotsInUse -= t.uploadSlotsHeld
+	t.uploadSlotsHeld = 0
 }
 
-// attemptEnd is what a queue learns from an attempt. The zero value is a turn that was not used.
-type attemptEnd struct {
-	counted bool          // the server may have counted it against the quota
-	timed   bool          // it shows how long a write's answer takes
-	limited *Status       // its 429
-	wait    time.Duration // that the 429 asks for
+// attemptResult is what a queue learns from an attempt. The zero value means that nothing was sent.
+type attemptResult struct {
+	usedQuota      bool          // the server may have counted the attempt against its quota
+	isTypicalWrite bool          // it was a successful write and no upload, so its duration predicts the next
+	rateLimit      *Status       // the response, if it was a 429
+	retryAfter     time.Duration // how long to wait after that 429
 }
 
-// finish ends the call's turn, if it has one.
-func (t *ticket) finish(e attemptEnd) {
-	q := t.q
-	q.mu.Lock()
-	defer q.unlock()
+// endTurn ends the call's turn, if it has one.
+func (t *ticket) endTurn(result attemptResult) {
+	queue := t.queue
+	queue.mu.Lock()
+	defer queue.wakeNextAndUnlock()
 	if t.started.IsZero() {
 		return
 	}
 	now := time.Now()
-	if took := now.Sub(t.started); e.timed {
-		average := cmp.Or(q.answerTime, took)
-		q.answerTime = average + (took-average)/8
+	if result.isTypicalWrite {
+		queue.recordResponseTime(now.Sub(t.started))
 	}
-	q.inFlight--
-	q.lanesInUse -= t.lanesHeld
-	t.started, t.lanesHeld = time.Time{}, 0
+	queue.inFlight--
+	queue.uploadSlotsInUse -= t.uploadSlotsHeld
+	t.uploadSlotsHeld = 0
+	t.started = time.Time{}
 
-	if e.counted && q.Quota != nil {
-		q.Quota.Spend(now)
+	if result.usedQuota && queue.Quota != nil {
+		queue.Quota.Spend(now)
 	}
-	if e.limited != nil {
-		q.obey(now, e.limited, e.wait)
-	} else if e.counted && !now.Before(latest(q.paused.until, q.closed.until)) {
-		q.answered++
+	if result.rateLimit != nil {
+		queue.obeyRateLimit(now, result.rateLimit, result.retryAfter)
+	} else if result.usedQuota {
+		queue.advanceRamp(now)
 	}
 }

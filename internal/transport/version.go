@@ -8,19 +8,21 @@ import (
 
 const modulePath = "github.com/casa-sdk/casa-go"
 
-// Version returns the version of this module that the program pinned, or "devel".
+// Version returns the version of this module that the program was built with, or "devel".
 var Version = sync.OnceValue(func() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append([]*debug.Module{&info.Main}, info.Deps...) {
-			if m.Path != modulePath {
-				continue
-			}
-			if m.Replace != nil {
-				m = m.Replace
-			}
-			if strings.HasPrefix(m.Version, "v") {
-				return m.Version
-			}
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "devel"
+	}
+	for _, module := range append([]*debug.Module{&info.Main}, info.Deps...) {
+		if module.Path != modulePath {
+			continue
+		}
+		if module.Replace != nil {
+			module = module.Replace
+		}
+		if strings.HasPrefix(module.Version, "v") {
+			return module.Version
 		}
 	}
 	return "devel"
