@@ -11,107 +11,148 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// How often a call starts over, after an expired session or a message's lost reply.
-const restarts = 2
+const (
+	// maxRetries is how many times a call is retried after an expired session or a message's lost reply.
+	maxRetries = 2
+	// firstResendDelay is the wait before a message whose reply was lost is resent. It doubles for the next retry.
+	firstResendDelay = 500 * time.Millisecond
+)
 
-// call is one use of a tool, or one listing of the tools, over as many sessions and requests as it takes.
+var errPanicked = errors.New("the call ended in a panic")
+
+// call is one use of a tool, or one listing of the tools. It may take several sessions and requests.
 type call struct {
 	client  *Client
 	tool    string
 	message *TellArgs // nil for a read
 
 	observation *transport.Observation
-	report      transport.Report // the sum of its requests
-	inDoubt     bool             // some attempt may have arrived, and got no answer
+	report      transport.Report // the totals of its requests
+	delivered   bool             // whether some attempt may have reached the server and got no answer
 }
 
 func (c *Client) newCall(tool string) *call { return &call{client: c, tool: tool} }
 
-// run calls the tool, unless its arguments were found invalid.
-func (c *call) run(ctx context.Context, args any, invalid error) (Result, error) {
-	event := CallEvent{Service: "nosso", Tool: c.tool, Writes: c.message != nil}
-	if event.Writes {
+func (c *call) isMessage() bool { return c.message != nil }
+
+// inDoubt reports whether the call is a message that the server may have recorded.
+func (c *call) inDoubt() bool { return c.isMessage() && c.delivered }
+
+// run calls the tool and reports the call to the observers. If argsErr is not
+// nil, the arguments are invalid, and the call fails with it without being sent.
+func (c *call) run(ctx context.Context, args any, argsErr error) (res Result, err error) {
+	event := CallEvent{Service: serviceName, Tool: c.tool, Writes: c.isMessage()}
+	if c.isMessage() {
 		event.CorrelationID = c.message.ClientMessageID
 	}
 	ctx, c.observation = c.client.transport.Observe(ctx, event, args)
 
-	res, err := Result{}, invalid
-	if err == nil {
-		res, err = c.persist(ctx, args)
-	}
-	if err != nil {
-		failure := &CallError{
-			Tool: c.tool, OutcomeUnknown: c.message != nil && c.inDoubt,
-			RetryAfter: c.report.RetryAfter, Err: c.client.transport.Key.Error(err),
-		}
-		if invalid == nil {
-			failure.Repeat = c.message
-		}
-		err = failure
-	}
-	if c.observation != nil {
+	// Every return replaces this error, so the observers see it only after a panic.
+	err = &CallError{Tool: c.tool, OutcomeUnknown: c.isMessage(), Repeat: c.message, Err: errPanicked}
+	defer func() {
 		c.observation.End(transport.CallEnd{
-			Report: c.report, CorrelationID: event.CorrelationID, Refused: err == nil && !res.OK, Answer: []byte(res.Text), Err: err,
+			Report:        c.report,
+			CorrelationID: event.CorrelationID,
+			Refused:       err == nil && !res.OK,
+			Answer:        []byte(res.Text),
+			Err:           err,
 		})
+	}()
+
+	if argsErr != nil {
+		return Result{}, &CallError{Tool: c.tool, Err: c.client.transport.Key.Error(argsErr)}
 	}
-	return res, err
+	res, sendErr := c.sendWithRetries(ctx, args)
+	if sendErr != nil {
+		return Result{}, &CallError{
+			Tool:           c.tool,
+			OutcomeUnknown: c.inDoubt(),
+			RetryAfter:     c.report.RetryAfter,
+			Repeat:         c.message,
+			Err:            c.client.transport.Key.Error(sendErr),
+		}
+	}
+	return res, nil
 }
 
-func (c *call) persist(ctx context.Context, args any) (Result, error) {
-	for restart := 0; ; restart++ {
-		res, stale, err := c.attempt(ctx, args)
-		if err == nil && !res.OK && c.message != nil && c.inDoubt {
-			// A no to the resend says nothing of the attempt whose reply was lost.
+// sendWithRetries sends the call, and sends it again if its session had expired
+// or if it is a message whose reply was lost. Resending a message is safe,
+// because the server records each message ID only once.
+func (c *call) sendWithRetries(ctx context.Context, args any) (Result, error) {
+	rejectedBefore := false
+	for retries := 0; ; retries++ {
+		res, sessionEnded, err := c.attempt(ctx, args)
+		if err == nil && !res.OK && c.inDoubt() {
+			// The server refused the resend, but it may have recorded the attempt whose reply was lost.
 			return Result{}, res.Err()
 		}
-		if err == nil || restart == restarts || ctx.Err() != nil || c.client.life.Err() != nil {
-			return res, err
+		if err == nil {
+			return res, nil
 		}
-		if stale {
+		if retries == maxRetries || ctx.Err() != nil || c.client.isClosed() {
+			return Result{}, err
+		}
+
+		if rejectsCaller(err) {
+			// A 401 or 403 may mean only that the session has expired. If a new session gets one too, it is the token.
+			if !sessionEnded || rejectedBefore {
+				return Result{}, err
+			}
+			rejectedBefore = true
+		}
+		if sessionEnded {
 			continue
 		}
-		if api, ok := errors.AsType[*APIError](err); c.message == nil || !c.inDoubt || ok && api.aboutTheCaller() {
-			return res, err
+		if !c.inDoubt() {
+			return Result{}, err
 		}
-		// The server knows a message by its id, so sending it again cannot tell the house twice.
 		select {
-		case <-time.After(time.Second / 2 << restart):
-		case <-c.client.life.Done():
+		case <-time.After(firstResendDelay << retries):
+		case <-c.client.lifetime.Done():
 		case <-ctx.Done():
-			return res, errors.Join(err, transport.ContextError(ctx))
+			return Result{}, errors.Join(err, transport.ContextError(ctx))
 		}
 	}
 }
 
-// attempt reports stale if it was the session that failed, and not the call.
-func (c *call) attempt(ctx context.Context, args any) (res Result, stale bool, err error) {
+// attempt sends the call once. With an error, sessionEnded says that the
+// session seems to be what failed, so that the call may work in a new one.
+func (c *call) attempt(ctx context.Context, args any) (res Result, sessionEnded bool, err error) {
 	s, err := c.connect(ctx)
 	if err != nil {
-		return res, s != nil && s.expired, err
+		return Result{}, s != nil && s.expired, err
 	}
 	effect := transport.Harmless
-	if c.message != nil {
+	if c.isMessage() {
 		effect = transport.Writes
 	}
-	f := c.newFlight(ctx, effect)
-	answer, err := c.request(f.ctx, s.mcp, args)
-	if err = f.finish(err); err == nil {
-		if res, err = c.result(answer); err == nil {
-			return res, false, nil
+	var answer *mcp.CallToolResult
+	tracker, err := c.track(ctx, s, effect, func(ctx context.Context) (err error) {
+		answer, err = c.request(ctx, s.mcp, args)
+		return err
+	})
+	if err == nil {
+		res, err = c.readResult(answer)
+	}
+	if err == nil {
+		return res, false, nil
+	}
+	if rejectsArguments(err) {
+		return Result{}, false, transport.Invalid("%w", err)
+	}
+	c.delivered = c.delivered || tracker.delivered
+
+	wasClosed := errors.Is(err, mcp.ErrConnectionClosed)
+	sessionIsSuspect := ctx.Err() == nil && !errors.Is(err, ErrRateLimited)
+	if sessionIsSuspect {
+		retiredByAnotherCall := !c.client.retire(s)
+		if retiredByAnotherCall && wasClosed && !tracker.delivered {
+			// The session was closed before this call could use it, so this does not count as a retry.
+			return c.attempt(ctx, args)
 		}
 	}
-
-	if rpc, ok := errors.AsType[*jsonrpc.Error](err); ok && (rpc.Code == jsonrpc.CodeInvalidParams || rpc.Code == jsonrpc.CodeMethodNotFound) {
-		return res, false, transport.Invalid("%w", err)
-	}
-	c.inDoubt = c.inDoubt || f.delivered
-	closed := errors.Is(err, mcp.ErrConnectionClosed)
-	if ctx.Err() == nil && !errors.Is(err, ErrRateLimited) && !c.client.drop(s) && closed && !f.delivered {
-		// Another call's failure retired the session just before this one used it.
-		return c.attempt(ctx, args)
-	}
-	// A server that ends a session under a call just ends the reply.
-	return res, closed || errors.As(err, new(expiredError)) || c.message == nil && f.cutOff(err), err
+	readWasCutOff := !c.isMessage() && tracker.wasCutOff(err)
+	return Result{}, wasClosed || isExpiredSession(err) || readWasCutOff, err
 }
 
 func (c *call) request(ctx context.Context, s *mcp.ClientSession, args any) (*mcp.CallToolResult, error) {
@@ -119,4 +160,10 @@ func (c *call) request(ctx context.Context, s *mcp.ClientSession, args any) (*mc
 		return listTools(ctx, s)
 	}
 	return s.CallTool(ctx, &mcp.CallToolParams{Name: c.tool, Arguments: args})
+}
+
+// rejectsArguments reports whether err is a JSON-RPC error which says that the server did not run the tool.
+func rejectsArguments(err error) bool {
+	rpcErr, ok := errors.AsType[*jsonrpc.Error](err)
+	return ok && (rpcErr.Code == jsonrpc.CodeInvalidParams || rpcErr.Code == jsonrpc.CodeMethodNotFound)
 }

@@ -10,40 +10,42 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// The kinds of failure, for [errors.Is]. Those that package casa also has are the same values.
+// These are the kinds of failure, for [errors.Is]. Where package casa or agent
+// has an error of the same name, it is the same value.
 var (
-	// ErrInvalid is a request that was refused before sending, or as malformed.
+	// ErrInvalid means that the request is malformed. The client or the server may have found that.
 	ErrInvalid = transport.ErrInvalid
-	// ErrUnauthorized is a 401: the token is wrong or has been revoked.
+	// ErrUnauthorized means HTTP 401: the token is wrong or has been revoked.
 	ErrUnauthorized = transport.ErrUnauthorized
-	// ErrForbidden is a 403.
+	// ErrForbidden means HTTP 403.
 	ErrForbidden = transport.ErrForbidden
-	// ErrRateLimited is a call that could not wait out a 429.
+	// ErrRateLimited means that the call met HTTP 429, and could not wait until the limit had passed.
 	ErrRateLimited = transport.ErrRateLimited
-	// ErrOutcomeUnknown is a message that may have reached the house. Send [CallError].Repeat to find out.
+	// ErrOutcomeUnknown means that the server may or may not have recorded a
+	// message. Pass [CallError].Repeat to [Client.Tell] to finish the call safely.
 	ErrOutcomeUnknown = transport.ErrOutcomeUnknown
-	// ErrAnswerTooLarge is an answer of over 16 MiB.
+	// ErrAnswerTooLarge means that the response is larger than 16 MiB.
 	ErrAnswerTooLarge = transport.ErrAnswerTooLarge
-	// ErrClosed is a call on a closed client.
+	// ErrClosed means that [Client.Close] has been called.
 	ErrClosed = errors.New("the client is closed")
-	// ErrNotOffered is a model's call of a tool that the [Toolset] does not have.
+	// ErrNotOffered means that a model called a tool that the [Toolset] does not have.
 	ErrNotOffered = toolcall.ErrNotOffered
-	// ErrDeclined is a person's no. See [WithApprover].
+	// ErrDeclined means that a person denied approval for a message. See [WithApprover].
 	ErrDeclined = toolcall.ErrDeclined
 )
 
-// CallError is the error of every call. It wraps the cause.
+// CallError is the error of a call that failed. It wraps the cause.
 type CallError struct {
 	Tool           string
-	OutcomeUnknown bool          // whether it matches [ErrOutcomeUnknown]
-	RetryAfter     time.Duration // the wait that a 429 still asked for, if any
-	// Repeat is a failed [Client.Tell]'s message, with its id and time filled
-	// in. Sending it again is always safe.
+	OutcomeUnknown bool          // whether the error matches [ErrOutcomeUnknown]
+	RetryAfter     time.Duration // how much longer a 429 asked the client to wait, if at all
+	// Repeat is the message of a failed [Client.Tell], with its ID and time filled
+	// in. Sending it again is always safe. It is nil if the client found the message invalid.
 	Repeat *TellArgs
 	Err    error
 }
 
-// Error returns the cause and, for a message in doubt, how to repeat it.
+// Error returns the cause. If a message's outcome is unknown, it also says how to resend it.
 func (e *CallError) Error() string {
 	if e.OutcomeUnknown && e.Repeat != nil {
 		return fmt.Sprintf("nosso: the house may have been told: repeat it only with clientMessageId %s and at %s: %v",
@@ -55,41 +57,31 @@ func (e *CallError) Error() string {
 // Unwrap returns the cause.
 func (e *CallError) Unwrap() error { return e.Err }
 
-// Is matches [ErrOutcomeUnknown] for a message that may have arrived.
+// Is matches [ErrOutcomeUnknown] for a message that the server may have recorded.
 func (e *CallError) Is(target error) bool { return e.OutcomeUnknown && target == ErrOutcomeUnknown }
 
-// expiredError is a status which says that the server no longer knows the session.
-type expiredError struct{ error }
-
-func (e expiredError) Unwrap() error { return e.error }
-
-// APIError is an HTTP status outside 2xx. Reach it with [errors.As]. By its status,
-// it matches [ErrInvalid], [ErrUnauthorized], [ErrForbidden] or [ErrRateLimited].
+// APIError is an HTTP status outside 2xx. Use [errors.As] to get it. Depending on its
+// status, it matches [ErrInvalid], [ErrUnauthorized], [ErrForbidden] or [ErrRateLimited].
 type APIError struct {
 	StatusCode int
 	Message    string        // the server's message, or the start of the body
 	RetryAfter time.Duration // zero if the server gave none
 	Header     http.Header
 	Body       []byte // up to 64 KiB
+
+	redirectTarget string // the Location header as an absolute URL, if there is one
 }
 
-func statusError(r *http.Request, s transport.Status) error {
-	err := &APIError{StatusCode: s.Code, Message: s.Message, RetryAfter: s.RetryAfter, Header: s.Header, Body: s.Body}
-	// The protocol's word for an expired session is 404, and many servers say 400.
-	if r.Header.Get("Mcp-Session-Id") != "" && (s.Code == http.StatusNotFound || s.Code == http.StatusBadRequest) {
-		return expiredError{err}
-	}
-	return err
-}
-
-// Error returns the status, the message, and what to do.
+// Error returns the status, the server's message, and advice.
 func (e *APIError) Error() string {
 	text := transport.Describe(e.StatusCode, e.Message, e.RetryAfter)
-	switch e.StatusCode {
-	case http.StatusUnauthorized:
+	switch {
+	case e.StatusCode == http.StatusUnauthorized:
 		return text + ": the token is wrong or has been revoked"
-	case http.StatusNotFound, http.StatusMethodNotAllowed:
+	case e.StatusCode == http.StatusNotFound, e.StatusCode == http.StatusMethodNotAllowed:
 		return text + ": check that the endpoint is the MCP server's full URL"
+	case e.redirectTarget != "":
+		return fmt.Sprintf("%s: the server redirects to %.300q", text, e.redirectTarget)
 	}
 	return text
 }
@@ -97,7 +89,44 @@ func (e *APIError) Error() string {
 // Is matches the kind of failure that the status stands for.
 func (e *APIError) Is(target error) bool { return target == transport.Kind(e.StatusCode) }
 
-// aboutTheCaller reports whether any other request would get the same status.
-func (e *APIError) aboutTheCaller() bool {
-	return e.Is(ErrUnauthorized) || e.Is(ErrForbidden) || e.Is(ErrRateLimited)
+// statusError returns the error for a response to req with a status outside 2xx.
+func statusError(req *http.Request, status transport.Status) error {
+	err := &APIError{
+		StatusCode: status.Code,
+		Message:    status.Message,
+		RetryAfter: status.RetryAfter,
+		Header:     status.Header,
+		Body:       status.Body,
+	}
+	if status.Code/100 == 3 {
+		redirect := http.Response{Header: status.Header, Request: req}
+		if target, parseErr := redirect.Location(); parseErr == nil {
+			err.redirectTarget = target.Redacted()
+		}
+	}
+	if req.Header.Get("Mcp-Session-Id") == "" {
+		return err
+	}
+	// The protocol's status for an expired session is 404, but servers use the others too.
+	switch status.Code {
+	case http.StatusNotFound, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden:
+		return expiredSessionError{err}
+	}
+	return err
+}
+
+// expiredSessionError marks a status which may mean that the server no longer knows the session.
+type expiredSessionError struct{ error }
+
+func (e expiredSessionError) Unwrap() error { return e.error }
+
+func isExpiredSession(err error) bool {
+	_, ok := errors.AsType[expiredSessionError](err)
+	return ok
+}
+
+// rejectsCaller reports whether err is a status that is about the caller's token or rate, and not about the request.
+func rejectsCaller(err error) bool {
+	status, ok := errors.AsType[*APIError](err)
+	return ok && (status.Is(ErrUnauthorized) || status.Is(ErrForbidden) || status.Is(ErrRateLimited))
 }

@@ -3,6 +3,7 @@ package nosso_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 
@@ -32,10 +33,30 @@ func Example() {
 	if err != nil {
 		log.Fatalf("%v: %s", err, res.Raw)
 	}
-	for _, q := range questions {
-		fmt.Println(q.Title)
+	for _, question := range questions {
+		fmt.Println(question.Title)
 	}
 	// Output: Quem leva à natação?
+}
+
+func ExampleClient_Tell() {
+	srv := nossotest.NewServer()
+	defer srv.Close()
+	client, ctx := srv.Client(), context.Background()
+
+	res, err := client.Tell(ctx, nosso.TellArgs{Text: "dentista da Luísa na sexta às 15h"})
+	if failure, ok := errors.AsType[*nosso.CallError](err); ok && failure.OutcomeUnknown {
+		// This has the same ID and time, so it is safe to send now or later.
+		res, err = client.Tell(ctx, *failure.Repeat)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	if !res.OK {
+		log.Fatal(res.Text)
+	}
+	fmt.Printf("%s\n", res.Reply)
+	// Output: {"text":"Anotado."}
 }
 
 func ExampleToolset() {
@@ -65,7 +86,8 @@ func ExampleToolset() {
 		fmt.Printf("%s: %s, and the house has %d\n", turnID, out.Status, len(srv.Messages()))
 
 		// The program restarts, and remembers nothing.
-		if house, err = nosso.NewToolset(ctx, srv.Client(), nosso.WithApprover(ask)); err != nil {
+		house, err = nosso.NewToolset(ctx, srv.Client(), nosso.WithApprover(ask))
+		if err != nil {
 			log.Fatal(err)
 		}
 	}

@@ -23,9 +23,13 @@ import (
 func TestStatusesAreTypedAndTheNextCallWorks(t *testing.T) {
 	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
 		c := srv.Client()
-		for status, kind := range map[int]error{401: nosso.ErrUnauthorized, 403: nosso.ErrForbidden, 429: nosso.ErrRateLimited, 500: nil, 520: nil} {
-			srv.Inject(nossotest.Fault{Status: status, RetryAfter: time.Hour})
+		kinds := map[int]error{
+			401: nosso.ErrUnauthorized, 403: nosso.ErrForbidden, 429: nosso.ErrRateLimited, 500: nil, 520: nil,
+		}
+		for status, kind := range kinds {
+			srv.Inject(nossotest.Fault{Status: status, RetryAfter: time.Hour, Times: nossotest.Always})
 			err := read(t.Context(), c)
+			srv.ClearFaults()
 			api := as[*nosso.APIError](t, err)
 			assert.Equal(t, status, api.StatusCode)
 			assert.Equal(t, time.Hour, api.RetryAfter)
@@ -94,8 +98,9 @@ func TestLostReplyIsAskedForAgain(t *testing.T) {
 
 		// A later 401 does not undo the doubt about the first attempt.
 		srv.Inject(nossotest.Fault{LoseReply: true})
-		srv.Inject(nossotest.Fault{Status: 401})
+		srv.Inject(nossotest.Fault{Status: 401, Times: nossotest.Always})
 		err := tell(t.Context(), c)
+		srv.ClearFaults()
 		require.ErrorIs(t, err, nosso.ErrOutcomeUnknown)
 		repeat := as[*nosso.CallError](t, err).Repeat
 		require.ErrorContains(t, err, repeat.ClientMessageID)
@@ -116,7 +121,8 @@ func TestBrokenRepliesEndAndTheNextCallWorks(t *testing.T) {
 		} {
 			var breaking atomic.Bool
 			c := behind(t, srv, func(w http.ResponseWriter, _ *http.Request, req rpc) bool {
-				return breaking.Load() && req.Method == "tools/call" && reply(w, broken[0], strings.Replace(broken[1], "ID", string(req.ID), 1))
+				body := strings.Replace(broken[1], "ID", string(req.ID), 1)
+				return breaking.Load() && req.Method == "tools/call" && reply(w, broken[0], body)
 			})
 			breaking.Store(true)
 			assert.False(t, as[*nosso.CallError](t, read(t.Context(), c)).OutcomeUnknown, broken)
@@ -147,7 +153,8 @@ func TestSilentServerBlocksNothingForEver(t *testing.T) {
 		for _, from := range []string{"server/discover", "tools/call"} {
 			var silent atomic.Bool
 			c := behind(t, srv, func(_ http.ResponseWriter, r *http.Request, req rpc) bool {
-				if silent.CompareAndSwap(false, req.Method == from); silent.Load() {
+				silent.CompareAndSwap(false, req.Method == from)
+				if silent.Load() {
 					<-r.Context().Done()
 				}
 				return silent.Load()
@@ -158,7 +165,7 @@ func TestSilentServerBlocksNothingForEver(t *testing.T) {
 				calls.Go(func() { assert.ErrorIs(t, read(t.Context(), c), context.DeadlineExceeded) })
 			}
 			calls.Wait()
-			assert.LessOrEqual(t, time.Since(began), 2*time.Minute+5*time.Second, "one timeout, and go-sdk's goodbye")
+			assert.LessOrEqual(t, time.Since(began), 2*time.Minute+5*time.Second, "one timeout, and closing the session")
 
 			calls.Go(func() { assert.ErrorIs(t, read(t.Context(), c), nosso.ErrClosed) })
 			synctest.Wait()
@@ -197,14 +204,17 @@ func TestOneCallersCancellationIsItsOwn(t *testing.T) {
 	})
 }
 
-func TestRedirectsAreNotFollowed(t *testing.T) {
+func TestARedirectIsNamedAndNotFollowed(t *testing.T) {
 	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		var target string
 		err := read(t.Context(), behind(t, srv, func(w http.ResponseWriter, r *http.Request, _ rpc) bool {
+			target = "http://" + r.Host + "/elsewhere?key=[redacted]"
 			assert.NotEqual(t, "/elsewhere", r.URL.Path)
-			http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
+			http.Redirect(w, r, "/elsewhere?key="+srv.Token, http.StatusTemporaryRedirect)
 			return true
 		}))
 		assert.Equal(t, http.StatusTemporaryRedirect, as[*nosso.APIError](t, err).StatusCode)
+		assert.ErrorContains(t, err, `redirects to "`+target+`"`)
 	})
 }
 
@@ -213,9 +223,11 @@ func TestTokenIsNeverShown(t *testing.T) {
 		var logged bytes.Buffer
 		for _, member := range []string{
 			`"error":{"code":-32603,"message":"TOKEN"}`, `TOKEN`,
-			`"result":{"isError":true,"content":[{"type":"text","text":"TOKEN"}]}`, `"result":{"structuredContent":{"a":"TOKEN"}}`,
+			`"result":{"isError":true,"content":[{"type":"text","text":"TOKEN"}]}`,
+			`"result":{"structuredContent":{"a":"TOKEN"}}`,
 		} {
-			c := answering(t, srv, strings.Replace(member, "TOKEN", srv.Token, 1), nosso.WithLogger(slog.New(slog.NewTextHandler(&logged, nil))))
+			logger := slog.New(slog.NewTextHandler(&logged, nil))
+			c := answering(t, srv, strings.Replace(member, "TOKEN", srv.Token, 1), nosso.WithLogger(logger))
 			res, err := c.Tell(t.Context(), nosso.TellArgs{Text: "segredo"})
 			synctest.Wait()
 			for _, v := range []any{c, res, err} {
@@ -232,8 +244,8 @@ func TestRefusedResendLeavesTheDoubt(t *testing.T) {
 	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
 		srv.Inject(nossotest.Fault{LoseReply: true})
 		err := tell(t.Context(), behind(t, srv, func(w http.ResponseWriter, _ *http.Request, req rpc) bool {
-			return req.Method == "tools/call" && len(srv.Messages()) == 1 &&
-				reply(w, "application/json", `{"jsonrpc":"2.0","id":`+string(req.ID)+`,"result":{"isError":true,"content":[{"type":"text","text":"busy"}]}}`)
+			isResend := req.Method == "tools/call" && len(srv.Messages()) == 1
+			return isResend && respond(w, req, `"result":{"isError":true,"content":[{"type":"text","text":"busy"}]}`)
 		}))
 		require.ErrorIs(t, err, nosso.ErrOutcomeUnknown)
 		assert.Equal(t, "busy", as[*nosso.Refusal](t, err).Text)
@@ -243,21 +255,23 @@ func TestRefusedResendLeavesTheDoubt(t *testing.T) {
 func TestStreamThatIsResumedForEverEnds(t *testing.T) {
 	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
 		var events atomic.Int32
-		require.ErrorContains(t, read(t.Context(), behind(t, srv, func(w http.ResponseWriter, r *http.Request, req rpc) bool {
-			return (req.Method == "tools/call" || r.Method == http.MethodGet) && reply(w, "text/event-stream", fmt.Sprintf("id: %d\n\n", events.Add(1)))
-		}, nosso.WithTimeout(10*time.Second))), "no answer")
+		c := behind(t, srv, func(w http.ResponseWriter, r *http.Request, req rpc) bool {
+			wantsStream := req.Method == "tools/call" || r.Method == http.MethodGet
+			return wantsStream && reply(w, "text/event-stream", fmt.Sprintf("id: %d\n\n", events.Add(1)))
+		}, nosso.WithTimeout(10*time.Second))
+		require.ErrorContains(t, read(t.Context(), c), "no answer")
 		assert.Greater(t, events.Load(), int32(10))
 	})
 }
 
-func TestStreamThatIsLeftOpenIsLetGo(t *testing.T) {
+func TestStreamThatIsLeftOpenIsClosed(t *testing.T) {
 	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
 		closed := make(chan time.Time, 1)
 		require.NoError(t, read(t.Context(), behind(t, srv, func(w http.ResponseWriter, r *http.Request, req rpc) bool {
 			if req.Method != "tools/call" {
 				return false
 			}
-			reply(w, "text/event-stream", `data: {"jsonrpc":"2.0","id":`+string(req.ID)+`,"result":{"structuredContent":{}}}`+"\n\n")
+			reply(w, "text/event-stream", "data: "+response(req, `"result":{"structuredContent":{}}`)+"\n\n")
 			w.(http.Flusher).Flush()
 			<-r.Context().Done()
 			closed <- time.Now()
@@ -294,7 +308,8 @@ func TestA400CanMeanAnExpiredSession(t *testing.T) {
 			return false
 		})
 		srv.Inject(nossotest.Fault{Status: 400})
-		if err := read(t.Context(), c); hadSession.Load() {
+		err := read(t.Context(), c)
+		if hadSession.Load() {
 			require.NoError(t, err)
 		} else {
 			require.ErrorIs(t, err, nosso.ErrInvalid)

@@ -34,15 +34,18 @@ func onEveryServer(t *testing.T, test func(*testing.T, *nossotest.Server)) {
 	}
 }
 
-// rpc is a request as a proxy sees it.
+// rpc is the JSON-RPC body of a request.
 type rpc struct {
 	ID     json.RawMessage
 	Method string
 	Params struct{ Arguments json.RawMessage }
 }
 
-// behind returns a client that reaches srv through intercept, which reports whether it has answered.
-func behind(t *testing.T, srv *nossotest.Server, intercept func(http.ResponseWriter, *http.Request, rpc) bool, opts ...nosso.Option) *nosso.Client {
+// interceptor sees a request before the server does. It returns true if it has answered in the server's place.
+type interceptor func(http.ResponseWriter, *http.Request, rpc) bool
+
+// behind returns a client that reaches srv through intercept.
+func behind(t *testing.T, srv *nossotest.Server, intercept interceptor, opts ...nosso.Option) *nosso.Client {
 	proxy := localserver.Start(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
@@ -67,10 +70,19 @@ func reply(w http.ResponseWriter, contentType, body string) bool {
 	return true
 }
 
+// response returns a JSON-RPC response to req with the given "result" or "error" member.
+func response(req rpc, member string) string {
+	return `{"jsonrpc":"2.0","id":` + string(req.ID) + `,` + member + `}`
+}
+
+func respond(w http.ResponseWriter, req rpc, member string) bool {
+	return reply(w, "application/json", response(req, member))
+}
+
 // answering returns a client whose tool calls get that member of a JSON-RPC response.
 func answering(t *testing.T, srv *nossotest.Server, member string, opts ...nosso.Option) *nosso.Client {
 	return behind(t, srv, func(w http.ResponseWriter, _ *http.Request, req rpc) bool {
-		return req.Method == "tools/call" && reply(w, "application/json", `{"jsonrpc":"2.0","id":`+string(req.ID)+`,`+member+`}`)
+		return req.Method == "tools/call" && respond(w, req, member)
 	}, opts...)
 }
 

@@ -1,96 +1,131 @@
 package nosso
 
 import (
-	"context"
 	"maps"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/casa-sdk/casa-go/internal/transport"
 )
+
+// historyRetention is how long a message is remembered after the last call that worked on it.
+const historyRetention = 24 * time.Hour
+
+// messageHistory remembers the messages of a client's toolsets, in order to
+// recognize retries. A call is a retry of an earlier message with the same
+// content in two cases:
+//
+//   - It has the same call ID.
+//   - A model has not been told the earlier message's outcome, because it is still
+//     in progress or was reported as unknown, and both are from the same day in
+//     São Paulo. On another day, the same words ("hoje eu busco") mean something else.
+//
+// Any other call is a new message, since a conversation repeats itself ("sim").
+type messageHistory struct {
+	mu     sync.Mutex
+	byCall map[callKey]*messageRecord
+	byDay  map[dayKey]*messageRecord // the latest message with each content on each day
+}
+
+// messageContent is what a model chooses of a message, with the text's white space normalized.
+type messageContent struct {
+	text    string
+	context TellContext
+}
+
+type callKey struct {
+	messageContent
+	callID string
+}
+
+type dayKey struct {
+	messageContent
+	date string
+}
+
+// messageState is how far a message has got.
+type messageState int
 
 const (
-	// repeatWindow is how long after a message was told an identical one is taken for a model's repeat.
-	repeatWindow = 10 * time.Minute
-	// doubtWindow is the same for a message whose reply was lost. Tomorrow's identical message is a new one.
-	doubtWindow = 12 * time.Hour
+	messageUnsent   messageState = iota // The server has not recorded it.
+	messageInDoubt                      // It was approved and sent, and the server may have recorded it.
+	messageAnswered                     // The server has recorded it and answered.
 )
 
-// delivery is a message that was approved, and has or may have reached the house.
-type delivery struct {
-	message TellArgs // with its id and time
-	answer  *Result  // nil while it is in doubt
-	sentAt  time.Time
+// messageRecord is one message and what has become of it. One call at a time holds it.
+type messageRecord struct {
+	message TellArgs // with its ID and time, which every retry sends unchanged
+
+	// Only the call that holds the record may change these.
+	state  messageState
+	answer *Result // set if the state is messageAnswered
+	denial error   // set if a person denied approval
+
+	// The history's mutex guards these.
+	released      chan struct{} // closed when the call that holds the record releases it; nil if none does
+	releasedAt    time.Time
+	outcomeMissed bool // a call was told that the outcome is unknown, and no retry has got the answer since
 }
 
-// history is what has become of the calls with one message. Its fields belong to the call whose turn it is.
-type history struct {
-	turn   chan struct{}
-	latest *delivery
-	byCall map[string]*delivery // by the id that a call would give the message
-	no     error                // a person's no, for the calls that were waiting behind the question
+func (r *messageRecord) isHeld() bool { return r.released != nil }
 
-	// These belong to [histories].
-	users  int
-	leftAt time.Time
+// isObsolete reports whether the history no longer needs the record. A message
+// that was not sent leaves no trace, so calling again starts afresh.
+func (r *messageRecord) isObsolete() bool {
+	return !r.isHeld() && (r.state == messageUnsent || time.Since(r.releasedAt) > historyRetention)
 }
 
-// earlier returns the delivery that the call with that id repeats, or nil.
-func (h *history) earlier(id string) *delivery {
-	maps.DeleteFunc(h.byCall, func(_ string, d *delivery) bool { return time.Since(d.sentAt) > doubtWindow })
-	if d := h.byCall[id]; d != nil {
-		return d
+// acquire returns the record of the message that the call retries, or else a new record for message.
+//
+// If busy is nil, the caller now holds the record and must release it. Otherwise
+// another call holds it, and the caller can try again once busy is closed.
+func (h *messageHistory) acquire(callID string, message TellArgs) (record *messageRecord, busy <-chan struct{}) {
+	content := messageContent{text: strings.Join(strings.Fields(message.Text), " "), context: message.Context}
+	sameCall := callKey{content, callID}
+	sameDay := dayKey{content, message.At.In(saoPaulo()).Format(time.DateOnly)}
+
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.byCall == nil {
+		h.byCall, h.byDay = map[callKey]*messageRecord{}, map[dayKey]*messageRecord{}
 	}
-	if d := h.latest; d != nil && (time.Since(d.sentAt) < repeatWindow || d.answer == nil && time.Since(d.sentAt) < doubtWindow) {
-		return d
+	maps.DeleteFunc(h.byCall, func(_ callKey, r *messageRecord) bool { return r.isObsolete() })
+	maps.DeleteFunc(h.byDay, func(_ dayKey, r *messageRecord) bool { return r.isObsolete() })
+
+	latest := h.byDay[sameDay]
+	switch {
+	case h.byCall[sameCall] != nil:
+		record = h.byCall[sameCall]
+	case latest != nil && (latest.isHeld() || latest.outcomeMissed):
+		record = latest
+	default:
+		record = &messageRecord{message: message}
+		h.byDay[sameDay] = record
 	}
-	return nil
+	h.byCall[sameCall] = record
+
+	if record.isHeld() {
+		return record, record.released
+	}
+	record.released = make(chan struct{})
+	return record, nil
 }
 
-// histories lets identical messages go one at a time, each knowing what became of those before it.
-type histories struct {
-	mu        sync.Mutex
-	byMessage map[TellArgs]*history
+// release lets the next call hold the record. wasRetry says whether the caller found the message already sent.
+func (h *messageHistory) release(record *messageRecord, wasRetry bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if record.state == messageInDoubt {
+		record.outcomeMissed = true
+	} else if wasRetry {
+		record.outcomeMissed = false
+	}
+	close(record.released)
+	record.released, record.releasedAt = nil, time.Now()
 }
 
-// enter waits for the message's turn. Unless it fails, the caller must leave.
-func (hs *histories) enter(ctx context.Context, message TellArgs) (h *history, leave func(), _ error) {
-	message.Text = strings.Join(strings.Fields(message.Text), " ")
-	h = hs.join(message)
-	select {
-	case h.turn <- struct{}{}:
-		return h, func() {
-			<-h.turn
-			hs.part(h)
-		}, nil
-	case <-ctx.Done():
-		hs.part(h)
-		return nil, nil, transport.ContextError(ctx)
-	}
-}
-
-func (hs *histories) join(message TellArgs) *history {
-	hs.mu.Lock()
-	defer hs.mu.Unlock()
-	maps.DeleteFunc(hs.byMessage, func(_ TellArgs, h *history) bool { return h.users == 0 && time.Since(h.leftAt) > doubtWindow })
-	if hs.byMessage == nil {
-		hs.byMessage = map[TellArgs]*history{}
-	}
-	h := hs.byMessage[message]
-	if h == nil {
-		h = &history{turn: make(chan struct{}, 1), byCall: map[string]*delivery{}}
-		hs.byMessage[message] = h
-	}
-	h.users++
-	return h
-}
-
-func (hs *histories) part(h *history) {
-	hs.mu.Lock()
-	defer hs.mu.Unlock()
-	h.leftAt = time.Now()
-	if h.users--; h.users == 0 {
-		h.no = nil
-	}
+// giveUp notes that a call has stopped waiting for the record, so its model will not learn the outcome.
+func (h *messageHistory) giveUp(record *messageRecord) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	record.outcomeMissed = true
 }

@@ -7,24 +7,25 @@ import (
 
 // ListArgs holds the arguments of [Client.List].
 type ListArgs struct {
-	// Place is a place's id, from a call without one. It groups the open items by that place's sections.
+	// Place is the ID of a place, such as a shop. A call without Place returns the
+	// IDs. With it, the open items are grouped by that place's sections.
 	Place string `json:"place,omitzero"`
 }
 
-// ListResult is the result of [Client.List]. The page gives its parts no
-// shape, and each is nil if the result has none of that name.
+// ListResult is the result of [Client.List]. The service does not document the
+// shape of its parts, so they are raw JSON. A part that the server left out is nil.
 type ListResult struct {
 	Result
-	Open   json.RawMessage // by place; a place with nothing to buy is left out
-	Bought json.RawMessage // latest first
+	Open   json.RawMessage // the items to buy, by place; a place with nothing to buy is left out
+	Bought json.RawMessage // the items that were bought, latest first
 }
 
 // List returns the shopping list.
 func (c *Client) List(ctx context.Context, args ListArgs) (*ListResult, error) {
-	res, err := c.newCall("list").run(ctx, args, checkText("place", args.Place))
+	res, err := c.newCall(listTool).run(ctx, args, checkUTF8("place", args.Place))
 	if err != nil {
 		return nil, err
 	}
-	f := res.fields()
-	return &ListResult{Result: res, Open: f["open"], Bought: f["bought"]}, nil
+	fields := res.fields()
+	return &ListResult{Result: res, Open: fields["open"], Bought: fields["bought"]}, nil
 }

@@ -1,142 +1,171 @@
 package nosso
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
 
+	"github.com/casa-sdk/casa-go/internal/toolcall"
 	"github.com/casa-sdk/casa-go/internal/transport"
 	"github.com/casa-sdk/casa-go/internal/visible"
 )
 
-// messageIDs is the name space of [messageID]. Changing either would let a retry after an upgrade tell the house twice.
-var messageIDs = uuid.MustParse("b7d0c6a2-52c1-4f0e-8a39-6f1d94e3c7b5")
+// messageIDNamespace is the UUID namespace of [messageID].
+var messageIDNamespace = uuid.MustParse("b7d0c6a2-52c1-4f0e-8a39-6f1d94e3c7b5")
 
-// messageID marks its UUID as version 4, the one that every validator takes.
-func messageID(callID string, m TellArgs) string {
+// messageID derives a message's ID from the call's ID and the message's content.
+// The derivation must never change, or a retry after an upgrade would be recorded
+// as a second message. The UUID is marked as version 4, which every validator accepts.
+func messageID(callID string, message TellArgs) string {
 	var name []byte
-	for _, part := range []string{callID, m.Text, m.Context.OccurrenceID, m.Context.PersonID} {
+	for _, part := range []string{callID, message.Text, message.Context.OccurrenceID, message.Context.PersonID} {
 		name = fmt.Appendf(name, "%d:%s", len(part), part)
 	}
-	return uuid.NewHash(sha256.New(), messageIDs, name, 4).String()
+	return uuid.NewHash(sha256.New(), messageIDNamespace, name, 4).String()
 }
 
-// tell sends a model's message, unless it is a repeat or a person says no.
-func (ts *Toolset) tell(ctx context.Context, callID string, args map[string]any) Output {
-	if strings.TrimSpace(callID) == "" {
-		return unsent(hostError{transport.Invalid("the application gave this call no ID, and tell needs one")})
-	}
-	message, err := ts.readMessage(callID, args)
+// tell handles a model's call of tell, which is either a new message or a retry. See [messageHistory].
+func (c *modelCall) tell(ctx context.Context, args map[string]any) Output {
+	message, err := c.newMessage(args)
 	if err != nil {
-		return unsent(err)
+		return notSent(err)
 	}
-	if ctx.Err() != nil {
-		return unsent(transport.ContextError(ctx))
-	}
-	h, leave, err := ts.client.histories.enter(ctx, TellArgs{Text: message.Text, Context: message.Context})
-	if err != nil {
-		return unknown(err) // the identical call that it waited for may be telling the house
-	}
-	defer leave()
 
-	id := message.ClientMessageID
-	if earlier := h.earlier(id); earlier != nil {
-		h.byCall[id] = earlier
-		return ts.repeat(ctx, earlier)
+	history := &c.toolset.client.history
+	record, busy := history.acquire(c.id, message)
+	for busy != nil {
+		select {
+		case <-busy:
+		case <-ctx.Done():
+			// The identical call that this one waited for may still send the message.
+			history.giveUp(record)
+			return outcomeUnknown(transport.ContextError(ctx))
+		}
+		if record.denial != nil {
+			return declined(record.denial) // The person is not asked again about a retry.
+		}
+		record, busy = history.acquire(c.id, message)
 	}
-	if h.no != nil {
-		return unsent(h.no)
+
+	isRetry := record.state != messageUnsent
+	defer history.release(record, isRetry)
+	if isRetry {
+		return c.retry(ctx, record)
 	}
-	switch err := ts.approve(ctx, message); {
-	case errors.Is(err, ErrDeclined):
-		h.no = err
-		return unsent(err)
-	case err != nil:
-		return Output{Text: "Not sent: nobody could be asked.", Status: StatusNotSent, Err: hostError{fmt.Errorf("nosso: asking for approval: %w", err)}}
-	}
-	out := ts.send(ctx, message)
-	if out.Status == StatusDone || out.Status == StatusUnknown {
-		h.latest = &delivery{message: message, answer: out.Result, sentAt: time.Now()}
-		h.byCall[id] = h.latest
-	}
-	return out
+	return c.approveAndSend(ctx, record)
 }
 
-// readMessage takes the time now, so that a wait for approval cannot move the message's "tomorrow".
-func (ts *Toolset) readMessage(callID string, args map[string]any) (message TellArgs, _ error) {
-	encoded, _ := json.Marshal(args) // they were JSON
-	decoder := json.NewDecoder(bytes.NewReader(encoded))
-	decoder.DisallowUnknownFields()
-	if decoder.Decode(&message) != nil {
-		return message, transport.Invalid("text must be a string, and context an object with a string in occurrenceId or personId")
+// newMessage returns the checked message in a model's arguments, with its ID and time.
+func (c *modelCall) newMessage(args map[string]any) (TellArgs, error) {
+	if strings.TrimSpace(c.id) == "" {
+		err := transport.Invalid("the application gave this call no ID, and tell needs one")
+		return TellArgs{}, toolcall.HostError{Err: err}
 	}
-	message.ClientMessageID, message.At = messageID(callID, message), time.Now().Truncate(time.Millisecond)
-	if strings.ContainsRune(message.Text, utf8.RuneError) { // which decoding puts for half a character
-		return message, transport.Invalid("text has a broken character: write it again")
+	message, err := readMessage(args)
+	if err != nil {
+		return TellArgs{}, err
 	}
-	for line := range strings.SplitSeq(forApprover(message), "\n") {
-		if shown := visible.Escape(line); ts.approver != nil && shown != line {
-			return message, transport.Invalid("a person could not see all of the message: write it without what is escaped here: %.300s", shown)
+	message.ClientMessageID = messageID(c.id, message)
+	// The time is taken before the approval, so that a long wait cannot change what "tomorrow" means.
+	message.At = time.Now().Truncate(time.Millisecond)
+	if c.toolset.approver != nil {
+		if err := checkVisible(forApprover(message)); err != nil {
+			return TellArgs{}, err
 		}
 	}
 	return message, message.check()
 }
 
-// forApprover returns all that a model chose of a message.
-func forApprover(m TellArgs) string {
+// forApprover returns what an approver is shown, which is everything that the model chose.
+func forApprover(message TellArgs) string {
 	switch {
-	case m.Context.OccurrenceID != "":
-		return fmt.Sprintf("%s\n[About the occurrence %q]", m.Text, m.Context.OccurrenceID)
-	case m.Context.PersonID != "":
-		return fmt.Sprintf("%s\n[About the person %q]", m.Text, m.Context.PersonID)
+	case message.Context.OccurrenceID != "":
+		return fmt.Sprintf("%s\n[About the occurrence %q]", message.Text, message.Context.OccurrenceID)
+	case message.Context.PersonID != "":
+		return fmt.Sprintf("%s\n[About the person %q]", message.Text, message.Context.PersonID)
 	}
-	return m.Text
+	return message.Text
 }
 
-// approve returns nil if the message may go.
+// checkVisible refuses text with characters that could hide part of it from an approver.
+func checkVisible(text string) error {
+	for line := range strings.SplitSeq(text, "\n") {
+		if escaped := visible.Escape(line); escaped != line {
+			return transport.Invalid(
+				"a person could not see all of the message: write it without what is escaped here: %.300s", escaped)
+		}
+	}
+	return nil
+}
+
+// approveAndSend sends a new message, unless a person denies approval.
+func (c *modelCall) approveAndSend(ctx context.Context, record *messageRecord) Output {
+	if ctx.Err() != nil {
+		return notSent(transport.ContextError(ctx))
+	}
+	err := c.toolset.approve(ctx, record.message)
+	if errors.Is(err, ErrDeclined) {
+		record.denial = err
+		return declined(err)
+	}
+	if err != nil {
+		return approverFailed(err)
+	}
+
+	record.state = messageInDoubt // This is set first, so that it also holds after a panic.
+	out := c.send(ctx, record)
+	if out.Status == StatusNotSent || out.Status == StatusRefused {
+		record.state = messageUnsent
+	}
+	return out
+}
+
+// approve returns nil if the message may be sent. For a denial, the error matches [ErrDeclined].
 func (ts *Toolset) approve(ctx context.Context, message TellArgs) error {
 	if ts.noApproval {
 		return nil
 	}
-	yes, err := ts.approver(ctx, forApprover(message))
-	if err == nil && !yes {
+	approved, err := ts.approver(ctx, forApprover(message))
+	if err == nil && !approved {
 		return ErrDeclined
 	}
 	return err
 }
 
-func (ts *Toolset) send(ctx context.Context, message TellArgs) Output {
-	res, err := ts.client.Tell(ctx, message)
-	switch {
-	case errors.Is(err, ErrOutcomeUnknown):
-		return unknown(err)
-	case err != nil:
-		return failed(err)
+// retry returns the answer to a message that was sent before. If that answer
+// was lost, it resends the message under the same ID, which the server records only once.
+func (c *modelCall) retry(ctx context.Context, record *messageRecord) Output {
+	if record.state == messageAnswered {
+		return c.toolset.answered(record.answer).asRepeat()
 	}
-	return ts.answered(&res.Result)
-}
-
-// repeat returns the answer to an earlier message, and first asks the server for it if it was lost.
-func (ts *Toolset) repeat(ctx context.Context, d *delivery) Output {
-	if d.answer != nil {
-		return ts.answered(d.answer).asRepeat()
-	}
-	out := ts.send(ctx, d.message)
+	out := c.send(ctx, record)
 	switch out.Status {
 	case StatusDone:
-		d.answer, d.sentAt = out.Result, time.Now()
 		return out.asRepeat()
 	case StatusUnknown:
 		return out
 	}
-	// A failure of this attempt says nothing of the one whose reply was lost.
-	return unknown(&CallError{Tool: tellTool, OutcomeUnknown: true, Repeat: new(d.message), Err: out.Err})
+	// This attempt failed, but the server may have recorded the earlier one.
+	return outcomeUnknown(&CallError{Tool: tellTool, OutcomeUnknown: true, Repeat: new(record.message), Err: out.Err})
+}
+
+// send sends the record's message. If the server accepts it, the answer is kept in the record.
+func (c *modelCall) send(ctx context.Context, record *messageRecord) Output {
+	c.reachedClient = true
+	res, err := c.toolset.client.Tell(ctx, record.message)
+	if errors.Is(err, ErrOutcomeUnknown) {
+		return outcomeUnknown(err)
+	}
+	if err != nil {
+		return failed(err)
+	}
+	if res.OK {
+		record.state, record.answer = messageAnswered, &res.Result
+	}
+	return c.toolset.answered(&res.Result)
 }

@@ -8,76 +8,96 @@ import (
 	"github.com/casa-sdk/casa-go/internal/toolcall"
 )
 
-// Status is whether a model's call happened.
+// Status says whether a model's call happened.
 type Status string
 
 // The statuses of an [Output].
 const (
-	StatusDone    Status = "done"     // the server carried it out
-	StatusRefused Status = "refused"  // the server answered no
-	StatusNotSent Status = "not sent" // it did not happen: it was invalid or declined, or it failed
-	StatusUnknown Status = "unknown"  // it is a message that may have reached the house
+	StatusDone    Status = "done"     // The server carried it out.
+	StatusRefused Status = "refused"  // The server refused it.
+	StatusNotSent Status = "not sent" // It did not happen: it was invalid or declined, or it failed.
+	StatusUnknown Status = "unknown"  // It is a message that the server may have recorded.
 )
 
-// Output is how a model's call went.
+// Output is the outcome of a model's call.
 type Output struct {
-	Text    string // for the model: what happened, and what to do next
-	IsError bool   // for the model: the status is not done
+	// Pass these two to the model.
+	Text    string // what happened, and what to do next
+	IsError bool   // whether the status is other than StatusDone
 
 	// The rest is for the host.
 	Status Status
-	Repeat bool    // this is the outcome of an earlier, identical message
+	Repeat bool    // whether the call was a retry, and this is the answer to the earlier message
 	Result *Result // the server's whole answer, if it gave one
-	Err    error   // why the status is not done, such as a [*Refusal] or [ErrDeclined]
+	Err    error   // why the status is not StatusDone, such as a [*Refusal] or [ErrDeclined]
 }
 
-// afterCut says how to get what a cut answer lacks.
-var afterCut = map[string]string{
-	"week":      "Tell the user that the rest of this week is in the app.",
-	"questions": "Narrow the call with: week.",
-	"list":      "Narrow the call with: place.",
-	tellTool:    "Do not repeat the call to see the rest.",
+const doNotRepeatForRest = "Do not repeat the call to see the rest."
+
+// adviceForLongAnswer tells a model, for each tool, what to do about an answer that was too long.
+var adviceForLongAnswer = map[string]string{
+	weekTool:      "Tell the user that the rest of this week is in the app.",
+	questionsTool: "Narrow the call with: week.",
+	listTool:      "Narrow the call with: place.",
+	tellTool:      doNotRepeatForRest,
 }
 
+// answered returns the output for a call that the server carried out or refused.
 func (ts *Toolset) answered(res *Result) Output {
 	if !res.OK {
-		text := toolcall.FitAnswer(res.Text, ts.maxOutput, "Do not repeat the call to see the rest.")
+		text := toolcall.FitAnswer(res.Text, ts.maxOutput, doNotRepeatForRest)
 		return Output{Text: "O nosso app refused: " + text, Status: StatusRefused, Result: res, Err: res.Err()}
 	}
-	return Output{Text: toolcall.FitAnswer(string(res.Raw), ts.maxOutput, afterCut[res.Tool]), Status: StatusDone, Result: res}
+	text := toolcall.FitAnswer(string(res.Raw), ts.maxOutput, adviceForLongAnswer[res.Tool])
+	return Output{Text: text, Status: StatusDone, Result: res}
 }
 
-func unsent(err error) Output {
-	return Output{Text: fmt.Sprint("Not sent: ", err), Status: StatusNotSent, Err: err}
+// notSent returns the output for a call that the toolset did not pass to the client.
+func notSent(err error) Output {
+	return Output{Text: "Not sent: " + err.Error(), Status: StatusNotSent, Err: err}
 }
 
-// unknown invites no repeat, which might come to another process that does not know the message's id.
-func unknown(err error) Output {
+func declined(denial error) Output {
+	return Output{Text: "Not sent: " + toolcall.Declined(denial), Status: StatusNotSent, Err: denial}
+}
+
+func approverFailed(err error) Output {
+	err = toolcall.HostError{Err: fmt.Errorf("nosso: asking for approval: %w", err)}
+	return Output{Text: toolcall.ApproverFailed, Status: StatusNotSent, Err: err}
+}
+
+// outcomeUnknown returns the output for a message that the server may have recorded. It
+// tells the model not to retry, because the retry could reach a process that lacks the history.
+func outcomeUnknown(err error) Output {
 	const text = "No answer came, so the house may have been told. Do not say that it was. " +
 		"Do not repeat the message, or send a variant of it: tell the user, who can look in the app."
 	return Output{Text: text, Status: StatusUnknown, Err: err}
 }
 
-// failed tells the model what to do about an error of the client, for a call that changed nothing.
+// failed returns the output for a call that changed nothing. The error is the client's, so it is a [*CallError].
 func failed(err error) Output {
-	call, _ := errors.AsType[*CallError](err)
+	callErr, _ := errors.AsType[*CallError](err)
 	advice := "Nothing was changed, so it is safe to try again. If it fails the same way, tell the user."
 	switch {
 	case errors.Is(err, ErrRateLimited):
-		advice = fmt.Sprintf("It is safe to try again in %s.", max(call.RetryAfter.Round(time.Second), time.Second))
+		wait := max(callErr.RetryAfter.Round(time.Second), time.Second)
+		advice = fmt.Sprintf("It is safe to try again in %s.", wait)
 	case errors.Is(err, ErrInvalid):
-		advice = "Mend the call before you try again."
+		advice = "Correct the call before you try again."
 	case errors.Is(err, ErrAnswerTooLarge):
-		advice = "Do not retry the same call. " + afterCut[call.Tool]
+		advice = "Do not retry the same call. " + adviceForLongAnswer[callErr.Tool]
 	case errors.Is(err, ErrUnauthorized), errors.Is(err, ErrForbidden), errors.Is(err, ErrClosed):
 		advice = "Do not retry. Tell the user."
 	}
-	return Output{Text: fmt.Sprintf("Not done: %.500v. %s", call.Err.Error(), advice), Status: StatusNotSent, Err: err}
+	text := fmt.Sprintf("Not done: %.500s. %s", callErr.Err.Error(), advice)
+	return Output{Text: text, Status: StatusNotSent, Err: err}
 }
 
+// asRepeat marks out as the answer to the earlier message that a call retried.
 func (out Output) asRepeat() Output {
-	const note = "This repeats an identical earlier message, so the house was not told a second time. " +
-		"Only if the user wants it said again, send it in other words. The answer to the earlier message was:\n"
-	out.Text, out.Repeat = note+out.Text, true
+	const note = "This call was a retry of an identical earlier message, so the house was not told a second time. " +
+		"Only if the user wants it said again, make a new call. The answer to the earlier message was:\n"
+	out.Text = note + out.Text
+	out.Repeat = true
 	return out
 }

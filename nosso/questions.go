@@ -9,7 +9,7 @@ import (
 
 // QuestionsArgs holds the arguments of [Client.Questions].
 type QuestionsArgs struct {
-	Week string `json:"week,omitzero"` // an ISO week such as 2026-W43; empty for any
+	Week string `json:"week,omitzero"` // an ISO week such as 2026-W43; empty for every week
 }
 
 // QuestionsResult is the result of [Client.Questions].
@@ -26,7 +26,7 @@ type Question struct {
 	Raw     json.RawMessage `json:"-"` // the whole question
 }
 
-// UnmarshalJSON refuses a question without a title.
+// UnmarshalJSON decodes a question, and fails if it has no title.
 func (q *Question) UnmarshalJSON(data []byte) error {
 	type plain Question
 	if err := json.Unmarshal(data, (*plain)(q)); err != nil {
@@ -39,12 +39,12 @@ func (q *Question) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Questions returns what awaits the token's owner, most urgent first.
+// Questions returns the questions that the token's owner has to answer, nearest deadline first.
 func (c *Client) Questions(ctx context.Context, args QuestionsArgs) (*QuestionsResult, error) {
-	invalid := checkWeek(&args.Week)
-	res, err := c.newCall("questions").run(ctx, args, invalid)
+	week, argsErr := normalizeWeek(args.Week)
+	res, err := c.newCall(questionsTool).run(ctx, QuestionsArgs{Week: week}, argsErr)
 	if err != nil {
 		return nil, err
 	}
-	return &QuestionsResult{Result: res, Questions: Field[[]Question]{res.fields()["questions"]}}, nil
+	return &QuestionsResult{Result: res, Questions: Field[[]Question]{Raw: res.fields()["questions"]}}, nil
 }

@@ -9,12 +9,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// Result is what every tool's result has.
+// Result is the part of a result that all tools have in common.
 type Result struct {
-	OK   bool
+	OK   bool // false if the server refused the call
 	Tool string
 	Text string          // the server's text: for a refusal, its advice on what to do next
-	Raw  json.RawMessage // the whole value, with its numbers exact; nil for a refusal
+	Raw  json.RawMessage // the whole result as JSON; nil for a refusal
 }
 
 // Err returns a [*Refusal] if the result is not OK, and otherwise nil.
@@ -25,7 +25,7 @@ func (r *Result) Err() error {
 	return &Refusal{Tool: r.Tool, Text: r.Text}
 }
 
-// Refusal is a result with isError as an error.
+// Refusal is the error for a call that the server refused. See [Result.Err].
 type Refusal struct {
 	Tool string
 	Text string // the server's advice
@@ -34,9 +34,9 @@ type Refusal struct {
 // Error returns the tool and the server's advice.
 func (r *Refusal) Error() string { return fmt.Sprintf("nosso: %s was refused: %s", r.Tool, r.Text) }
 
-// Field is a part of a result whose type the service's page implies. It is
-// decoded on request, so that a shape that we did not foresee neither fails
-// the call nor passes for an empty value.
+// Field is a part of a result whose type is inferred from the service's
+// documentation. It is decoded only by [Field.Get], so an unexpected shape
+// neither fails the whole call nor is mistaken for an empty value.
 type Field[T any] struct {
 	Raw json.RawMessage // nil if the result has no such field
 }
@@ -48,7 +48,7 @@ func (f Field[T]) Get() (T, error) {
 		return zero, errors.New("nosso: the result has no such field: check its OK, and see its Raw")
 	}
 	if err := json.Unmarshal(f.Raw, &value); err != nil {
-		return zero, fmt.Errorf("nosso: the field has a shape that was not foreseen, see its Raw: %w", err)
+		return zero, fmt.Errorf("nosso: the field has an unexpected shape, see its Raw: %w", err)
 	}
 	return value, nil
 }
@@ -59,7 +59,8 @@ func (f Field[T]) MarshalJSON() ([]byte, error) { return f.Raw.MarshalJSON() }
 // UnmarshalJSON keeps the field for [Field.Get].
 func (f *Field[T]) UnmarshalJSON(data []byte) error { return f.Raw.UnmarshalJSON(data) }
 
-func (c *call) result(answer *mcp.CallToolResult) (Result, error) {
+// readResult converts go-sdk's result, and removes the token from it.
+func (c *call) readResult(answer *mcp.CallToolResult) (Result, error) {
 	var texts []string
 	for _, content := range answer.Content {
 		if text, ok := content.(*mcp.TextContent); ok {
@@ -71,15 +72,18 @@ func (c *call) result(answer *mcp.CallToolResult) (Result, error) {
 	if !res.OK {
 		return res, nil
 	}
-	if res.Raw = []byte(res.Text); json.Valid(res.Raw) {
+	if json.Valid([]byte(res.Text)) {
+		res.Raw = json.RawMessage(res.Text)
 		return res, nil
 	}
-	// The page promises the JSON as text. If it is not, the call has still worked.
+
+	// The service documents that the text is JSON. If it is not, the call has still
+	// succeeded, so Raw is the structured content, or else the text as a JSON string.
 	value := answer.StructuredContent
+	if value == nil && res.Text == "" {
+		return Result{}, errNoAnswer
+	}
 	if value == nil {
-		if res.Text == "" {
-			return Result{}, errNoAnswer
-		}
 		value = res.Text
 	}
 	raw, err := json.Marshal(value)
@@ -87,7 +91,7 @@ func (c *call) result(answer *mcp.CallToolResult) (Result, error) {
 	return res, err
 }
 
-// fields returns the members of the value. One that is no object has none.
+// fields returns the members of Raw, or nil if it is not a JSON object.
 func (r *Result) fields() (fields map[string]json.RawMessage) {
 	_ = json.Unmarshal(r.Raw, &fields)
 	return fields

@@ -2,37 +2,42 @@ package nosso
 
 import (
 	"context"
-	"errors"
 	"net/http"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// session is one MCP session, or the attempt to make it. Its fields are set once ready is closed.
+// session is one MCP session, or a failed attempt to open one.
 type session struct {
-	ready chan struct{}
-	mcp   *mcp.ClientSession
-	err   error
-	// callerGaveUp is whether err came of the connecting call's own context, so that the others try again.
-	callerGaveUp bool
-	expired      bool // err came of the server ending the session as it was being made
+	ready   chan struct{} // closed when the handshake has ended
+	aborted atomic.Bool   // whether the session may send no more requests; see [Client.abort]
+
+	// The call that makes the handshake sets these. Others may read them once ready is closed.
+	connection mcp.Connection
+	mcp        *mcp.ClientSession
+	err        error
+	// errIsCallers is true if err is only about the call that made the handshake,
+	// as when its context ended. The calls that waited then make a handshake of their own.
+	errIsCallers bool
+	expired      bool // whether the server ended the session during the handshake
 }
 
-// connect returns the current session. The first call to need one makes it, and the others wait.
+// connect returns the current session. The first call that needs one opens it, and the others wait.
 func (c *call) connect(ctx context.Context) (*session, error) {
 	for {
-		s, mine := c.client.current()
+		s, isNew := c.client.currentSession()
 		if s == nil {
 			return nil, ErrClosed
 		}
-		if mine {
+		if isNew {
 			c.handshake(ctx, s)
 		}
 		select {
 		case <-s.ready:
-			if mine || !s.callerGaveUp {
+			if isNew || !s.errIsCallers {
 				return s, s.err
 			}
 		case <-ctx.Done():
@@ -41,40 +46,81 @@ func (c *call) connect(ctx context.Context) (*session, error) {
 	}
 }
 
-// current returns nil once the client is closed.
-func (c *Client) current() (s *session, isNew bool) {
+// currentSession returns the session to use, or nil if the client is closed.
+// If the session is new, the caller must make its handshake.
+func (c *Client) currentSession() (s *session, isNew bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.life.Err() != nil {
+	if c.isClosed() {
 		return nil, false
 	}
-	if isNew = c.session == nil; isNew {
-		c.session = &session{ready: make(chan struct{})}
+	if c.session != nil {
+		return c.session, false
 	}
-	return c.session, isNew
+	c.session = &session{ready: make(chan struct{})}
+	return c.session, true
 }
 
+// handshake opens s, and then lets the calls that wait for it go on.
 func (c *call) handshake(ctx context.Context, s *session) {
 	defer close(s.ready)
-	client := mcp.NewClient(&mcp.Implementation{Name: "casa-go", Version: transport.Version()},
-		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-	f := c.newFlight(ctx, transport.Harmless)
-	var err error
-	s.mcp, err = client.Connect(f.ctx, &mcp.StreamableClientTransport{
-		Endpoint:             c.client.endpoint,
-		HTTPClient:           &http.Client{Transport: bridge{c.client}},
-		DisableStandaloneSSE: true,
-	}, nil)
-	if s.err = f.finish(err); s.err != nil {
-		s.callerGaveUp = ctx.Err() != nil || c.report.RetryAfter > 0
-		s.expired = errors.As(s.err, new(expiredError)) || f.cutOff(s.err)
-		c.client.drop(s)
+	s.err, s.errIsCallers = errPanicked, true // These remain only after a panic.
+
+	client := mcp.NewClient(
+		&mcp.Implementation{Name: "casa-go", Version: transport.Version()},
+		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}},
+	)
+	tracker, err := c.track(ctx, s, transport.Harmless, func(ctx context.Context) (err error) {
+		s.mcp, err = client.Connect(ctx, sessionTransport{client: c.client, session: s}, nil)
+		return err
+	})
+	s.err, s.errIsCallers = err, false
+	if err != nil {
+		s.errIsCallers = ctx.Err() != nil || c.report.RetryAfter > 0
+		s.expired = isExpiredSession(err) || tracker.wasCutOff(err)
+		c.client.retire(s)
 	}
 }
 
-// drop retires s, so that the next call makes a new session. Calls that are
-// on it finish first. It reports false if s had been retired before.
-func (c *Client) drop(s *session) bool {
+// sessionTransport is go-sdk's streamable HTTP transport for one session.
+type sessionTransport struct {
+	client  *Client
+	session *session
+}
+
+// Connect implements [mcp.Transport]. It keeps the connection for [Client.abort].
+func (t sessionTransport) Connect(ctx context.Context) (mcp.Connection, error) {
+	streamable := &mcp.StreamableClientTransport{
+		Endpoint:             t.client.endpoint,
+		HTTPClient:           &http.Client{Transport: roundTripper(t)},
+		DisableStandaloneSSE: true,
+	}
+	connection, err := streamable.Connect(ctx)
+	t.session.connection = connection
+	return connection, err
+}
+
+// track runs one go-sdk operation on s under a new tracker. It returns the
+// finished tracker, and the real cause of the operation's error.
+func (c *call) track(
+	ctx context.Context, s *session, effect transport.Effect, operation func(context.Context) error,
+) (*tracker, error) {
+	tracker := c.newTracker(ctx, effect)
+	panicked := true
+	defer func() {
+		if panicked {
+			_ = tracker.finish(errPanicked)
+			c.client.abort(s)
+		}
+	}()
+	err := operation(tracker.ctx)
+	panicked = false
+	return tracker, tracker.finish(err)
+}
+
+// retire makes the next call open a new session, and closes s once the calls
+// that use it have finished. It reports false if s was already retired.
+func (c *Client) retire(s *session) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.session != s {
@@ -85,4 +131,15 @@ func (c *Client) drop(s *session) bool {
 		c.closing.Go(func() { _ = s.mcp.Close() })
 	}
 	return true
+}
+
+// abort ends s after a panic in the program's transport wrapper or observer.
+// Retiring it is not enough, because go-sdk would wait for ever for the
+// interrupted call. No request tells the server, since that could panic again.
+func (c *Client) abort(s *session) {
+	s.aborted.Store(true)
+	c.retire(s)
+	if s.connection != nil {
+		_ = s.connection.Close()
+	}
 }

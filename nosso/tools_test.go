@@ -1,7 +1,6 @@
 package nosso_test
 
 import (
-	"context"
 	"net/http"
 	"strconv"
 	"sync/atomic"
@@ -57,15 +56,18 @@ func TestTell(t *testing.T) {
 			}
 			return false
 		})
-		first, err := c.Tell(t.Context(), nosso.TellArgs{Text: "olá", Context: nosso.TellContext{PersonID: nossotest.PersonID}})
+		about := nosso.TellContext{PersonID: nossotest.PersonID}
+		first, err := c.Tell(t.Context(), nosso.TellArgs{Text: "olá", Context: about})
 		require.NoError(t, err)
-		assert.JSONEq(t, `{"clientMessageId":"`+first.Sent.ClientMessageID+`","at":"2000-01-01T00:00:00Z","text":"olá","context":{"personId":"person-child"}}`, sent[0])
+		assert.JSONEq(t, `{"clientMessageId":"`+first.Sent.ClientMessageID+`","at":"2000-01-01T00:00:00Z",
+			"text":"olá","context":{"personId":"person-child"}}`, sent[0])
 
 		again, err := c.Tell(t.Context(), first.Sent)
 		require.NoError(t, err)
 		assert.Equal(t, get(t, first.TurnID), get(t, again.TurnID))
 
-		require.NoError(t, errOf(c.Tell(t.Context(), nosso.TellArgs{Text: "olá", At: time.Date(2026, 10, 21, 10, 5, 0, 0, time.FixedZone("", -3*3600))})))
+		at := time.Date(2026, 10, 21, 10, 5, 0, 0, time.FixedZone("", -3*3600))
+		require.NoError(t, errOf(c.Tell(t.Context(), nosso.TellArgs{Text: "olá", At: at})))
 		assert.Contains(t, sent[2], `"at":"2026-10-21T13:05:00Z"`)
 		assert.NotContains(t, sent[2], "context")
 		assert.Len(t, srv.Messages(), 2)
@@ -76,6 +78,7 @@ func TestInvalidArgumentsAreNotSent(t *testing.T) {
 	c, err := nosso.NewClient("http://127.0.0.1:0", "a-token-that-is-unused")
 	require.NoError(t, err)
 	ctx := t.Context()
+	both := nosso.TellContext{PersonID: "a", OccurrenceID: "b"}
 	for want, err := range map[string]error{
 		"2027 has weeks 01 to 52":  errOf(c.Week(ctx, nosso.WeekArgs{Week: "2027-W53"})),
 		"2026 has weeks 01 to 53":  errOf(c.Questions(ctx, nosso.QuestionsArgs{Week: "2026-W00"})),
@@ -84,7 +87,7 @@ func TestInvalidArgumentsAreNotSent(t *testing.T) {
 		"text is required":         errOf(c.Tell(ctx, nosso.TellArgs{Text: " "})),
 		"text is not valid UTF-8":  errOf(c.Tell(ctx, nosso.TellArgs{Text: "ol\xe1"})),
 		"must be a UUID":           errOf(c.Tell(ctx, nosso.TellArgs{Text: "a", ClientMessageID: "1"})),
-		"not both":                 errOf(c.Tell(ctx, nosso.TellArgs{Text: "a", Context: nosso.TellContext{PersonID: "a", OccurrenceID: "b"}})),
+		"not both":                 errOf(c.Tell(ctx, nosso.TellArgs{Text: "a", Context: both})),
 		"token is empty":           errOf(nosso.NewClient("https://nosso.test", "")),
 		"must use https":           errOf(nosso.NewClient("http://nosso.test", "a")),
 		"WithTimeout":              errOf(nosso.NewClient("https://nosso.test", "a", nosso.WithTimeout(-1))),
@@ -100,7 +103,7 @@ func TestWeekOfCountsInSaoPaulo(t *testing.T) {
 	assert.Equal(t, "2018-W02", nosso.WeekOf(time.Date(2018, 1, 8, 2, 0, 0, 0, time.UTC)), "in summer time")
 }
 
-func TestUnforeseenShapesAreLoudAndFailNoCall(t *testing.T) {
+func TestAnUnexpectedShapeFailsGetAndNotTheCall(t *testing.T) {
 	text := func(s string) string { return `"result":{"content":[{"type":"text","text":` + strconv.Quote(s) + `}]}` }
 	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
 		for member, raw := range map[string]string{
@@ -121,29 +124,6 @@ func TestUnforeseenShapesAreLoudAndFailNoCall(t *testing.T) {
 			require.NoError(t, err)
 			require.Error(t, errOf(week.Week.Get()), raw)
 		}
-	})
-}
-
-func TestObserverSeesEachCall(t *testing.T) {
-	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
-		var events []nosso.CallEvent
-		note := func(_ context.Context, call nosso.CallEvent) { events = append(events, call) }
-		c := srv.Client(nosso.WithObserver(nosso.Observer{RateLimited: note, End: note, Contents: true}))
-		require.ErrorIs(t, errOf(c.Week(t.Context(), nosso.WeekArgs{Week: "soon"})), nosso.ErrInvalid)
-		require.NoError(t, read(t.Context(), c))
-		srv.Inject(nossotest.Fault{Status: 429, RetryAfter: 3 * time.Second})
-		res, err := c.Tell(t.Context(), nosso.TellArgs{Text: "acabou o sabão"})
-		require.NoError(t, err)
-
-		require.Len(t, events, 4)
-		assert.Equal(t, "invalid", events[0].ErrorKind)
-		assert.Zero(t, events[0].Attempts)
-		assert.Equal(t, 3*time.Second, events[2].RetryAfter)
-		assert.Contains(t, string(events[3].Args), "acabou o sabão")
-		assert.Equal(t, nosso.CallEvent{
-			Service: "nosso", Tool: "tell", CorrelationID: res.Sent.ClientMessageID, Writes: true, Outcome: "ok", StatusCode: 200,
-			Attempts: 2, Duration: 3 * time.Second, Waited: 3 * time.Second, Args: events[3].Args, Answer: []byte(res.Text),
-		}, events[3])
 	})
 }
 

@@ -48,7 +48,7 @@ func listing(t *testing.T, srv *nossotest.Server, page func(n int) string) *noss
 			return false
 		}
 		n++
-		return reply(w, "application/json", `{"jsonrpc":"2.0","id":`+string(req.ID)+`,"result":`+page(n)+`}`)
+		return respond(w, req, `"result":`+page(n))
 	})
 }
 
@@ -81,28 +81,35 @@ func TestBadOptionsAreRefused(t *testing.T) {
 }
 
 func TestTheDefinitionsAreTheServersWithoutWhatTheToolsetFillsIn(t *testing.T) {
-	const week = `{"type":"object","properties":{"week":{"type":"string","pattern":"^\\d{4}-W"},"days":{"type":"integer"}}}`
+	const week = `{"type":"object",
+		"properties":{"week":{"type":"string","pattern":"^\\d{4}-W"},"days":{"type":"integer"}}}`
 	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
 		pages := []string{
 			`{"nextCursor":"2","tools":[{"name":"erase","inputSchema":{"type":"object"}},{"name":"tell",
 				"description":"Tell the house. Use a new clientMessageId each time.\n- ` + "`at`" + `: now\nWrite at most 3.5 lines.",
 				"inputSchema":{"type":"object","required":["clientMessageId","at","text"],
-				"properties":{"clientMessageId":{},"at":{},"urgent":{},"text":{"description":"Em português"},"context":{"type":"object"}}}}]}`,
-			`{"tools":[{"name":"week","title":"Semana","description":"The week of ` + srv.Token + `","inputSchema":` + week + `}]}`,
+				"properties":{"clientMessageId":{},"at":{},"urgent":{},
+				"text":{"description":"Em português"},"context":{"type":"object"}}}}]}`,
+			`{"tools":[{"name":"week","title":"Semana","description":"The week of ` + srv.Token + `",
+				"inputSchema":` + week + `}]}`,
 		}
 		ts := toolset(t, listing(t, srv, func(n int) string { return pages[n-1] }), nosso.WithoutApproval())
 		require.Equal(t, []string{"week", "tell"}, names(ts))
 		tools := ts.Tools()
-		assert.Equal(t, []any{"Semana", "The week of [redacted]", true}, []any{tools[0].Title, tools[0].Description, tools[0].ReadOnly})
+		assert.Equal(t, "Semana", tools[0].Title)
+		assert.Equal(t, "The week of [redacted]", tools[0].Description)
+		assert.True(t, tools[0].ReadOnly)
 		assert.JSONEq(t, week, string(tools[0].InputSchema))
 		assert.Equal(t, "Tell the house. Write at most 3.5 lines.", tools[1].Description)
 		assert.False(t, tools[1].ReadOnly)
-		assert.JSONEq(t, `{"type":"object","required":["text"],"properties":{"text":{"description":"Em português"},"context":{"type":"object"}}}`, string(tools[1].InputSchema))
+		assert.JSONEq(t, `{"type":"object","required":["text"],
+			"properties":{"text":{"description":"Em português"},"context":{"type":"object"}}}`, string(tools[1].InputSchema))
 
 		clear(tools[0].InputSchema)
 		assert.Equal(t, "object", ts.Tools()[0].SchemaMap()["type"])
 		require.ErrorIs(t, call(t, ts, "1", "erase", `{}`).Err, nosso.ErrNotOffered)
-		assert.Contains(t, call(t, ts, "1", "week", `{"days":3}`).Text, "O nosso app refused", "an argument that the server lists reaches it")
+		assert.Contains(t, call(t, ts, "1", "week", `{"days":3}`).Text, "O nosso app refused",
+			"an argument that the server lists reaches it")
 	})
 }
 
@@ -129,7 +136,7 @@ func TestAListOfToolsThatCannotBeUsedIsAnError(t *testing.T) {
 func TestAModelReads(t *testing.T) {
 	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
 		ts := toolset(t, srv.Client())
-		for _, args := range []string{``, `null`, `{}`, `{"week":null}`, `{"week":""}`} {
+		for _, args := range []string{``, `""`, `null`, `{}`, `"{}"`, `{"week":null}`, `{"week":""}`, `{"week":"null"}`} {
 			out := call(t, ts, "", "week", args)
 			assert.Contains(t, out.Text, "Natação", args)
 			assert.JSONEq(t, string(out.Result.Raw), out.Text)
@@ -144,6 +151,7 @@ func TestAModelReads(t *testing.T) {
 		for args, want := range map[string]string{
 			`{"week":"2026-W54"}`: "does not exist", `{"semana":"2026-W43"}`: `it takes ["week"]`,
 			`[]`: "one JSON object", `{"week":`: "one JSON object", `{}{}`: "one JSON object",
+			`{"week":"` + strings.Repeat(" ", 256<<10) + `"}`: "limit of 256 KiB",
 		} {
 			out := call(t, ts, "", "week", args)
 			require.ErrorIs(t, out.Err, nosso.ErrInvalid)
@@ -191,7 +199,11 @@ func TestALongAnswerIsCutAndSaysSo(t *testing.T) {
 		long, err := json.Marshal(`{"open":[` + strings.Repeat(`"pão de queijo",`, 5000) + `"fim"]}`)
 		require.NoError(t, err)
 		client := answering(t, srv, `"result":{"content":[{"type":"text","text":`+string(long)+`}]}`)
-		for limit, ts := range map[int]*nosso.Toolset{32 << 10: toolset(t, client), 2048: toolset(t, client, nosso.WithMaxOutput(2048))} {
+		byLimit := map[int]*nosso.Toolset{
+			32 << 10: toolset(t, client),
+			2048:     toolset(t, client, nosso.WithMaxOutput(2048)),
+		}
+		for limit, ts := range byLimit {
 			out := call(t, ts, "", "list", `{}`)
 			assert.LessOrEqual(t, len(out.Text), limit)
 			assert.Greater(t, len(out.Text), limit/2)
@@ -200,5 +212,42 @@ func TestALongAnswerIsCutAndSaysSo(t *testing.T) {
 			assert.Contains(t, out.Text, "Narrow the call with: place")
 			assert.Contains(t, string(out.Result.Raw), "fim")
 		}
+	})
+}
+
+// A denial's reason is quoted with escapes, so it can grow past the limit although it is not a server's answer.
+func TestEveryOutputIsCapped(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		p := &person{err: fmt.Errorf("%w: %s", nosso.ErrDeclined, strings.Repeat("\x01", 1000))}
+		out := call(t, toolset(t, srv.Client(), p.option(), nosso.WithMaxOutput(2048)), "1", "tell", soap)
+		assert.Len(t, out.Text, 2048)
+		assert.True(t, strings.HasSuffix(out.Text, "[The rest was cut.]"), out.Text)
+	})
+}
+
+func TestALongRefusalIsCutAndSaysSo(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		advice := strings.Repeat("try later ", 5000)
+		client := answering(t, srv, `"result":{"isError":true,"content":[{"type":"text","text":"`+advice+`"}]}`)
+		out := call(t, toolset(t, client), "", "list", `{}`)
+		assert.LessOrEqual(t, len(out.Text), nosso.DefaultMaxOutput)
+		assert.Contains(t, out.Text, "of its 50000 bytes")
+	})
+}
+
+func TestTheModelIsNeverShownTheToken(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		p := &person{err: fmt.Errorf("%w: use %s", nosso.ErrDeclined, srv.Token)}
+		assert.Contains(t, call(t, toolset(t, srv.Client(), p.option()), "1", "tell", soap).Text, "use [redacted]")
+	})
+}
+
+func TestTheInstructionsGiveTodayInSaoPaulo(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		ts := toolset(t, srv.Client(), nosso.WithoutApproval())
+		assert.Contains(t, ts.Instructions(), "São Paulo")
+		assert.Contains(t, ts.Instructions(), "today is Friday, 1999-12-31, in week 1999-W52")
+		time.Sleep(untilMidnight)
+		assert.Contains(t, ts.Instructions(), "today is Saturday, 2000-01-01")
 	})
 }

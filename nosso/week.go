@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 	"time"
-	_ "time/tzdata" // for machines without a zone database
+	_ "time/tzdata" // Some machines have no time zone database.
 
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
@@ -26,7 +26,7 @@ type WeekResult struct {
 	Household json.RawMessage
 	Week      Field[Week]
 	Items     Field[[]json.RawMessage] // what happens in the week
-	Bands     Field[[]json.RawMessage] // what spans days, such as a trip
+	Bands     Field[[]json.RawMessage] // what lasts several days, such as a trip
 }
 
 // Week describes the week that a [WeekResult] covers.
@@ -38,7 +38,7 @@ type Week struct {
 	Next      json.RawMessage `json:"next,omitzero"`
 }
 
-// UnmarshalJSON refuses a week without its id or isCurrent.
+// UnmarshalJSON decodes a week, and fails if it has no id or no isCurrent.
 func (w *Week) UnmarshalJSON(data []byte) error {
 	type plain Week
 	fields := struct {
@@ -56,23 +56,28 @@ func (w *Week) UnmarshalJSON(data []byte) error {
 }
 
 // Week returns the household's plans for a week, with its trips and its forecast.
-// A week that does not exist is [ErrInvalid], and nothing is sent.
+// For a week that does not exist, nothing is sent and the error matches [ErrInvalid].
 func (c *Client) Week(ctx context.Context, args WeekArgs) (*WeekResult, error) {
-	invalid := checkWeek(&args.Week)
-	res, err := c.newCall("week").run(ctx, args, invalid)
+	week, argsErr := normalizeWeek(args.Week)
+	res, err := c.newCall(weekTool).run(ctx, WeekArgs{Week: week}, argsErr)
 	if err != nil {
 		return nil, err
 	}
-	f := res.fields()
-	week := &WeekResult{Result: res, Household: f["household"]}
-	week.Week.Raw, week.Items.Raw, week.Bands.Raw = f["week"], f["items"], f["bands"]
-	return week, nil
+	fields := res.fields()
+	return &WeekResult{
+		Result:    res,
+		Household: fields["household"],
+		Week:      Field[Week]{Raw: fields["week"]},
+		Items:     Field[[]json.RawMessage]{Raw: fields["items"]},
+		Bands:     Field[[]json.RawMessage]{Raw: fields["bands"]},
+	}, nil
 }
 
+// saoPaulo returns the time zone in which the service counts days and weeks.
 var saoPaulo = sync.OnceValue(func() *time.Location {
 	zone, err := time.LoadLocation("America/Sao_Paulo")
 	if err != nil {
-		panic(err) // the database is linked in
+		panic(err) // This cannot happen, because time/tzdata is linked in.
 	}
 	return zone
 })
@@ -86,21 +91,23 @@ func WeekOf(t time.Time) string {
 
 var isoWeek = regexp.MustCompile(`^(\d{4})-W(\d\d)$`)
 
-// checkWeek refuses a week that does not exist, and tidies the case and spaces of one that does.
-func checkWeek(week *string) error {
-	if *week == "" {
-		return nil
+// normalizeWeek returns an ISO week in upper case and without surrounding spaces.
+// It also returns an error if there is no such week. An empty week is valid.
+func normalizeWeek(week string) (string, error) {
+	if week == "" {
+		return "", nil
 	}
-	*week = strings.ToUpper(strings.TrimSpace(*week))
-	parts := isoWeek.FindStringSubmatch(*week)
+	week = strings.ToUpper(strings.TrimSpace(week))
+	parts := isoWeek.FindStringSubmatch(week)
 	if parts == nil {
-		return transport.Invalid("week must be an ISO week, such as 2026-W43")
+		return week, transport.Invalid("week must be an ISO week, such as 2026-W43")
 	}
 	year, _ := strconv.Atoi(parts[1])
 	number, _ := strconv.Atoi(parts[2])
 	// December 28 is always in its year's last week.
-	if _, last := time.Date(year, time.December, 28, 0, 0, 0, 0, time.UTC).ISOWeek(); number < 1 || number > last {
-		return transport.Invalid("week %s does not exist: %d has weeks 01 to %d", *week, year, last)
+	_, lastWeek := time.Date(year, time.December, 28, 0, 0, 0, 0, time.UTC).ISOWeek()
+	if number < 1 || number > lastWeek {
+		return week, transport.Invalid("week %s does not exist: %d has weeks 01 to %d", week, year, lastWeek)
 	}
-	return nil
+	return week, nil
 }

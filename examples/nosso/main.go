@@ -1,5 +1,5 @@
 // Nosso shows the week, the open questions and the shopping list of O nosso
-// app, and tells the house what its arguments say, if it has any.
+// app, and sends its arguments, if it has any, to the household as a message.
 package main
 
 import (
@@ -31,7 +31,8 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	if err := flags.Parse(args, connect.AnyNumber); err != nil {
 		return err
 	}
-	endpoint, token, message := os.Getenv("NOSSO_URL"), os.Getenv("NOSSO_TOKEN"), strings.Join(flags.Args(), " ")
+	message := strings.Join(flags.Args(), " ")
+	endpoint, token := os.Getenv("NOSSO_URL"), os.Getenv("NOSSO_TOKEN")
 	if (endpoint == "") != (token == "") {
 		return errors.New("set both NOSSO_URL and NOSSO_TOKEN for the real service, or neither for a stand-in")
 	}
@@ -39,7 +40,8 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		fmt.Fprintln(out, "Using the built-in stand-in. Set NOSSO_URL and NOSSO_TOKEN to use the real service.")
 		srv := nossotest.NewServer()
 		defer srv.Close()
-		endpoint, token, message = srv.URL, srv.Token, cmp.Or(message, "acabou o sabão")
+		endpoint, token = srv.URL, srv.Token
+		message = cmp.Or(message, "acabou o sabão")
 	}
 	client, err := nosso.NewClient(endpoint, token)
 	if err != nil {
@@ -47,12 +49,34 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	}
 	defer client.Close()
 
+	if err := showPlans(ctx, client, out); err != nil {
+		return err
+	}
+	if message == "" {
+		return nil
+	}
+	told, err := client.Tell(ctx, nosso.TellArgs{Text: message})
+	if err != nil {
+		return err
+	}
+	if !told.OK {
+		return told.Err()
+	}
+	fmt.Fprintf(out, "The house replies: %s\n", told.Reply)
+	return nil
+}
+
+// showPlans prints the week, the open questions and the shopping list.
+func showPlans(ctx context.Context, client *nosso.Client, out io.Writer) error {
 	week, err := client.Week(ctx, nosso.WeekArgs{})
 	if err != nil {
 		return err
 	}
+	if !week.OK {
+		return week.Err()
+	}
 	items, err := week.Items.Get()
-	if err := cmp.Or(week.Err(), err); err != nil {
+	if err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "This week: %s\n", items)
@@ -61,27 +85,24 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if !open.OK {
+		return open.Err()
+	}
 	questions, err := open.Questions.Get()
-	if err := cmp.Or(open.Err(), err); err != nil {
+	if err != nil {
 		return err
 	}
-	for _, q := range questions {
-		fmt.Fprintf(out, "To decide: %s %s\n", q.Title, q.Options)
+	for _, question := range questions {
+		fmt.Fprintf(out, "To decide: %s %s\n", question.Title, question.Options)
 	}
 
 	list, err := client.List(ctx, nosso.ListArgs{})
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "Shopping: %s\n", list.Raw)
-	if message == "" || !list.OK {
+	if !list.OK {
 		return list.Err()
 	}
-
-	told, err := client.Tell(ctx, nosso.TellArgs{Text: message})
-	if err != nil {
-		return err
-	}
-	fmt.Fprintf(out, "The house replies: %s\n", told.Reply)
-	return told.Err()
+	fmt.Fprintf(out, "Shopping: %s\n", list.Raw)
+	return nil
 }

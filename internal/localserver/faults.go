@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// Fault is what goes wrong with one request. The sandboxes document the fields.
+// Fault is what goes wrong with one request. Packages casatest and nossotest document the fields.
 type Fault struct {
 	Delay       time.Duration
 	Status      int
@@ -24,21 +24,22 @@ type Fault struct {
 // Faults holds the faults that a test has injected. The zero value is empty.
 type Faults struct {
 	mu      sync.Mutex
-	pending []*pending
+	pending []*injected
 }
 
-type pending struct {
+// injected is a fault that has not been used up.
+type injected struct {
 	Fault
 	tool, id string
-	times    int
+	times    int // how many more requests it applies to; negative for all
 }
 
-// Add has f strike that many requests: one if times is zero, and all if it is
-// negative. An empty tool or id matches any.
-func (fs *Faults) Add(tool, id string, times int, f Fault) {
+// Add applies a fault to the next matching requests. It applies to one request if
+// times is zero, and to all if times is negative. An empty tool or id matches every request.
+func (fs *Faults) Add(tool, id string, times int, fault Fault) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	fs.pending = append(fs.pending, &pending{f, tool, id, times})
+	fs.pending = append(fs.pending, &injected{Fault: fault, tool: tool, id: id, times: cmp.Or(times, 1)})
 }
 
 // Clear removes every fault.
@@ -48,34 +49,40 @@ func (fs *Faults) Clear() {
 	fs.pending = nil
 }
 
-// Take returns the oldest fault that matches, or one that does nothing.
+// Take uses the oldest fault that matches a request. If none does, it returns the zero Fault, which has no effect.
 func (fs *Faults) Take(tool, id string) Fault {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	for i, p := range fs.pending {
-		if (p.tool == "" || p.tool == tool) && (p.id == "" || p.id == id) {
-			if p.times == 0 || p.times == 1 {
-				fs.pending = slices.Delete(fs.pending, i, i+1)
-			}
-			p.times--
-			return p.Fault
+	for i, fault := range fs.pending {
+		matchesTool := fault.tool == "" || fault.tool == tool
+		matchesID := fault.id == "" || fault.id == id
+		if !matchesTool || !matchesID {
+			continue
 		}
+		fault.times--
+		if fault.times == 0 {
+			fs.pending = slices.Delete(fs.pending, i, i+1)
+		}
+		return fault.Fault
 	}
 	return Fault{}
 }
 
-// Serve answers a request under f. handle carries the request out, if it gets that far.
-func (s *Server) Serve(w http.ResponseWriter, f Fault, handle func(http.ResponseWriter)) {
-	if !s.Sleep(f.Delay) || f.LoseRequest {
-		panic(http.ErrAbortHandler)
+// Serve responds to a request as the fault dictates. It calls handle to carry the
+// request out, unless the fault prevents that.
+func (s *Server) Serve(w http.ResponseWriter, fault Fault, handle func(http.ResponseWriter)) {
+	stillOpen := s.Sleep(fault.Delay)
+	if !stillOpen || fault.LoseRequest {
+		panic(http.ErrAbortHandler) // This makes net/http drop the connection.
 	}
-	if f.LoseReply {
+	if fault.LoseReply {
 		handle(discard{})
 	}
 	switch {
-	case f.Status != 0:
-		WriteJSON(w, f.Status, f.RetryAfter, map[string]string{"error": cmp.Or(f.Refusal, "a fault that the test injected")})
-	case f.LoseReply:
+	case fault.Status != 0:
+		message := cmp.Or(fault.Refusal, "a fault that the test injected")
+		WriteJSON(w, fault.Status, fault.RetryAfter, map[string]string{"error": message})
+	case fault.LoseReply:
 		panic(http.ErrAbortHandler)
 	default:
 		handle(w)
@@ -89,9 +96,10 @@ func WriteJSON(w http.ResponseWriter, status int, retryAfter time.Duration, body
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // the client may have left
+	_ = json.NewEncoder(w).Encode(body) // The client may have disconnected.
 }
 
+// discard is a ResponseWriter for a reply that is lost.
 type discard struct{}
 
 func (discard) Header() http.Header         { return http.Header{} }

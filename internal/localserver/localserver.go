@@ -1,4 +1,5 @@
-// Package localserver runs a sandbox's handler on loopback or in memory.
+// Package localserver runs the HTTP handler of a test server, on loopback or in
+// memory, and injects faults into it. Packages casatest and nossotest share it.
 package localserver
 
 import (
@@ -12,7 +13,7 @@ import (
 	"time"
 )
 
-// Server is a running handler.
+// Server is a running HTTP server.
 type Server struct {
 	URL    string
 	Client *http.Client // the only way to reach a server in memory
@@ -26,7 +27,11 @@ type Server struct {
 // Start serves handler. Like httptest, it panics if it cannot listen.
 func Start(handler http.Handler, inMemory bool) *Server {
 	ctx, stop := context.WithCancel(context.Background())
-	transport := &http.Transport{MaxIdleConnsPerHost: 64, IdleConnTimeout: 30 * time.Second, ExpectContinueTimeout: time.Second}
+	transport := &http.Transport{
+		MaxIdleConnsPerHost:   64,
+		IdleConnTimeout:       30 * time.Second,
+		ExpectContinueTimeout: time.Second,
+	}
 	s := &Server{Client: &http.Client{Transport: transport}, stop: stop, closed: ctx.Done()}
 
 	var listener net.Listener
@@ -35,7 +40,8 @@ func Start(handler http.Handler, inMemory bool) *Server {
 		listener, transport.DialContext = pipes, pipes.dial
 	} else {
 		var err error
-		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
 			panic(fmt.Sprintf("listening on loopback: %v", err))
 		}
 	}
@@ -70,7 +76,8 @@ func (s *Server) Close() {
 	s.active.Wait()
 }
 
-// pipeListener connects through net.Pipe, on which testing/synctest can see a goroutine wait.
+// pipeListener connects through net.Pipe. Under testing/synctest, time advances
+// while a goroutine waits on a pipe, but not while it waits on a socket.
 type pipeListener struct {
 	conns  chan net.Conn
 	closed <-chan struct{}
@@ -99,5 +106,5 @@ func (l *pipeListener) Accept() (net.Conn, error) {
 
 func (*pipeListener) Close() error { return nil }
 
-// Addr has port 0, so that a client that misses the pipe reaches nothing else.
+// Addr has port 0, so that a client that dials the URL over the network cannot reach another server.
 func (*pipeListener) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)} }

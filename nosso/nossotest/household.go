@@ -14,7 +14,7 @@ import (
 	"github.com/casa-sdk/casa-go/nosso"
 )
 
-// The ids in the seeded household.
+// These are the IDs in the server's invented household.
 const (
 	PersonID     = "person-child"
 	OccurrenceID = "occurrence-swimming" // on Tuesday of the current week
@@ -24,7 +24,7 @@ const (
 // object is a result, or a part of one.
 type object = map[string]any
 
-// Messages returns what the house has been told, each message once, oldest first.
+// Messages returns the messages that tell has recorded, oldest first. A resent message appears once.
 func (s *Server) Messages() []nosso.TellArgs {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -38,7 +38,7 @@ func (s *Server) addTools() {
 	addTool(s, "tell", "Tells the house something.", s.tell)
 }
 
-// addTool serves handle, whose error is a refusal.
+// addTool adds a tool to the server. An error from handle is sent as a refusal.
 func addTool[Args any](s *Server, name, description string, handle func(Args) (object, error)) {
 	s.tools = append(s.tools, name)
 	mcp.AddTool(s.mcp, &mcp.Tool{Name: name, Description: description},
@@ -52,8 +52,10 @@ func addTool[Args any](s *Server, name, description string, handle func(Args) (o
 func monday(id string) (time.Time, error) {
 	var year, number int
 	_, _ = fmt.Sscanf(id, "%d-W%d", &year, &number)
-	fourth := time.Date(year, time.January, 4, 12, 0, 0, 0, time.UTC) // always in week 1
-	day := fourth.AddDate(0, 0, 7*(number-1)-(int(fourth.Weekday())+6)%7)
+	// January 4 is always in week 1.
+	january4 := time.Date(year, time.January, 4, 12, 0, 0, 0, time.UTC)
+	daysSinceMonday := (int(january4.Weekday()) + 6) % 7
+	day := january4.AddDate(0, 0, 7*(number-1)-daysSinceMonday)
 	if nosso.WeekOf(day) != id {
 		return day, errors.New("there is no such week: give one like 2026-W43")
 	}
@@ -77,7 +79,9 @@ func week(args nosso.WeekArgs) (object, error) {
 	}
 	items, bands := []object{}, []object{}
 	if id == current {
-		items = append(items, object{"occurrenceId": OccurrenceID, "title": "Natação", "date": dayOf(first, 1), "personId": PersonID})
+		items = append(items, object{
+			"occurrenceId": OccurrenceID, "title": "Natação", "date": dayOf(first, 1), "personId": PersonID,
+		})
 		bands = append(bands, object{"title": "Viagem à serra", "from": dayOf(first, 5), "to": dayOf(first, 6)})
 	}
 	return object{
@@ -95,7 +99,9 @@ func questions(args nosso.QuestionsArgs) (object, error) {
 	first, err := monday(id)
 	all := []object{}
 	if id == current {
-		all = append(all, object{"title": "Quem leva à natação?", "options": []string{"Eu", "Outra pessoa"}, "date": dayOf(first, 1)})
+		all = append(all, object{
+			"title": "Quem leva à natação?", "options": []string{"Eu", "Outra pessoa"}, "date": dayOf(first, 1),
+		})
 	}
 	return object{"questions": all}, err
 }
@@ -105,7 +111,10 @@ func list(args nosso.ListArgs) (object, error) {
 	switch args.Place {
 	case "":
 	case PlaceID:
-		open = []object{{"name": "Mercearia", "items": []string{"feijão"}}, {"name": "Hortifrúti", "items": []string{"banana"}}}
+		open = []object{
+			{"name": "Mercearia", "items": []string{"feijão"}},
+			{"name": "Hortifrúti", "items": []string{"banana"}},
+		}
 	default:
 		return nil, errors.New("there is no such place: call list without one to see the ids")
 	}
@@ -116,14 +125,22 @@ func (s *Server) tell(args nosso.TellArgs) (object, error) {
 	if uuid.Validate(args.ClientMessageID) != nil || args.At.IsZero() || args.Text == "" {
 		return nil, errors.New("give a UUID in clientMessageId, an instant in at, and a text")
 	}
-	if !slices.Contains([]nosso.TellContext{{}, {PersonID: PersonID}, {OccurrenceID: OccurrenceID}}, args.Context) {
+	knownContexts := []nosso.TellContext{{}, {PersonID: PersonID}, {OccurrenceID: OccurrenceID}}
+	if !slices.Contains(knownContexts, args.Context) {
 		return nil, errors.New("there is no such person or occurrence: take one id from week")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	i := slices.IndexFunc(s.messages, func(m nosso.TellArgs) bool { return m.ClientMessageID == args.ClientMessageID })
-	if i < 0 {
-		i, s.messages = len(s.messages), append(s.messages, args)
+	index := slices.IndexFunc(s.messages, func(earlier nosso.TellArgs) bool {
+		return earlier.ClientMessageID == args.ClientMessageID
+	})
+	if index < 0 {
+		index = len(s.messages)
+		s.messages = append(s.messages, args)
 	}
-	return object{"message": object{"text": s.messages[i].Text}, "turnId": fmt.Sprint("turn-", i+1), "reply": object{"text": "Anotado."}}, nil
+	return object{
+		"message": object{"text": s.messages[index].Text},
+		"turnId":  fmt.Sprint("turn-", index+1),
+		"reply":   object{"text": "Anotado."},
+	}, nil
 }

@@ -1,9 +1,10 @@
 // Package nossotest is a stand-in for O nosso app that runs in your process: a
 // real MCP server with a small invented household.
 //
-// The service's page names only some fields of its results. Every other name,
-// and every nested shape here, is assumed, so a test should not rest on them.
-// Its tell records each message and gives a stock reply. It does not
+// The service documents only some fields of its results. Every other name and
+// every nested shape here is a guess, so a test should not depend on them.
+//
+// The tell tool records each message and gives a fixed reply. It does not
 // understand the message, and changes neither the week nor the list.
 package nossotest
 
@@ -23,7 +24,7 @@ import (
 	"github.com/casa-sdk/casa-go/nosso"
 )
 
-// Server is one household. It is safe for many goroutines.
+// Server serves one household. It is safe for concurrent use.
 type Server struct {
 	URL   string // the MCP endpoint
 	Token string
@@ -49,10 +50,10 @@ type config struct{ inMemory, stateless, jsonReplies bool }
 // [Server.Client] and [Server.HTTPClient] can then reach the server.
 func WithInMemory() Option { return func(c *config) { c.inMemory = true } }
 
-// WithStateless keeps no MCP sessions.
+// WithStateless makes the server keep no MCP sessions.
 func WithStateless() Option { return func(c *config) { c.stateless = true } }
 
-// WithJSONReplies answers with JSON bodies in place of SSE streams.
+// WithJSONReplies makes the server respond with JSON bodies instead of server-sent events.
 func WithJSONReplies() Option { return func(c *config) { c.jsonReplies = true } }
 
 // NewServer starts a server on loopback. Close it when done.
@@ -82,7 +83,7 @@ func (s *Server) Close() {
 	s.ExpireSessions()
 }
 
-// Client returns a client with [Server.Token]. It panics on a bad option.
+// Client returns a client for this server, with [Server.Token]. It panics on an invalid option.
 func (s *Server) Client(opts ...nosso.Option) *nosso.Client {
 	if s.inMemory {
 		opts = append([]nosso.Option{nosso.WithHTTPClient(s.HTTPClient())}, opts...)
@@ -97,7 +98,7 @@ func (s *Server) Client(opts ...nosso.Option) *nosso.Client {
 	return client
 }
 
-// HTTPClient returns a client that reaches the server, also in memory.
+// HTTPClient returns an HTTP client that reaches the server, even under [WithInMemory].
 func (s *Server) HTTPClient() *http.Client { return s.local.Client }
 
 // ExpireSessions forgets every MCP session, as a restart would.
@@ -112,27 +113,28 @@ const Always = -1
 
 // Fault is something that goes wrong with a tool call.
 type Fault struct {
-	Tool  string // empty for any
-	Times int    // how many requests it strikes; zero for one
+	Tool  string // the tool whose calls fail; empty for every tool
+	Times int    // how many requests fail; zero means one
 
-	Delay       time.Duration // before the call is carried out
-	Status      int           // answer with this, and do not carry out the call
-	RetryAfter  time.Duration // goes with Status, in whole seconds
+	Delay       time.Duration // wait this long before handling the call
+	Status      int           // respond with this HTTP status, and do not carry out the call
+	RetryAfter  time.Duration // the Retry-After to send with Status, rounded up to seconds
 	LoseRequest bool          // drop the connection, and do not carry out the call
-	LoseReply   bool          // carry out the call, then drop the connection or answer with Status
+	LoseReply   bool          // carry out the call, then drop the connection or respond with Status
 }
 
-// Inject has f strike the next tool calls that match it. It panics on a Tool that the service does not have.
+// Inject applies f to the next tool calls that match it. It panics if the service has no tool named f.Tool.
 func (s *Server) Inject(f Fault) {
 	if f.Tool != "" && !slices.Contains(s.tools, f.Tool) {
 		panic("nossotest: there is no tool " + f.Tool)
 	}
 	s.faults.Add(f.Tool, "", f.Times, localserver.Fault{
-		Delay: f.Delay, Status: f.Status, RetryAfter: f.RetryAfter, LoseRequest: f.LoseRequest, LoseReply: f.LoseReply,
+		Delay: f.Delay, Status: f.Status, RetryAfter: f.RetryAfter,
+		LoseRequest: f.LoseRequest, LoseReply: f.LoseReply,
 	})
 }
 
-// ClearFaults removes the faults that have yet to strike.
+// ClearFaults removes the faults that have not been used up.
 func (s *Server) ClearFaults() { s.faults.Clear() }
 
 // ServeHTTP serves the MCP endpoint, so that a test can put the server behind its own middleware.
@@ -140,10 +142,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 1<<20))
 	switch {
 	case r.Header.Get("Authorization") != "Bearer "+s.Token:
-		localserver.WriteJSON(w, http.StatusUnauthorized, 0, map[string]string{"error": "the token is missing or wrong"})
+		writeError(w, http.StatusUnauthorized, "the token is missing or wrong")
 		return
 	case err != nil:
-		localserver.WriteJSON(w, http.StatusBadRequest, 0, map[string]string{"error": err.Error()})
+		writeError(w, http.StatusBadRequest, err.Error())
 		return
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
@@ -153,8 +155,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Method string
 		Params struct{ Name string }
 	}
-	if json.Unmarshal(body, &rpc) == nil && rpc.Method == "tools/call" {
+	if err := json.Unmarshal(body, &rpc); err == nil && rpc.Method == "tools/call" {
 		fault = s.faults.Take(rpc.Params.Name, "")
 	}
 	s.local.Serve(w, fault, func(w http.ResponseWriter) { s.handler.ServeHTTP(w, r) })
+}
+
+func writeError(w http.ResponseWriter, status int, message string) {
+	localserver.WriteJSON(w, status, 0, map[string]string{"error": message})
 }

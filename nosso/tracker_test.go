@@ -11,21 +11,21 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// This reaches inside, because today's go-sdk waits for its request. It does not promise to.
+// The public API cannot reach this case, because go-sdk waits for its request to end. It does not promise to.
 func TestRequestThatIsStillOpenMayHaveArrived(t *testing.T) {
 	c, err := NewClient("http://127.0.0.1:0", "a-token")
 	require.NoError(t, err)
 	defer c.Close()
 	for _, open := range []bool{false, true} {
-		f := c.newCall("tell").newFlight(t.Context(), transport.Writes)
-		r, err := http.NewRequestWithContext(f.ctx, http.MethodPost, c.endpoint, nil)
+		tracker := c.newCall("tell").newTracker(t.Context(), transport.Writes)
+		r, err := http.NewRequestWithContext(tracker.ctx, http.MethodPost, c.endpoint, nil)
 		require.NoError(t, err)
 		_, err = beginRequest(r)
 		require.NoError(t, err)
 		if !open {
-			f.endRequest()
+			tracker.endRequest()
 		}
-		require.ErrorIs(t, f.finish(context.Canceled), context.Canceled)
-		assert.Equal(t, open, f.delivered)
+		require.ErrorIs(t, tracker.finish(context.Canceled), context.Canceled)
+		assert.Equal(t, open, tracker.delivered)
 	}
 }
