@@ -48,6 +48,8 @@ func TestEverySnippetIsCompiledCode(t *testing.T) {
 
 func TestEveryLinkLeadsToAFile(t *testing.T) {
 	for path, page := range read(t, ".md") {
+		// A generic call such as f[T](err) looks like a link.
+		page = regexp.MustCompile("(?s)```.*?```").ReplaceAllString(page, "")
 		for _, match := range regexp.MustCompile(`\]\(([\w./-]+)[#)]`).FindAllStringSubmatch(page, -1) {
 			_, err := os.Stat(filepath.Join(filepath.Dir(path), match[1]))
 			assert.NoError(t, err, path)

@@ -322,13 +322,14 @@ func TestReadSurvivesASessionThatEndsUnderIt(t *testing.T) {
 		for _, during := range []string{"initialize", "notifications/initialized", "tools/call"} {
 			for _, emptyReply := range []string{"", "application/json", "text/event-stream"} {
 				var ended atomic.Bool
-				require.NoError(t, read(t.Context(), behind(t, srv, func(w http.ResponseWriter, _ *http.Request, req rpc) bool {
+				c := behind(t, srv, func(w http.ResponseWriter, _ *http.Request, req rpc) bool {
 					if req.Method != during || ended.Swap(true) {
 						return false
 					}
 					srv.ExpireSessions()
 					return emptyReply != "" && reply(w, emptyReply, "")
-				})), "%s, %s", during, emptyReply)
+				})
+				require.NoError(t, read(t.Context(), c), "%s, %s", during, emptyReply)
 			}
 		}
 	})

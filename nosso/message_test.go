@@ -50,7 +50,7 @@ func TestThePersonIsShownWhatIsSent(t *testing.T) {
 		})
 		require.NoError(t, err)
 		assert.Contains(t, call(t, ts, "1", "tell", string(args)).Text, "Anotado")
-		call(t, ts, "2", "tell", `{"text":"cancela","context":{"occurrenceId":"`+nossotest.OccurrenceID+`","personId":null}}`)
+		call(t, ts, "2", "tell", `{"text":"cancela","context":{"occurrenceId":"occurrence-swimming","personId":null}}`)
 		call(t, ts, "3", "tell", `{"text":"cancela","context":{"personId":"`+nossotest.PersonID+`"}}`)
 
 		assert.Equal(t, []string{

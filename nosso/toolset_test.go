@@ -86,7 +86,8 @@ func TestTheDefinitionsAreTheServersWithoutWhatTheToolsetFillsIn(t *testing.T) {
 	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
 		pages := []string{
 			`{"nextCursor":"2","tools":[{"name":"erase","inputSchema":{"type":"object"}},{"name":"tell",
-				"description":"Tell the house. Use a new clientMessageId each time.\n- ` + "`at`" + `: now\nWrite at most 3.5 lines.",
+				"description":"Tell the house. Use a new clientMessageId each time.\n- ` +
+				"`at`" + `: now\nWrite at most 3.5 lines.",
 				"inputSchema":{"type":"object","required":["clientMessageId","at","text"],
 				"properties":{"clientMessageId":{},"at":{},"urgent":{},
 				"text":{"description":"Em português"},"context":{"type":"object"}}}}]}`,
@@ -103,7 +104,8 @@ func TestTheDefinitionsAreTheServersWithoutWhatTheToolsetFillsIn(t *testing.T) {
 		assert.Equal(t, "Tell the house. Write at most 3.5 lines.", tools[1].Description)
 		assert.False(t, tools[1].ReadOnly)
 		assert.JSONEq(t, `{"type":"object","required":["text"],
-			"properties":{"text":{"description":"Em português"},"context":{"type":"object"}}}`, string(tools[1].InputSchema))
+			"properties":{"text":{"description":"Em português"},"context":{"type":"object"}}}`,
+			string(tools[1].InputSchema))
 
 		clear(tools[0].InputSchema)
 		assert.Equal(t, "object", ts.Tools()[0].SchemaMap()["type"])
