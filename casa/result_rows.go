@@ -52,6 +52,7 @@ func (r *Result) ReadRows() ([]Row, error) {
 // Find returns the one row whose record has that name or title. The text must be the whole name, so "Water" does not
 // find "Water softener", nor a record whose category is Water. Case and spacing do not matter. Expenses, warranties,
 // insurance policies, mortgages and activity entries have no name, so Find looks for the text in all their fields.
+// The name of a folder is its full path.
 //
 // Casa words its lists for people and does not promise a format, so Find returns an error when it is in doubt. The
 // error is a [*Refusal], or matches [ErrNotListed], [ErrAmbiguous] or [ErrUnreadable]. A blank text is [ErrInvalid].

@@ -34,12 +34,13 @@ func TestFindReadsCommonWordings(t *testing.T) {
 		"1. **Water** — open (`<1>`)\n2. **Hot water** — open (`<2>`)",
 		"- Water (id: <1>) — open, high\n- Water softener (id: <2>) — open, low",
 		"- Water — open, due 1 Oct (ID: <1>)\n- Hot water — open (ID: <2>)",
-		"- Water — Acme (id: <1>)\n- Gas — Bayview Power (id: <2>)",
+		"- Water — $40 a month, Acme (id: <1>)\n- Gas — $95 a month (id: <2>)",
 		"- Water [open, high] id=<1>",
 		"- [<1>] Water · open\n- [<2>] Water softener · open",
 		"- [ ] Water (<1>)\n- [x] Gas (<2>)",
 		"- [high] Water (task id <1>)\n- [low] Gas (task id <2>)",
 		"- 2026-10-01: Water (<1>)\n- 2026-10-02: Gas (<2>)",
+		"id: <1>, title: Water, status: open",
 		"<1>: Water\n<2>: Gas",
 		"Water: <1>\nGas: <2>",
 		"<1>\tWater\topen\n<2>\tGas\topen",
@@ -77,6 +78,9 @@ func TestFindNeverGuesses(t *testing.T) {
 			"- Paint (<1>), room: Water",
 			"- Buy \"Water\" (<1>)",
 			"- Water, Gas (<2>)",
+			"- Water (Oak) (<1>)\n- Gas (Oak) (<2>)",
+			"- Water: high — Paint (<1>)",
+			"- task <1>; title: Water, room: Hall; status: open",
 			"- [t-1] Water, in Hall (<3>)",
 		},
 		casa.ErrUnreadable: {
@@ -91,6 +95,8 @@ func TestFindNeverGuesses(t *testing.T) {
 			"- Water (<1>), room <3>\n- Gas (<2>)",
 			"- Water (id t-1)\n- Gas (id t-2)",
 			"Water (id 17) has no notes.",
+			"Water [t-1] has no notes.",
+			"- Water (id <3>)\n- Gas (id t-2)",
 			"- Water (id t-1, room <3>)",
 			"- Water (id: 17) (<3>)",
 			"- Water (room id: <3>)",
@@ -129,6 +135,15 @@ func TestFindDoesNotTakeAFloorForItsRoom(t *testing.T) {
 	}
 }
 
+func TestAListMayShowSomeRecordsWithoutTheirIDs(t *testing.T) {
+	calendar := listAnswer("list_calendar_events", "- Party (id <1>)\n- Paint, a task that is due")
+	row, err := calendar.Find("Party")
+	require.NoError(t, err)
+	assert.Equal(t, rowID(1), row.ID)
+	_, err = calendar.Find("Paint")
+	require.ErrorIs(t, err, casa.ErrUnreadable)
+}
+
 func TestFindMatchesARecordWithoutANameByAnyField(t *testing.T) {
 	list := listAnswer("list_insurance",
 		"- insurance <1>; type: home; insurer: Acme\n- insurance <2>; type: auto; insurer: Acme Mutual")
@@ -143,6 +158,7 @@ func TestAnEmptyListIsNotUnreadable(t *testing.T) {
 	for _, text := range []string{
 		"Found 0 in Maple House.", "No open tasks in 12 Elm Street.", "Maple House has no tasks yet.", "There are no tasks.",
 		`No items match "Water".`, "I couldn’t find any tasks.", "Tasks:\n(none)", "Tasks in Oak:\n- None", "0 tasks",
+		"Found 0 in Flat-2B.", "Oak spent $0.00 in 2027.",
 		"Nothing is due.", "The list is empty.", "[]", "No mortgage is recorded.\nAdd one in the app.",
 	} {
 		list := listAnswer("list_tasks", text)
@@ -189,7 +205,8 @@ func TestFindTakesANameAsPeopleTypeIt(t *testing.T) {
 var confusingNames = []string{
 	"Water", "Water softener", "Hot water", "Water (hot)", "Water, gas", "Water - upstairs", "Water — Oak", "Water: cold",
 	"Water; gas", `Buy "Water"`, "Gas", "Hall", "open", "high", "title", "status", "task", "Renew ID card", "2026",
-	"No parking signs", "Clean living room", "水", "Água", "55\" TV", "C++",
+	"No parking signs", "Clean living room", "水", "Água", "55\" TV", "C++", "Gas, meter: 2",
+	"Gas (mains)", "Gas — Oak", "Hall - east", "Hall: north",
 }
 
 func TestFindFindsEveryNameInTheSandbox(t *testing.T) {
@@ -262,7 +279,8 @@ func BenchmarkRows(b *testing.B) {
 	for _, size := range []int{50, 500} {
 		var text strings.Builder
 		for n := range size {
-			fmt.Fprintf(&text, "- task %s; title: Reseal deck %d; status: open; priority: high; due_at: 2026-10-01\n", rowID(n), n)
+			fmt.Fprintf(&text, "- task %s; title: Reseal deck %d; status: open; priority: high; due_at: 2026-10-01\n",
+				rowID(n), n)
 		}
 		list := listAnswer("list_tasks", text.String())
 		b.Run(fmt.Sprintf("Rows/%d", size), func(b *testing.B) {

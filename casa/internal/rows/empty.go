@@ -8,17 +8,24 @@ import (
 const recordsNoun = `(?:\w+ ){0,3}(?:\w+s|activity|insurance|inventory|maintenance|mortgage)\b`
 
 var (
+	// emptyPhrase matches the ways to say that there are no records.
 	emptyPhrase = regexp.MustCompile(strings.Join([]string{
-		`(?:^\W*|[:.] |\b(?:has|have|is|are|were|found) (?:currently )?)(?:no|zero|0) ` + recordsNoun, // No open tasks.
-		`(?:^\W*|\b(?:has|is|found) )nothing\b`,                                                       // Nothing is due.
-		`(?:n't|\bnot) (?:\w+ )?any ` + recordsNoun,                                                   // I couldn't find any items.
-		`(?:^|:)\W*(?:none|empty|0)(?: yet| found)?\W*$`,                                              // Tasks: none.
+		// No open tasks. Oak has no tasks.
+		`(?:^\W*|[:.] |\b(?:has|have|is|are|were|found) (?:currently )?)(?:no|zero|0) ` + recordsNoun,
+		// Nothing is due.
+		`(?:^\W*|\b(?:has|is|found) )nothing\b`,
+		// I couldn't find any items.
+		`(?:n't|\bnot) (?:\w+ )?any ` + recordsNoun,
+		// Tasks: none.
+		`(?:^|:)\W*(?:none|empty|0)(?: yet| found)?\W*$`,
+		// Oak spent $0.00 in 2026.
+		`\b(?:spent|total:?) \$0(?:\.00)?(?: |\.?$)`,
 		`\bfound 0\b|\bis empty\b|^\[\]$`,
 	}, "|"))
 
 	quotation = regexp.MustCompile(`"[^"]*"`)
-	// possibleID matches what could be an id of another form, such as "id 7", "#7", "(7)" or "t-7".
-	possibleID = regexp.MustCompile(`\bid\b|[#(\[][1-9]|[a-z][-_]?\d`)
+	// possibleID matches what could be an id of another form, such as "id 7", "#7", "(7)" or "[t-7]".
+	possibleID = regexp.MustCompile(`\bid\b|#[1-9]|[(\[](?:[a-z][\w-]*\d|[1-9])|^[a-z][\w-]*\d\w*:`)
 )
 
 // saysEmpty reports whether the answer says that there are no records. An answer without UUIDs is not enough,

@@ -87,7 +87,7 @@ func Mentions(text, id string) iter.Seq2[string, int] {
 var otherID = regexp.MustCompile(`\bid\b(?:"? ?[:=#] ?"?\w| [\w-]*\d)`)
 
 // findOwnID reports whether the line shows exactly one UUID, as the id of the line's own record. If so, it sets the
-// fields id and masked.
+// fields id, idHasLabel and masked.
 func (l *line) findOwnID(kind listKind) bool {
 	if l.idCount != 1 {
 		return false
@@ -107,7 +107,7 @@ func (l *line) findOwnID(kind listKind) bool {
 	if !own || !hasLabel && otherID.MatchString(masked) || l.idColumnIsForeign(masked, kind) {
 		return false
 	}
-	l.id, l.masked = id, masked
+	l.id, l.idHasLabel, l.masked = id, hasLabel, masked
 	return true
 }
 

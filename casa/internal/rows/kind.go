@@ -1,9 +1,7 @@
 package rows
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
@@ -45,21 +43,4 @@ var recordWords = func() map[string]bool {
 		}
 	}
 	return words
-}()
-
-// statusPattern matches a status or a priority that the tools take or that the guide says a list shows.
-var statusPattern = func() string {
-	words := []string{"overdue", "due", "paused", "expiring", "expired", "enabled", "disabled"}
-	for _, tool := range spec.Tools {
-		for _, param := range tool.Params {
-			if param.Name == "status" || param.Name == "priority" {
-				words = append(words, param.Enum...)
-			}
-		}
-	}
-	slices.Sort(words)
-	for i, word := range words {
-		words[i] = strings.ReplaceAll(regexp.QuoteMeta(word), "_", "[_ ]")
-	}
-	return "(?:" + strings.Join(slices.Compact(words), "|") + ")"
 }()

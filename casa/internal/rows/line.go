@@ -29,8 +29,9 @@ type line struct {
 	idCount int      // how many UUIDs it shows
 
 	// findOwnID sets these.
-	id     string
-	masked string // the normalized body, with idMark in place of the id and its label
+	id         string
+	idHasLabel bool   // the id follows a word such as "id" or "task"
+	masked     string // the normalized body, with idMark in place of the id and its label
 }
 
 func (l line) row() Row { return Row{ID: l.id, Text: l.text} }

@@ -29,6 +29,7 @@ type List struct {
 	kind   listKind
 	rows   []line
 	others []line // the lines that are not rows, except for the heading and a table's header
+	tagged bool   // every row has a checkbox, a status or a date before its name
 	err    error  // why no line can be trusted as a row
 }
 
@@ -62,6 +63,7 @@ func Read(tool, text string) *List {
 		}
 	}
 
+	list.tagged = allTagged(list.rows)
 	if problem := list.layoutProblem(); problem != "" {
 		list.rows, list.err = nil, unreadable(problem)
 	}
@@ -113,7 +115,7 @@ func (l *List) layoutProblem() string {
 			return "the only id may be that of the home"
 		case !strings.ContainsFunc(row.masked, isLetterOrDigit):
 			return "an id stands alone on its line"
-		case l.kind.nests:
+		case l.kind.nests: // the remaining rules are for flat lists
 		case row.style == bulleted && row.indent != first.indent:
 			return "some ids are nested under others"
 		case row.style == plain && row.startsWithID() != first.startsWithID():
@@ -125,7 +127,9 @@ func (l *List) layoutProblem() string {
 			return "the ids are not on the lines that start the records"
 		}
 		isSibling := other.style >= numbered && other.style == first.style && other.indent == first.indent
-		if isSibling && other.idCount == 0 && !l.kind.nests && !moreRecords.MatchString(other.body) {
+		lacksUUID := isSibling && other.idCount == 0 && !l.kind.nests && !moreRecords.MatchString(other.body)
+		// If records can do without a UUID, then those that have one may only be mentioning it.
+		if lacksUUID && (!first.idHasLabel || otherID.MatchString(normalize(other.body))) {
 			return "some records are shown without a UUID"
 		}
 	}

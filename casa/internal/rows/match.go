@@ -27,9 +27,8 @@ func (l *List) Match(name string) (Matches, error) {
 		return matches, l.err
 	}
 
-	layout := l.sharedLayout()
 	for _, row := range l.rows {
-		switch l.compare(row, name, layout) {
+		switch l.compare(row, name) {
 		case certain:
 			matches.Certain = append(matches.Certain, row.row())
 		case possible:
@@ -56,7 +55,7 @@ const (
 	certain
 )
 
-func (l *List) compare(row line, name string, layout layout) verdict {
+func (l *List) compare(row line, name string) verdict {
 	if strings.EqualFold(row.id, name) {
 		return certain
 	}
@@ -64,22 +63,25 @@ func (l *List) compare(row line, name string, layout layout) verdict {
 		return different
 	}
 	if l.kind.unnamed {
-		return compareAnyField(row.masked, name, layout)
+		return compareAnyField(row.masked, name)
 	}
 
-	if delimited, found := delimitedName(row); found {
+	delimited, isDelimited := delimitedName(row)
+	if isDelimited {
 		switch {
 		case delimited == name || unquote(delimited) == name:
 			return certain
 		case strings.HasPrefix(delimited, name) && fieldFollows.MatchString(delimited[len(name):]):
 			return possible // in "title: Water, open", the status may be a field without a label
+		case strings.HasPrefix(name, delimited) && showsPhrase(row.masked, name):
+			return possible // the name itself contains something that looks like a label
 		}
 		return different
 	}
 
 	// Nothing marks the name, so it is taken to come first. A status that comes first is probably not a name.
-	rest, comesFirst := strings.CutPrefix(layout.fromName(row.masked), name)
-	if comesFirst && layout.endsField(rest) && !onlyStatus.MatchString(name) {
+	rest, comesFirst := strings.CutPrefix(l.fromName(row), name)
+	if comesFirst && endsField(rest) && !onlyStatus.MatchString(name) {
 		return certain
 	}
 	if showsPhrase(row.masked, name) {
@@ -88,14 +90,14 @@ func (l *List) compare(row line, name string, layout layout) verdict {
 	return different
 }
 
-func compareAnyField(masked, value string, layout layout) verdict {
+func compareAnyField(masked, value string) verdict {
 	result := different
 	for start := range occurrences(masked, value) {
 		before, after := masked[:start], masked[start+len(value):]
 		if !isPhrase(before, after) {
 			continue
 		}
-		if layout.endsField(strings.TrimLeft(after, `"*`)) {
+		if endsField(strings.TrimLeft(after, `"*`)) {
 			return certain
 		}
 		result = possible
@@ -103,13 +105,18 @@ func compareAnyField(masked, value string, layout layout) verdict {
 	return result
 }
 
+// separators are the characters that can stand between fields, for use in a character class. In this file's patterns,
+// \x00 is the mark that stands for the id, and \x60 is a backquote.
 const separators = `,;:|·•—–\-()\[\]{}`
 
 var (
-	phraseStart = regexp.MustCompile(`(?:^|[` + separators + `\x00"'*_=./>` + "`" + `]|\d|\b(?:and|is|are))\s*$`)
-	phraseEnd   = regexp.MustCompile(`^(?:\s*(?:$|[` + separators + `\x00"*_.$#/` + "`" + `])|'(?:\W|$)| (?:and|by|due|has|id|is)\b)`)
-	labelEnd    = regexp.MustCompile(`^"?[:=]`)
-	onlyStatus  = regexp.MustCompile(`^` + statusPattern + `$`)
+	// A phrase starts and ends at punctuation, at the id, or at a word that joins the parts of a sentence.
+	phraseStart = regexp.MustCompile(`(?:^|[` + separators + `\x00"'*_=./>\x60\d]|\b(?:and|is|are))\s*$`)
+	phraseEnd   = regexp.MustCompile(`^(?:\s*(?:$|[` + separators + `\x00"*_.$#/\x60])|'(?:\W|$)|` +
+		` (?:and|by|due|has|id|is)\b)`)
+
+	labelEnd   = regexp.MustCompile(`^"?[:=]`)
+	onlyStatus = regexp.MustCompile(`^` + statusPattern + `$`)
 )
 
 // showsPhrase reports whether text has the phrase with no other word of the same phrase before or after it.
@@ -130,19 +137,26 @@ func isPhrase(before, after string) bool {
 }
 
 const (
+	// labelPattern matches a label such as `status:`, `**Due date:**` or `"title":`.
 	labelPattern = `["*]*[a-z][a-z_ ]{0,24}["*]* ?[:=]`
 	// idPrefixPattern matches what can come before the name: the id and the punctuation around it.
 	idPrefixPattern = `^[{| ]*(?:[(\[]?\x00[)\]]?[,;:|·•—–\- ]*)?`
-	quotedPattern   = `"[^"]+"|\*\*[^*]+\*\*|` + "`[^`]+`"
+	// quotedPattern matches text in quotation marks, in bold type, or marked as code.
+	quotedPattern = `"[^"]+"|\*\*[^*]+\*\*|\x60[^\x60]+\x60`
 )
 
 var (
 	startsWithLabel = regexp.MustCompile(idPrefixPattern + labelPattern)
-	nameLabel       = regexp.MustCompile(`(?:^|[,;|·•{\x00])[)\]:—–\- ]*["*]*(?:name|title|path)["*]* ?[:=]\** ?`)
+	// nameLabel matches the label of the name, at the start of a field.
+	nameLabel = regexp.MustCompile(`(?:^|[,;|·•{\x00])[)\]:—–\- ]*["*]*(?:name|title|path)["*]* ?[:=]\** ?`)
 	// labeledValueEnd matches the next label, the id, or the end of the line.
-	labeledValueEnd = regexp.MustCompile(` ?[,;|·•] ?` + labelPattern + `|[,;|·•—–\-(\[ ]*\x00| ?[;|}],?$|$`)
-	quotedValue     = regexp.MustCompile(`^(` + quotedPattern + `) ?(?:$|[,;|·•}\x00])`)
-	quotedFirst     = regexp.MustCompile(idPrefixPattern + `(?:(?:the )?([a-z]+):? )?(` + quotedPattern + `)` +
+	labeledValueEnd = regexp.MustCompile(` ?[;|·•] ?` + labelPattern + `|[,;|·•—–\-(\[ ]*\x00| ?[;|}],?$|$`)
+	commaAndLabel   = regexp.MustCompile(`, ?` + labelPattern)
+	// quotedValue matches a quoted text that makes up a whole field.
+	quotedValue = regexp.MustCompile(`^(` + quotedPattern + `) ?(?:$|[,;|·•}\x00])`)
+	// quotedFirst matches a row whose first field is quoted. Its groups are the word before the field, as in
+	// `Task "Water"`, and the field.
+	quotedFirst = regexp.MustCompile(idPrefixPattern + `(?:(?:the )?([a-z]+):? )?(` + quotedPattern + `)` +
 		`(?: ?(?:$|[` + separators + `\x00.])| (?:due|has|is)\b)`)
 )
 
@@ -152,17 +166,26 @@ func delimitedName(row line) (name string, found bool) {
 	column := slices.IndexFunc(row.header, func(header string) bool {
 		return slices.Contains([]string{"name", "title", "path"}, unquote(header))
 	})
-	if values := cells(row.masked); column >= 0 && len(values) == len(row.header) {
+	values := cells(row.masked)
+	if column >= 0 && len(values) == len(row.header) {
 		name, _, _ = strings.Cut(values[column], idMark)
 		return strings.TrimRight(name, " (["), true
 	}
 
-	if label := nameLabel.FindStringIndex(row.masked); label != nil && startsWithLabel.MatchString(row.masked) {
+	label := nameLabel.FindStringIndex(row.masked)
+	if label != nil && startsWithLabel.MatchString(row.masked) {
 		value := row.masked[label[1]:]
 		if quoted := quotedValue.FindStringSubmatch(value); quoted != nil {
 			return quoted[1], true
 		}
-		return value[:labeledValueEnd.FindStringIndex(value)[0]], true
+		end := labeledValueEnd.FindStringIndex(value)[0]
+		// Where stronger punctuation separates the fields, a comma is part of the name, as in "Fridge, model: X".
+		if !strings.ContainsAny(row.masked, ";|·•") {
+			if comma := commaAndLabel.FindStringIndex(value[:end]); comma != nil {
+				end = comma[0]
+			}
+		}
+		return value[:end], true
 	}
 
 	match := quotedFirst.FindStringSubmatch(row.masked)
