@@ -14,23 +14,23 @@ import (
 // fields says which of the catalog's assumed fields at least one tool has.
 type fields struct{ scope, confirm, allowed, parameters bool }
 
-// compare leaves out descriptions and listed values, which a live catalog may fill from the household.
-// A field that no tool has is reported once, through the catalog's shape.
+// compare returns the differences between the live catalog and the SDK's tools. It ignores descriptions and allowed
+// values, which a live catalog may fill with household data. A field that every tool lacks is reported only once.
 func compare(catalog *casa.Catalog) error {
 	live := catalog.Tools
-	some := func(has func(casa.CatalogTool) bool) bool { return slices.ContainsFunc(live, has) }
+	anyTool := func(has func(casa.CatalogTool) bool) bool { return slices.ContainsFunc(live, has) }
 	present := fields{
-		scope:      some(func(t casa.CatalogTool) bool { return t.Scope != "" }),
-		confirm:    some(func(t casa.CatalogTool) bool { return t.Confirm != "" }),
-		allowed:    some(func(t casa.CatalogTool) bool { return t.Allowed != nil }),
-		parameters: some(func(t casa.CatalogTool) bool { return schemaOf(t) != nil }),
+		scope:      anyTool(func(t casa.CatalogTool) bool { return t.Scope != "" }),
+		confirm:    anyTool(func(t casa.CatalogTool) bool { return t.Confirm != "" }),
+		allowed:    anyTool(func(t casa.CatalogTool) bool { return t.Allowed != nil }),
+		parameters: anyTool(func(t casa.CatalogTool) bool { return schemaOf(t) != nil }),
 	}
 	var all []error
 	if present != (fields{true, true, true, true}) {
 		all = append(all, otherShape(catalog.Raw))
 	}
 	for _, ours := range spec.Tools {
-		if !some(func(t casa.CatalogTool) bool { return t.Name == ours.Name }) {
+		if !anyTool(func(t casa.CatalogTool) bool { return t.Name == ours.Name }) {
 			all = append(all, fmt.Errorf("  %q: Casa does not have it", ours.Name))
 		}
 	}
@@ -50,7 +50,7 @@ type toolSchema struct {
 // schemaOf returns nil unless the tool's parameters are the JSON Schema of an object.
 func schemaOf(t casa.CatalogTool) *toolSchema {
 	var schema toolSchema
-	if json.Unmarshal(t.Parameters, &schema) != nil || schema.Properties == nil {
+	if err := json.Unmarshal(t.Parameters, &schema); err != nil || schema.Properties == nil {
 		return nil
 	}
 	return &schema
@@ -81,8 +81,10 @@ func compareTool(ours *spec.Tool, theirs casa.CatalogTool, present fields) (diff
 		property, ok := schema.Properties[p.Name]
 		delete(schema.Properties, p.Name)
 		// The guide calls every count a number.
-		sameType := string(property.Type) == `"`+p.Kind.JSONType()+`"` || p.Kind == spec.Integer && string(property.Type) == `"number"`
-		switch required := slices.Contains(schema.Required, p.Name); {
+		isCount := p.Kind == spec.Integer && string(property.Type) == `"number"`
+		sameType := isCount || string(property.Type) == `"`+p.Kind.JSONType()+`"`
+		required := slices.Contains(schema.Required, p.Name)
+		switch {
 		case !ok:
 			differs("Casa does not have the parameter %q", p.Name)
 		case !sameType:

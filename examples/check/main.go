@@ -1,4 +1,4 @@
-// Check tries this SDK's reading of Casa's guide against a live account.
+// Check tests this SDK's assumptions about Casa against a live account.
 package main
 
 import (
@@ -13,16 +13,19 @@ import (
 
 const usage = `Usage: CASA_KEY=... go run ./examples/check
 
-Tries this SDK's reading of Casa's guide against a live account. It makes five
-free reads, writes nothing, and prints no household data. It exits with 1 if
-anything differs or the key is rejected.
+Tests this SDK's assumptions about Casa against a live account. It makes about
+twenty reads that spend no AI budget, writes nothing, and prints no household
+data. For each list it prints only how many rows and lines it has. It exits
+with 1 if anything differs or the key is rejected.
+
+If the account has several homes, name one in CASA_HOME.
 
 It takes the key in CASA_KEY or CASA_SANDBOX_KEY. If both are set, it takes
 CASA_SANDBOX_KEY unless you give -real.`
 
 func main() { connect.Main(run) }
 
-// skipped is a probe that the key's scopes rule out, or whose answer cannot make the SDK wrong.
+// skipped is the error of a probe that could not be tried, or that found a harmless difference.
 type skipped string
 
 func (s skipped) Error() string { return string(s) }
@@ -48,24 +51,28 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	defer conn.Close()
 
 	differences := 0
-	for _, p := range probes {
-		err := p.try(ctx, conn)
-		if err == nil {
-			fmt.Fprintf(out, "ok       %s\n", p.claim)
-		} else if why, ok := errors.AsType[skipped](err); ok {
-			fmt.Fprintf(out, "note     %s: %s\n", p.claim, why)
-		} else if _, ok := errors.AsType[unreachable](err); ok || ctx.Err() != nil {
+	for _, probe := range probes {
+		err := probe.try(ctx, conn, out)
+		reason, isSkipped := errors.AsType[skipped](err)
+		_, isUnreachable := errors.AsType[unreachable](err)
+		switch {
+		case err == nil:
+			fmt.Fprintf(out, "ok       %s\n", probe.claim)
+		case isSkipped:
+			fmt.Fprintf(out, "note     %s: %s\n", probe.claim, reason)
+		case isUnreachable || ctx.Err() != nil:
 			return fmt.Errorf("could not check with %s: %w", account.Name, err)
-		} else {
+		default:
 			differences++
-			fmt.Fprintf(out, "DIFFERS  %s:\n%v\n", p.claim, err)
+			fmt.Fprintf(out, "DIFFERS  %s:\n%v\n", probe.claim, err)
 		}
 	}
 	if differences > 0 {
 		return fmt.Errorf("%d of %d checks differ", differences, len(probes))
 	}
 	if account.BuiltIn() {
-		fmt.Fprintln(out, "This says nothing about Casa, because the sandbox follows the same reading. Set CASA_KEY to check Casa.")
+		fmt.Fprintln(out, "This says nothing about Casa, because the sandbox makes the same assumptions. "+
+			"Set CASA_KEY to check Casa.")
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/casa/casatest"
 	"github.com/casa-sdk/casa-go/examples/internal/exampletest"
+	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
 func TestAgreementWithOnlyFreeReads(t *testing.T) {
@@ -21,13 +22,46 @@ func TestAgreementWithOnlyFreeReads(t *testing.T) {
 	require.NoError(t, run(t.Context(), nil, &out))
 	assert.Equal(t, len(probes), strings.Count(out.String(), "\nok "))
 	for _, call := range srv.Calls() {
-		assert.Contains(t, []string{"catalog", "list_tasks", "read_mind_index"}, call.Tool)
+		if tool := spec.Lookup(call.Tool); tool != nil {
+			assert.False(t, tool.Writes || tool.SpendsAI, call.Tool)
+		} else {
+			assert.Contains(t, []string{"catalog", "read_mind_index"}, call.Tool)
+		}
 	}
 
 	exampletest.Point(t, srv.URL, srv.NewKey(casa.ScopeRecordRead))
 	require.NoError(t, run(t.Context(), nil, &out))
 	assert.Contains(t, out.String(), `not tried, as the key lacks "mind:read"`)
 	assert.NotContains(t, out.String(), casatest.DefaultHome)
+}
+
+func TestListsAreReportedByTheirCountsOnly(t *testing.T) {
+	srv := exampletest.Sandbox(t, casatest.WithHousehold())
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), nil, &out))
+	assert.Contains(t, out.String(), "list_tasks: rows: 3, lines: 4\n")
+	assert.Contains(t, out.String(), "list_floors: rows: 4, lines: 5\n")
+	assert.NotContains(t, out.String(), "rows: 0")
+
+	srv.SetAnswer("list_notes", "- Elm Street (id 17)")
+	srv.Deny("", "tools.mortgage", "view")
+	require.EqualError(t, run(t.Context(), nil, &out), "1 of 6 checks differ")
+	assert.Contains(t, out.String(), "list_notes: the answer cannot be read")
+	assert.Contains(t, out.String(), "get_mortgage: refused")
+	for _, private := range []string{"Elm", "fence", casatest.DefaultHome, srv.Records("task")[0].ID} {
+		assert.NotContains(t, out.String(), private)
+	}
+}
+
+func TestAnAccountWithSeveralHomesIsToldToNameOne(t *testing.T) {
+	exampletest.Sandbox(t, casatest.WithHomes("Oak", "Lake"))
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), nil, &out))
+	assert.Contains(t, out.String(), "name one in CASA_HOME")
+
+	t.Setenv("CASA_HOME", "Oak")
+	require.NoError(t, run(t.Context(), nil, &out))
+	assert.Contains(t, out.String(), "list_tasks: rows: 0")
 }
 
 func TestDriftedCatalog(t *testing.T) {
@@ -38,7 +72,7 @@ func TestDriftedCatalog(t *testing.T) {
 		return tools
 	}))
 	var out strings.Builder
-	require.EqualError(t, run(t.Context(), nil, &out), "1 of 5 checks differ")
+	require.EqualError(t, run(t.Context(), nil, &out), "1 of 6 checks differ")
 	assert.Contains(t, out.String(), `
   "list_contacts": Casa does not have it
   "search_inventory": "home" has the type "number", not string
@@ -66,7 +100,7 @@ func TestOtherShapesAreReportedWithoutTheirContent(t *testing.T) {
 	defer srv.Close()
 	exampletest.Point(t, srv.URL, key)
 	var out strings.Builder
-	require.EqualError(t, run(t.Context(), nil, &out), "5 of 5 checks differ")
+	require.EqualError(t, run(t.Context(), nil, &out), "6 of 6 checks differ")
 	assert.Contains(t, out.String(), `a 401 has the fields ["message"]`)
 	assert.Contains(t, out.String(), "body.message: string")
 	assert.NotContains(t, out.String(), "Elm")
@@ -100,12 +134,13 @@ func TestTheBuiltInSandboxIsSaidToProveNothing(t *testing.T) {
 func TestAFieldThatNoToolHasIsReportedOnceWithTheShape(t *testing.T) {
 	exampletest.Sandbox(t, casatest.WithCatalog(func(tools []casa.CatalogTool) []casa.CatalogTool {
 		for i := range tools {
-			tools[i].Allowed, tools[i].Parameters = nil, []byte(`[{"name":"home","example":"Elm","needed":false},{"name":"year","example":2026}]`)
+			tools[i].Allowed, tools[i].Parameters = nil,
+				[]byte(`[{"name":"home","example":"Elm","needed":false},{"name":"year","example":2026}]`)
 		}
 		return tools[1:]
 	}))
 	var out strings.Builder
-	require.EqualError(t, run(t.Context(), nil, &out), "1 of 5 checks differ")
+	require.EqualError(t, run(t.Context(), nil, &out), "1 of 6 checks differ")
 	assert.Contains(t, out.String(), `
   the catalog has another shape:
     body: object

@@ -13,7 +13,8 @@ import (
 
 const maxShapeDepth, maxShapeLines = 10, 200
 
-// A key of any other form, such as an id or a home's name, is data and no field's name.
+// fieldName matches a key that looks like the name of a field. Any other key, such as an id or a home's name, may be
+// household data and is not printed.
 var fieldName = regexp.MustCompile(`^[a-z_$][A-Za-z_-]{0,39}\d?$`)
 
 // shape holds the JSON types that were seen at each path.
@@ -23,14 +24,15 @@ type shape map[string][]string
 // All the elements of a list share their lines.
 func describeShape(body []byte) string {
 	var value any
-	if json.Unmarshal(body, &value) != nil {
+	if err := json.Unmarshal(body, &value); err != nil {
 		return fmt.Sprintf("    %d bytes that are not JSON", len(body))
 	}
 	s := shape{}
 	s.add("body", value, 0)
 	var lines []string
 	for _, path := range slices.Sorted(maps.Keys(s)) {
-		lines = append(lines, fmt.Sprintf("    %s: %s", path, strings.Join(slices.Sorted(slices.Values(s[path])), " or ")))
+		types := slices.Sorted(slices.Values(s[path]))
+		lines = append(lines, fmt.Sprintf("    %s: %s", path, strings.Join(types, " or ")))
 	}
 	if len(lines) > maxShapeLines {
 		lines = append(lines[:maxShapeLines], fmt.Sprintf("    and %d more", len(lines)-maxShapeLines))
@@ -66,7 +68,7 @@ func (s shape) add(path string, value any, depth int) {
 	}
 }
 
-// label gives one name to the keys of an object that serves as a list.
+// label returns the key as it is printed. Keys that are data, such as the names of tools, share one placeholder.
 func label(parent, key string) string {
 	switch {
 	case strings.HasSuffix(parent, ".properties"):
