@@ -21,22 +21,24 @@ const (
 	MaxAttachmentBytes = spec.MaxAttachmentBytes // in one file: 10 MiB
 )
 
-// Attachment is a file for [WithAttachments]. It can be used again, also by
-// concurrent calls, and holds nothing open between them. Its constructors'
-// errors match [ErrInvalid].
+// Attachment is a file for [WithAttachments]. Make one with [FileAttachment], [FSAttachment], [BytesAttachment] or
+// [ReaderAttachment], whose errors match [ErrInvalid]. An attachment can be used in many calls, also concurrently,
+// and keeps no file open between them.
 type Attachment struct {
 	Filename string // the name that Casa stores; any folder in it is dropped
-	MIMEType string // found from the content and the name; set it to override
+	MIMEType string // detected from the content and the name; set it to use another type
 
 	size int64
-	open func() (io.ReadCloser, error)
+	open openFunc
 	// unchanged fails if the content may no longer be what was attached.
 	unchanged func() error
 }
 
+type openFunc = func() (io.ReadCloser, error)
+
 // FileAttachment attaches the file at path, which is read as each call is sent.
 // If its size or modification time changes, the call fails with [ErrInvalid]
-// before Casa has a whole request.
+// before Casa has received the whole request, so nothing is stored.
 func FileAttachment(path string) (Attachment, error) {
 	abs, err := filepath.Abs(path)
 	if err != nil {
@@ -54,13 +56,14 @@ func FSAttachment(fsys fs.FS, name string) (Attachment, error) {
 		func() (io.ReadCloser, error) { return fsys.Open(name) })
 }
 
-// BytesAttachment attaches a copy of b under that name. It fails if either is empty, or b is over the limit.
+// BytesAttachment attaches a copy of b under that name. It fails if the name or b is empty, or if b is larger
+// than [MaxAttachmentBytes].
 func BytesAttachment(name string, b []byte) (Attachment, error) {
 	return memoryAttachment(name, bytes.Clone(b[:min(len(b), MaxAttachmentBytes+1)]))
 }
 
 // ReaderAttachment reads r to its end and holds the content in memory, because
-// a call needs its length first and sends it again after a 429.
+// a call must know the length before it sends, and sends the content again if Casa's rate limit rejects it.
 func ReaderAttachment(name string, r io.Reader) (Attachment, error) {
 	b, err := io.ReadAll(io.LimitReader(r, MaxAttachmentBytes+1))
 	if err != nil {
@@ -96,8 +99,8 @@ func (a Attachment) check() error {
 
 var errChanged = errors.New("it has changed since it was attached")
 
-func statAttachment(name string, stat func() (fs.FileInfo, error), open func() (io.ReadCloser, error)) (Attachment, error) {
-	// Before opening, which would block on a named pipe.
+func statAttachment(name string, stat func() (fs.FileInfo, error), open openFunc) (Attachment, error) {
+	// The file's type is checked before it is opened, because opening a named pipe would block.
 	info, err := stat()
 	switch {
 	case err != nil:
@@ -121,7 +124,7 @@ func memoryAttachment(name string, b []byte) (Attachment, error) {
 	return newAttachment(name, int64(len(b)), opener(b), func() error { return nil })
 }
 
-func newAttachment(name string, size int64, open func() (io.ReadCloser, error), unchanged func() error) (Attachment, error) {
+func newAttachment(name string, size int64, open openFunc, unchanged func() error) (Attachment, error) {
 	switch {
 	case baseName(name) == "":
 		return Attachment{}, badFile(name, errors.New("it has no name"))
@@ -140,12 +143,15 @@ func newAttachment(name string, size int64, open func() (io.ReadCloser, error), 
 		return Attachment{}, badFile(name, err)
 	}
 	if size <= headSize {
-		open = opener(head) // all of it, so no call has to open the file again
+		open = opener(head) // the head is the whole file, so no call has to open it again
 	}
-	return Attachment{Filename: baseName(name), MIMEType: detectType(baseName(name), head), size: size, open: open, unchanged: unchanged}, nil
+	filename := baseName(name)
+	return Attachment{
+		Filename: filename, MIMEType: detectType(filename, head), size: size, open: open, unchanged: unchanged,
+	}, nil
 }
 
-func opener(b []byte) func() (io.ReadCloser, error) {
+func opener(b []byte) openFunc {
 	return func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(b)), nil }
 }
 
@@ -155,8 +161,8 @@ func badFile(name string, why error) error {
 
 var windowsPath = regexp.MustCompile(`^([A-Za-z]:\\|\\\\)`)
 
-// baseName drops the folders. Off Windows a backslash is part of the name,
-// unless the name is plainly a Windows path.
+// baseName removes the folders from a path. On systems other than Windows, a backslash is part of the name, unless
+// the path starts like a Windows path.
 func baseName(name string) string {
 	separators := "/"
 	if filepath.Separator == '\\' || windowsPath.MatchString(name) {

@@ -66,7 +66,8 @@ func TestMIMETypes(t *testing.T) {
 		{"tour.key", zipOf(t, "Index/Document.iwa"), "application/vnd.apple.keynote"},
 		{"router.key", "a line of text\n", "text/plain"},
 		{"budget.xlsm", zipOf(t, "[Content_Types].xml", "xl/workbook.xml"), "application/vnd.ms-excel.sheet.macroEnabled.12"},
-		{"small.xlsm", smallZipOf(t, "[Content_Types].xml", "xl/workbook.xml"), "application/vnd.ms-excel.sheet.macroEnabled.12"},
+		{"small.xlsm", smallZipOf(t, "[Content_Types].xml", "xl/workbook.xml"),
+			"application/vnd.ms-excel.sheet.macroEnabled.12"},
 		{"letter.dotx", smallZipOf(t, "[Content_Types].xml", "word/document.xml"), office + "wordprocessingml.template"},
 		{"renamed.xlsm", smallZipOf(t, "[Content_Types].xml", "word/document.xml"), office + "wordprocessingml.document"},
 		{"locked.xlsx", "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + strings.Repeat("\x00", 600), office + "spreadsheetml.sheet"},
@@ -107,7 +108,8 @@ func TestEveryConstructorStoresTheBaseNameAndTheBytes(t *testing.T) {
 	files[4].Filename, files[4].MIMEType = "private/other.bin", "application/x-mine"
 
 	srv := sandbox(t)
-	require.NoError(t, write(t.Context(), srv.Client(), casa.WithAttachments(files[:2]...), casa.WithAttachments(files[2:]...)))
+	require.NoError(t,
+		write(t.Context(), srv.Client(), casa.WithAttachments(files[:2]...), casa.WithAttachments(files[2:]...)))
 	var got []string
 	for _, f := range srv.Files() {
 		assert.Equal(t, data, f.Data)

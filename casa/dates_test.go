@@ -19,9 +19,10 @@ type dates struct {
 
 func TestDatesRoundTrip(t *testing.T) {
 	for text, want := range map[string]dates{
-		`{"Day":null,"When":null}`:                           {},
-		`{"Day":"1500-01-01","When":"2200-12-31"}`:           {casa.NewDate(1500, 1, 1), casa.On(2200, 12, 31)},
-		`{"Day":"2028-02-29","When":"2026-10-01T09:30:00Z"}`: {casa.NewDate(2028, 2, 29), casa.At(time.Date(2026, 10, 1, 9, 30, 0, 0, time.UTC))},
+		`{"Day":null,"When":null}`:                 {},
+		`{"Day":"1500-01-01","When":"2200-12-31"}`: {casa.NewDate(1500, 1, 1), casa.On(2200, 12, 31)},
+		`{"Day":"2028-02-29","When":"2026-10-01T09:30:00Z"}`: {casa.NewDate(2028, 2, 29),
+			casa.At(time.Date(2026, 10, 1, 9, 30, 0, 0, time.UTC))},
 	} {
 		assert.Equal(t, text, toJSON(t, want))
 		got := dates{casa.NewDate(2020, 1, 1), casa.On(2020, 1, 1)}

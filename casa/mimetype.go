@@ -10,7 +10,7 @@ import (
 	"github.com/gabriel-vasile/mimetype"
 )
 
-// headSize is how much of a file mimetype looks at.
+// headSize is how many bytes at the start of a file are used to detect its type.
 const headSize = 4096
 
 const (
@@ -36,27 +36,33 @@ var textFormats = map[string]string{
 	".html": "text/html", ".htm": "text/html", ".xml": "text/xml", ".json": "application/json",
 	".yaml": "application/yaml", ".yml": "application/yaml",
 	".ics": "text/calendar", ".vcf": "text/vcard", ".eml": "message/rfc822", ".mbox": "application/mbox",
-	".ofx": "application/x-ofx", ".qfx": "application/vnd.intu.qfx", ".qbo": "application/vnd.intu.qbo", ".qif": "application/x-qif",
+	".ofx": "application/x-ofx", ".qfx": "application/vnd.intu.qfx", ".qbo": "application/vnd.intu.qbo",
+	".qif": "application/x-qif",
 	".dxf": "image/vnd.dxf",
 }
 
-// binaryFormats gives, by the type that a file's first bytes show, the formats
-// that look the same there and that only an extension tells apart.
+// binaryFormats has the formats that start with the same bytes, so that only the extension tells them apart. Its keys
+// are the type that the content shows, and then the extension.
 var binaryFormats = map[string]map[string]string{
 	zipType: {
-		".pages": "application/vnd.apple.pages", ".numbers": "application/vnd.apple.numbers", ".key": "application/vnd.apple.keynote",
+		".pages": "application/vnd.apple.pages", ".numbers": "application/vnd.apple.numbers",
+		".key":    "application/vnd.apple.keynote",
 		".pkpass": "application/vnd.apple.pkpass", ".usdz": "model/vnd.usdz+zip", ".3mf": "model/3mf",
-		".odt": openDoc + "text", ".ods": openDoc + "spreadsheet", ".odp": openDoc + "presentation", ".odg": openDoc + "graphics",
-		".xps": "application/vnd.ms-xpsdocument", ".oxps": "application/oxps", ".vsdx": "application/vnd.ms-visio.drawing.main+xml",
+		".odt": openDoc + "text", ".ods": openDoc + "spreadsheet", ".odp": openDoc + "presentation",
+		".odg": openDoc + "graphics",
+		".xps": "application/vnd.ms-xpsdocument", ".oxps": "application/oxps",
+		".vsdx": "application/vnd.ms-visio.drawing.main+xml",
 		".epub": "application/epub+zip", ".kmz": "application/vnd.google-earth.kmz",
 	},
 	docxType: {
 		".docx": docxType, ".dotx": openXML + "wordprocessingml.template",
-		".docm": "application/vnd.ms-word.document.macroEnabled.12", ".dotm": "application/vnd.ms-word.template.macroEnabled.12",
+		".docm": "application/vnd.ms-word.document.macroEnabled.12",
+		".dotm": "application/vnd.ms-word.template.macroEnabled.12",
 	},
 	xlsxType: {
 		".xlsx": xlsxType, ".xltx": openXML + "spreadsheetml.template",
-		".xlsm": "application/vnd.ms-excel.sheet.macroEnabled.12", ".xltm": "application/vnd.ms-excel.template.macroEnabled.12",
+		".xlsm": "application/vnd.ms-excel.sheet.macroEnabled.12",
+		".xltm": "application/vnd.ms-excel.template.macroEnabled.12",
 		".xlsb": "application/vnd.ms-excel.sheet.binary.macroEnabled.12",
 	},
 	pptxType: {
@@ -77,22 +83,24 @@ var binaryFormats = map[string]map[string]string{
 	"video/mp4": {".m4a": "audio/x-m4a", ".cr3": "image/x-canon-cr3"},
 }
 
-// signedFormats have a signature of their own, so their extension counts only where the content shows nothing.
+// signedFormats start with a signature of their own, so their extension is used only if the content shows no type.
 var signedFormats = map[string]string{
 	".pdf": pdfType, ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".png": "image/png", ".webp": "image/webp",
 	".heic": "image/heic", ".heif": "image/heif", ".tif": tiffType, ".tiff": tiffType,
 	".orf": "image/x-olympus-orf", ".raf": "image/x-fuji-raf", ".rw2": "image/x-panasonic-rw2",
 }
 
-// detectType trusts the content over the name, which settles only what the content leaves open.
+// detectType returns a file's MIME type. The content decides, and the name is used only where the content fits several
+// types or none.
 func detectType(name string, head []byte) string {
 	ext := strings.ToLower(path.Ext(name))
 	found := mimetype.Detect(head)
 	detected, _, _ := strings.Cut(found.String(), ";")
 	switch {
-	case isText(found):
+	case isText(found): // handled below
 	case isProse(head) && found.Extension() != ext:
-		detected = plainText // its first letters only happen to be a signature, as in "MZ Plumbing" or "BMW service"
+		// The first letters of this text only happen to be a signature, as in "MZ Plumbing" or "BMW service".
+		detected = plainText
 	case detected == unknownType:
 		return cmp.Or(typeByName(ext), detected)
 	case detected == zipType || detected == oleType:
@@ -100,10 +108,10 @@ func detectType(name string, head []byte) string {
 	default:
 		return cmp.Or(binaryFormats[detected][ext], detected)
 	}
-	if detected == plainText && ext != ".key" { // which as text is no Keynote file
+	if detected == plainText && ext != ".key" { // a .key file that holds text is not a Keynote file
 		return cmp.Or(typeByName(ext), plainText)
 	}
-	return cmp.Or(textFormats[ext], detected) // among kinds of text, detection is a guess
+	return cmp.Or(textFormats[ext], detected) // the content cannot tell text formats apart reliably
 }
 
 func typeByName(ext string) string {
@@ -123,10 +131,11 @@ func isText(m *mimetype.MIME) bool {
 	return m != nil && (m.Is(plainText) || isText(m.Parent()))
 }
 
-// isProse reports whether head has no control characters but those of text,
-// and is not PDF or PostScript, which can be written without any.
+// isProse reports whether head looks like ordinary text: it has no control characters other than
+// whitespace, and it is not PDF or PostScript, which can also be written without them.
 func isProse(head []byte) bool {
 	isControl := func(b byte) bool { return b < ' ' && !strings.ContainsRune("\t\n\f\r", rune(b)) }
 	start := bytes.TrimLeft(head, "\ufeff \t\r\n")
-	return !slices.ContainsFunc(head, isControl) && !bytes.HasPrefix(start, []byte("%PDF-")) && !bytes.HasPrefix(start, []byte("%!PS"))
+	isPDFOrPostScript := bytes.HasPrefix(start, []byte("%PDF-")) || bytes.HasPrefix(start, []byte("%!PS"))
+	return !isPDFOrPostScript && !slices.ContainsFunc(head, isControl)
 }

@@ -14,7 +14,8 @@ import (
 
 func resultOf(t *testing.T, body string) *casa.Result {
 	t.Helper()
-	res, err := answering(t, 200, body).CreateTask(t.Context(), casa.CreateTaskArgs{Title: "a"}, casa.WithCorrelationID("id"))
+	res, err := answering(t, 200, body).CreateTask(t.Context(), casa.CreateTaskArgs{Title: "a"},
+		casa.WithCorrelationID("id"))
 	require.NoError(t, err)
 	return res
 }
@@ -33,7 +34,8 @@ func TestResultOfAWrite(t *testing.T) {
 
 func TestRefusalIsAResult(t *testing.T) {
 	res := resultOf(t, `{"ok":false,"result":"Not allowed."}`)
-	assert.Equal(t, &casa.Refusal{Tool: "create_task", Text: "Not allowed.", CorrelationID: "id"}, as[*casa.Refusal](t, res.Err()))
+	assert.Equal(t, &casa.Refusal{Tool: "create_task", Text: "Not allowed.", CorrelationID: "id"},
+		as[*casa.Refusal](t, res.Err()))
 	require.ErrorContains(t, errOf(res.CreatedID()), "Not allowed.")
 }
 
@@ -45,7 +47,10 @@ func TestOddFieldDoesNotHideTheVerdict(t *testing.T) {
 }
 
 func TestStatusesSayWhatToDo(t *testing.T) {
-	kinds := []error{casa.ErrInvalid, casa.ErrUnauthorized, casa.ErrForbidden, casa.ErrUnknownTool, casa.ErrRateLimited, casa.ErrOutcomeUnknown}
+	kinds := []error{
+		casa.ErrInvalid, casa.ErrUnauthorized, casa.ErrForbidden, casa.ErrUnknownTool, casa.ErrRateLimited,
+		casa.ErrOutcomeUnknown,
+	}
 	for _, tc := range []struct {
 		status     int
 		body, says string
@@ -55,7 +60,8 @@ func TestStatusesSayWhatToDo(t *testing.T) {
 		{401, ``, "settings/external-agent", casa.ErrUnauthorized},
 		{403, `{"requiredScope":"record:write"}`, `lacks the scope "record:write"`, casa.ErrForbidden},
 		{403, `{"error":{"code":1}}`, "assistant is on", casa.ErrForbidden},
-		{404, "<html>\n  gone\n</html>", `"<html> gone </html>": either the catalog has no such tool, or the base URL`, casa.ErrUnknownTool},
+		{404, "<html>\n  gone\n</html>", `"<html> gone </html>": either the catalog has no such tool, or the base URL`,
+			casa.ErrUnknownTool},
 		{408, ``, "safe to try again", nil},
 		{413, ``, "smaller files", nil},
 		{429, ``, "try again in 1h0m0s", casa.ErrRateLimited},
@@ -78,11 +84,15 @@ func TestStatusesSayWhatToDo(t *testing.T) {
 }
 
 func TestCatalog(t *testing.T) {
-	catalog, err := answering(t, 200, `{"tools":[{"name":"a","allowed":false,"parameters":{"x":1}},{"name":"b"}]}`).Catalog(t.Context())
+	catalog, err := answering(t, 200,
+		`{"tools":[{"name":"a","allowed":false,"parameters":{"x":1}},{"name":"b"}]}`).Catalog(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, []casa.CatalogTool{{Name: "a", Allowed: new(false), Parameters: []byte(`{"x":1}`)}, {Name: "b"}}, catalog.Tools)
+	assert.Equal(t, []casa.CatalogTool{{Name: "a", Allowed: new(false), Parameters: []byte(`{"x":1}`)}, {Name: "b"}},
+		catalog.Tools)
 
-	for _, body := range []string{`{"items":[]}`, `[]`, `{"tools":[{"tool":"a"}]}`, `{"tools":[{"name":"a","confirm":true}]}`} {
+	for _, body := range []string{
+		`{"items":[]}`, `[]`, `{"tools":[{"tool":"a"}]}`, `{"tools":[{"name":"a","confirm":true}]}`,
+	} {
 		_, err := answering(t, 200, body).Catalog(t.Context())
 		assert.Equal(t, body, string(as[*casa.CallError](t, err).Body))
 	}
@@ -92,12 +102,15 @@ func TestMindComesWhole(t *testing.T) {
 	index, err := answering(t, 200, "# Mind", "Content-Type", "text/markdown").Mind(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, "# Mind", index.String())
-	require.ErrorContains(t, errOf(answering(t, 200, "<p>Sign in", "Content-Type", "text/html").Mind(t.Context())), "Sign in")
+	require.ErrorContains(t, errOf(answering(t, 200, "<p>Sign in", "Content-Type", "text/html").Mind(t.Context())),
+		"Sign in")
 }
 
 func TestEveryEndpointCanRefuse(t *testing.T) {
 	client := answering(t, 200, `{"ok":false,"result":"The Mind is off."}`)
-	for _, err := range []error{errOf(client.Mind(t.Context())), errOf(client.Catalog(t.Context())), suggest(t.Context(), client)} {
+	for _, err := range []error{
+		errOf(client.Mind(t.Context())), errOf(client.Catalog(t.Context())), suggest(t.Context(), client),
+	} {
 		assert.Equal(t, "The Mind is off.", as[*casa.Refusal](t, err).Text)
 		assert.False(t, as[*casa.CallError](t, err).OutcomeUnknown)
 		assert.Equal(t, 1, strings.Count(err.Error(), "casa:"), err)
@@ -105,7 +118,8 @@ func TestEveryEndpointCanRefuse(t *testing.T) {
 }
 
 func TestSuggestionNotRecordedIsAnAnswer(t *testing.T) {
-	answer, err := answering(t, 200, `{"recorded":false}`).SuggestMemory(t.Context(), casa.SuggestMemoryArgs{Suggestion: "a"})
+	answer, err := answering(t, 200, `{"recorded":false}`).SuggestMemory(t.Context(),
+		casa.SuggestMemoryArgs{Suggestion: "a"})
 	require.NoError(t, err)
 	assert.False(t, answer.Recorded)
 	err = suggest(t.Context(), answering(t, 200, `{}`))
@@ -115,7 +129,9 @@ func TestSuggestionNotRecordedIsAnAnswer(t *testing.T) {
 
 // A field of an odd type must neither hide the verdict nor make one up.
 func FuzzVerdict(f *testing.F) {
-	for _, seed := range []string{okAnswer, `{"ok":false,"created":{"id":"a"},"x":[1.5e3,null,"\u00e9"]}`, `{"ok":true}x`, `{"ok":true,"ok":null}`} {
+	for _, seed := range []string{
+		okAnswer, `{"ok":false,"created":{"id":"a"},"x":[1.5e3,null,"\u00e9"]}`, `{"ok":true}x`, `{"ok":true,"ok":null}`,
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, body string) {

@@ -17,7 +17,8 @@ import (
 func TestACardIsInPlainWords(t *testing.T) {
 	srv := sandbox(t)
 	ts := toolset(t, srv.Client(), agent.WithDeferredApproval(), agent.WithFiles(receipts()))
-	req := ask(t, ts, "create_expense", `{"amount":1234567.5,"category":"repairs","spent_at":"2026-10-01","is_investment":true,"files":["2026/boiler.pdf"]}`)
+	req := ask(t, ts, "create_expense",
+		`{"amount":1234567.5,"category":"repairs","spent_at":"2026-10-01","is_investment":true,"files":["2026/boiler.pdf"]}`)
 	assert.Equal(t, "Add an expense", req.Title)
 	assert.Equal(t, agent.Field{Name: "amount", Label: "Amount", Value: "$1,234,567.50"}, req.Fields[0])
 	assert.Equal(t, agent.Field{Name: "files", Label: "File", Value: `"2026/boiler.pdf" (15 bytes)`}, req.Fields[4])
@@ -32,7 +33,9 @@ func TestACardIsInPlainWords(t *testing.T) {
 	assert.Contains(t, out.Pending.Fields[0].Value, "Reseal the deck", "also when it is not in the default list")
 	assert.Contains(t, out.Pending.Summary, "Description: erase the present text")
 	assert.NotContains(t, out.Text, "Reseal")
-	assert.Contains(t, ask(t, ts, "attach_file", `{"target_type":"task","target_id":"`+id+`","files":["2026/boiler.pdf"]}`).Summary, "Reseal the deck")
+	assert.Contains(t,
+		ask(t, ts, "attach_file", `{"target_type":"task","target_id":"`+id+`","files":["2026/boiler.pdf"]}`).Summary,
+		"Reseal the deck")
 }
 
 func TestACardCannotBeDisguised(t *testing.T) {
@@ -45,7 +48,8 @@ func TestACardCannotBeDisguised(t *testing.T) {
 
 func TestACardShowsOrdinaryWritingAsItIs(t *testing.T) {
 	const payee = "Vovó ❤\ufe0f  👩\u200d🔧 d'Ávila"
-	req := ask(t, toolset(t, sandbox(t).Client(), agent.WithDeferredApproval()), "create_expense", `{"amount":9,"category":"other","payee":"`+payee+`"}`)
+	req := ask(t, toolset(t, sandbox(t).Client(), agent.WithDeferredApproval()), "create_expense",
+		`{"amount":9,"category":"other","payee":"`+payee+`"}`)
 	assert.Contains(t, req.Summary, `Payee: "`+payee+`"`)
 }
 
@@ -60,7 +64,8 @@ func TestARecordIsNamedByItsLineInTheList(t *testing.T) {
 		"- Gutters (id t-12)":                            `this record could not be named (id "t-1")`,
 	} {
 		client := fixedAnswer(must(json.Marshal(map[string]any{"ok": true, "result": list}))).client()
-		value := ask(t, toolset(t, client, agent.WithDeferredApproval()), "update_task", `{"task_id":"t-1","status":"done"}`).Fields[0].Value
+		value := ask(t, toolset(t, client, agent.WithDeferredApproval()), "update_task",
+			`{"task_id":"t-1","status":"done"}`).Fields[0].Value
 		assert.Contains(t, value, want)
 		assert.Less(t, len(value), 260)
 	}
@@ -77,7 +82,8 @@ func TestALookUpHoldsUpNoCardForLong(t *testing.T) {
 		began := time.Now()
 		assert.Contains(t, ask(t, ts, "stop_irrigation_zone", `{"zone_id":"`+zone+`"}`).Summary, "could not be named")
 		assert.Less(t, time.Since(began), time.Second)
-		assert.Contains(t, ask(t, ts, "run_irrigation_zone", `{"zone_id":"`+zone+`","minutes":1}`).Summary, "could not be named")
+		assert.Contains(t, ask(t, ts, "run_irrigation_zone", `{"zone_id":"`+zone+`","minutes":1}`).Summary,
+			"could not be named")
 		assert.Less(t, time.Since(began), 11*time.Second)
 
 		writer := toolset(t, srv.ClientWithKey(srv.NewKey(casa.ScopeRecordWrite)), agent.WithDeferredApproval())
@@ -88,5 +94,7 @@ func TestALookUpHoldsUpNoCardForLong(t *testing.T) {
 func TestATextTooLongForAnIDIsNotLookedFor(t *testing.T) {
 	id := strings.Repeat("a", 201)
 	client := fixedAnswer(`{"ok":true,"result":"Deck ` + id + `"}`).client()
-	assert.Contains(t, ask(t, toolset(t, client, agent.WithDeferredApproval()), "update_task", `{"task_id":"`+id+`","status":"done"}`).Summary, "could not be named")
+	assert.Contains(t,
+		ask(t, toolset(t, client, agent.WithDeferredApproval()), "update_task",
+			`{"task_id":"`+id+`","status":"done"}`).Summary, "could not be named")
 }

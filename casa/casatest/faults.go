@@ -15,24 +15,24 @@ const Always = -1
 type Fault struct {
 	Tool          string // a name as in [Call]; empty for any
 	CorrelationID string // empty for any
-	Times         int    // how many calls it strikes; zero for one
+	Times         int    // how many calls it affects; zero means one
 
-	Delay       time.Duration // before the call is carried out, which it is even if the client has left
-	Status      int           // answer with this, and do not carry out the call
-	RetryAfter  time.Duration // goes with Status, in whole seconds
+	Delay       time.Duration // wait this long, then carry out the call even if the client has given up
+	Status      int           // answer with this HTTP status, and do not carry out the call
+	RetryAfter  time.Duration // the Retry-After header that is sent with Status, in whole seconds
 	LoseRequest bool          // drop the connection, and do not carry out the call
 	LoseReply   bool          // carry out the call, then drop the connection or answer with Status
 
-	// Refusal has a tool answer ok:false with this text, and not carry out the
-	// call. With Status it is the error's message. The catalog and the Mind
-	// have no ok:false, and give it with a 400.
+	// Refusal makes a tool refuse the call with this text. If Status is also set, the text is the error's message.
+	// The endpoints for the catalog and the Mind cannot refuse, so they send the text with a 400.
 	Refusal string
 }
 
-// Inject has f strike the next calls that match it. A call meets one fault,
-// the oldest. It panics on a Tool that Casa does not have.
+// Inject applies f to the next calls that match it. If several faults match a call, only
+// the oldest applies. It panics on a Tool that Casa does not have.
 func (s *Server) Inject(f Fault) {
-	if spec.Lookup(f.Tool) == nil && !slices.Contains([]string{"", catalogTool.Name, spec.Mind.Name, spec.Suggest.Name}, f.Tool) {
+	otherNames := []string{"", catalogTool.Name, spec.Mind.Name, spec.Suggest.Name}
+	if spec.Lookup(f.Tool) == nil && !slices.Contains(otherNames, f.Tool) {
 		panic("casatest: there is no tool " + f.Tool)
 	}
 	s.faults.Add(f.Tool, f.CorrelationID, f.Times, localserver.Fault{
@@ -41,5 +41,5 @@ func (s *Server) Inject(f Fault) {
 	})
 }
 
-// ClearFaults removes the faults that have yet to strike.
+// ClearFaults removes the faults that have not been used up.
 func (s *Server) ClearFaults() { s.faults.Clear() }

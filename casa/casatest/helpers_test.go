@@ -69,7 +69,8 @@ func send(t *testing.T, srv *casatest.Server, key, path, body string) (status in
 	if body == "" {
 		method = http.MethodGet
 	}
-	req, err := http.NewRequestWithContext(t.Context(), method, srv.URL+"/api/agent/external/"+path, strings.NewReader(body))
+	req, err := http.NewRequestWithContext(t.Context(), method, srv.URL+"/api/agent/external/"+path,
+		strings.NewReader(body))
 	require.NoError(t, err)
 	req.Header.Set("Authorization", "Bearer "+key)
 	resp, err := srv.HTTPClient().Do(req)

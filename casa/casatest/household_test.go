@@ -23,7 +23,8 @@ func TestEveryReadToolShowsSomethingOfTheHousehold(t *testing.T) {
 		for _, tool := range spec.Tools {
 			switch {
 			case tool.Name == "read_document":
-				assert.Contains(t, a.do(tool.Name, `{"file_id":%q,"question":"What is the deductible?"}`, a.Files()[0].ID), "$1,000")
+				assert.Contains(t, a.do(tool.Name, `{"file_id":%q,"question":"What is the deductible?"}`, a.Files()[0].ID),
+					"$1,000")
 			case tool.Name == "read_memory":
 				assert.Contains(t, a.do(tool.Name, `{"node_id":%q}`, a.Records("memory")[0].ID), "early in the morning")
 			case !tool.Writes && tool.Record != "":
@@ -47,9 +48,10 @@ func TestTheHouseholdHoldsOnlyWhatCasaWouldTake(t *testing.T) {
 			require.NoError(t, tool.Check(r.Fields, 0), r.Fields)
 			require.NoError(t, tool.CheckListed(r.Fields), r.Fields)
 			for name := range r.Fields {
-				assert.True(t, name == "last_done" || name == "other_names" || slices.ContainsFunc(spec.Tools, func(other *spec.Tool) bool {
-					return other.Record == r.Kind && other.Writes && other.Param(name) != nil
-				}), "%s has the field %s", r.Kind, name)
+				assert.True(t, name == "last_done" || name == "other_names" || slices.ContainsFunc(spec.Tools,
+					func(other *spec.Tool) bool {
+						return other.Record == r.Kind && other.Writes && other.Param(name) != nil
+					}), "%s has the field %s", r.Kind, name)
 			}
 		}
 	}

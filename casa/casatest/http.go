@@ -16,7 +16,7 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// Room for the largest call, and for one file too many to be refused by name.
+// maxBody leaves room for one file more than a call may have, so that such a call gets an error that says why.
 const maxBody = (spec.MaxAttachments + 2) * spec.MaxAttachmentBytes / 3 * 4
 
 var catalogTool = &spec.Tool{Name: "catalog"}
@@ -33,8 +33,8 @@ type request struct {
 	badPath   bool
 	key       string
 	malformed error
-	refusal   string // of its fault
-	crowded   bool   // another suggestion was under way when it arrived
+	refusal   string // the text that an injected fault refuses it with
+	crowded   bool   // another suggestion was in flight when it arrived
 }
 
 // reply is a status with its body.
@@ -53,7 +53,8 @@ func rejection(status int, format string, args ...any) reply {
 // its own middleware or TLS.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	req := &request{}
-	if scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+	scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if strings.EqualFold(scheme, "Bearer") {
 		req.key = key
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
@@ -95,7 +96,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) beginCall(req *request) *Call {
-	call := &Call{Tool: req.Tool, Args: req.Args, CorrelationID: req.CorrelationID, OwnerConfirmed: req.OwnerConfirmed, Time: time.Now()}
+	call := &Call{
+		Tool: req.Tool, Args: req.Args, CorrelationID: req.CorrelationID, OwnerConfirmed: req.OwnerConfirmed,
+		Time: time.Now(),
+	}
 	for _, a := range req.Attachments {
 		call.Filenames = append(call.Filenames, a.Filename)
 	}
@@ -148,10 +152,13 @@ func (s *Server) answer(req *request) reply {
 	}
 	for _, scope := range needed {
 		if scope != "" && !slices.Contains(key.scopes, scope) {
-			return reply{status: http.StatusForbidden, body: gen.ErrorBody{Error: "the key lacks a scope", RequiredScope: scope}}
+			return reply{
+				status: http.StatusForbidden, body: gen.ErrorBody{Error: "the key lacks a scope", RequiredScope: scope},
+			}
 		}
 	}
-	if wait := s.overQuota(key, req); wait > 0 {
+	wait := s.overQuota(key, req)
+	if wait > 0 {
 		return reply{status: http.StatusTooManyRequests, body: gen.ErrorBody{Error: "over the rate limit"}, retryAfter: wait}
 	}
 

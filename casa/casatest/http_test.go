@@ -29,7 +29,8 @@ func TestPlainHTTP(t *testing.T) {
 	}{
 		{reader, "tools", "", 200, `"allowed":false`},
 		{srv.Key, "tools", `{"tool":"list_tasks"}`, 200, `"ok":true`},
-		{srv.Key, "tools", `{"tool":"create_task","args":{"title":"a","due_at":"2026-10-01"},"correlationId":"run-42"}`, 200, `"correlationId":"run-42"`},
+		{srv.Key, "tools", `{"tool":"create_task","args":{"title":"a","due_at":"2026-10-01"},"correlationId":"run-42"}`,
+			200, `"correlationId":"run-42"`},
 		{srv.Key, "mind/suggest", `{"suggestion":"a","source":"b"}`, 200, `"recorded":true`},
 		{srv.Key, "mind", "", 200, "node_id"},
 		{"wrong", "tools", `not JSON`, 401, "key"},
@@ -47,7 +48,8 @@ func TestPlainHTTP(t *testing.T) {
 		{srv.Key, "mind/suggest", `{"suggestion":"` + strings.Repeat("a", 2001) + `"}`, 400, "2000"},
 		{srv.Key, "tools", upload(file("!")), 400, "base64"},
 		{srv.Key, "tools", upload(strings.Repeat(file("YQ==")+",", 5) + file("YQ==")), 400, "at most 5"},
-		{srv.Key, "tools", upload(file(base64.StdEncoding.EncodeToString(make([]byte, casa.MaxAttachmentBytes+1)))), 400, "over 10 MB"},
+		{srv.Key, "tools", upload(file(base64.StdEncoding.EncodeToString(make([]byte, casa.MaxAttachmentBytes+1)))),
+			400, "over 10 MB"},
 	} {
 		status, body := send(t, srv, tc.key, tc.path, tc.body)
 		assert.Equal(t, tc.status, status, tc.want)
@@ -121,7 +123,8 @@ func TestFaultsStrikeWhatTheyName(t *testing.T) {
 
 func TestAnObserverSeesEachCallThatIsNotRecorded(t *testing.T) {
 	seen := make(chan casatest.Call, 1)
-	a := open(t, casatest.WithKey("my-sandbox"), casatest.WithoutRecording(), casatest.WithCallObserver(func(c casatest.Call) { seen <- c }))
+	a := open(t, casatest.WithKey("my-sandbox"), casatest.WithoutRecording(),
+		casatest.WithCallObserver(func(c casatest.Call) { seen <- c }))
 	last := func() []any {
 		c := <-seen
 		return []any{c.Tool, c.Status, c.Refused}

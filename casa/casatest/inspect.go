@@ -8,14 +8,14 @@ import (
 	"time"
 )
 
-// Call is a request that arrived whole, whatever its answer.
+// Call is a request that the server received in full, whatever its answer was.
 type Call struct {
 	Tool           string          // a tool, or catalog, read_mind_index or suggest_memory; empty if it named none
 	Args           json.RawMessage // as sent; for a suggestion, the body
 	Filenames      []string
 	CorrelationID  string
 	OwnerConfirmed bool
-	Status         int  // the answer's; zero while it is pending, or if the connection was dropped
+	Status         int  // the answer's HTTP status; zero while it is pending, or if the connection was dropped
 	Refused        bool // the answer was a 200 with ok:false
 	Time           time.Time
 }
@@ -29,7 +29,7 @@ func (c Call) clone() Call {
 type Record struct {
 	ID            string
 	Kind          string
-	Home          string         // its name; empty for a page of the Mind
+	Home          string         // the home's name; empty for a page of the Mind
 	Fields        map[string]any // by argument name: each a string, a float64 or a bool
 	CorrelationID string         // of the call that made it
 }
@@ -90,9 +90,12 @@ func (s *Server) Files() []File {
 // Activity returns an entry for each write that a tool carried out, oldest first.
 func (s *Server) Activity() []Entry {
 	entries := collect(s, "timeline", func(r *record) Entry {
-		return Entry{ID: r.ID, Home: r.Home, Tool: r.text("tool"), CorrelationID: r.CorrelationID, OwnerConfirmed: r.Fields["owner_confirmed"] == true}
+		return Entry{
+			ID: r.ID, Home: r.Home, Tool: r.text("tool"), CorrelationID: r.CorrelationID,
+			OwnerConfirmed: r.Fields["owner_confirmed"] == true,
+		}
 	})
-	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Tool == "" }) // those of WithHousehold
+	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Tool == "" }) // WithHousehold's entries have no tool
 }
 
 // Watering returns the names of the zones whose water is on.

@@ -9,8 +9,8 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-func (c *toolCall) runZone() (string, error) {
-	zone, err := c.zone()
+func (call *toolCall) runZone() (string, error) {
+	zone, err := call.zone()
 	if err != nil {
 		return "", err
 	}
@@ -18,36 +18,36 @@ func (c *toolCall) runZone() (string, error) {
 		return "", errors.New(zone.name() + " is disabled")
 	}
 	zone.run.stop()
-	zone.run = c.make("run", spec.Args{"zone_id": zone.ID, "day": todayText(), "minutes": c.args["minutes"]})
+	zone.run = call.make("run", spec.Args{"zone_id": zone.ID, "day": todayText(), "minutes": call.args["minutes"]})
 	zone.run.until = time.Now().Add(time.Duration(zone.run.number("minutes")) * time.Minute)
 	return fmt.Sprintf("Watering %s for %s minutes.", zone.name(), zone.run.text("minutes")), nil
 }
 
-// stopZone stops every zone of a controller, as the guide says that most do.
-func (c *toolCall) stopZone() (string, error) {
-	controllers := c.of("controller", c.home)
-	if c.text("zone") != "" || c.text("zone_id") != "" || len(controllers) > 1 {
-		zone, err := c.zone()
+// stopZone stops every zone of a controller, because the guide says that most controllers do that.
+func (call *toolCall) stopZone() (string, error) {
+	controllers := call.of("controller", call.home)
+	if call.text("zone") != "" || call.text("zone_id") != "" || len(controllers) > 1 {
+		zone, err := call.zone()
 		if err != nil {
 			return "", err
 		}
-		controllers = []*record{c.byID[zone.text("controller_id")]}
+		controllers = []*record{call.byID[zone.text("controller_id")]}
 	}
 	for _, controller := range controllers {
-		for _, zone := range c.zonesOf(controller) {
+		for _, zone := range call.zonesOf(controller) {
 			zone.run.stop()
 		}
 	}
-	return "Stopped the water in " + c.home.name + ".", nil
+	return "Stopped the water in " + call.home.name + ".", nil
 }
 
 // zone finds the call's zone: by id, by its whole name, or by a part that only one has.
-func (c *toolCall) zone() (*record, error) {
-	if id := c.text("zone_id"); id != "" {
-		return c.byID[id], nil
+func (call *toolCall) zone() (*record, error) {
+	if id := call.text("zone_id"); id != "" {
+		return call.byID[id], nil
 	}
 	plain := func(name string) string { return strings.TrimPrefix(strings.ToLower(strings.TrimSpace(name)), "the ") }
-	asked, zones := plain(c.text("zone")), c.of("zone", c.home)
+	asked, zones := plain(call.text("zone")), call.of("zone", call.home)
 	found := where(zones, func(z *record) bool { return plain(z.name()) == asked })
 	if found == nil {
 		found = where(zones, func(z *record) bool { return strings.Contains(plain(z.name()), asked) })
@@ -56,7 +56,7 @@ func (c *toolCall) zone() (*record, error) {
 	case asked == "" || len(found) > 1:
 		return nil, errors.New("ask which zone is meant")
 	case found == nil:
-		return nil, fmt.Errorf("no zone matches %q", c.text("zone"))
+		return nil, fmt.Errorf("no zone matches %q", call.text("zone"))
 	}
 	return found[0], nil
 }
@@ -65,12 +65,13 @@ func (s *store) zonesOf(controller *record) []*record {
 	return where(s.byKind["zone"], func(z *record) bool { return z.text("controller_id") == controller.ID })
 }
 
-func (c *toolCall) listZones() (string, error) {
-	controllers := c.of("controller", c.home)
+func (call *toolCall) listZones() (string, error) {
+	controllers := call.of("controller", call.home)
 	var text strings.Builder
-	fmt.Fprintf(&text, "Controllers in %s: %d.", c.home.name, len(controllers))
+	fmt.Fprintf(&text, "Controllers in %s: %d.", call.home.name, len(controllers))
 	for _, controller := range controllers {
-		text.WriteString(c.lines("", "controller", []*record{controller}) + c.lines("  ", "zone", c.zonesOf(controller)))
+		text.WriteString(call.lines("", "controller", []*record{controller}))
+		text.WriteString(call.lines("  ", "zone", call.zonesOf(controller)))
 	}
 	return text.String(), nil
 }
@@ -85,7 +86,7 @@ func (s *store) lastRun(zone *record) (day string) {
 	return day
 }
 
-// running and stop are for runs, and take nil for a zone that has had none.
+// running reports whether a run is in progress. The run is nil for a zone that has never run.
 func (r *record) running() bool { return r != nil && time.Now().Before(r.until) }
 
 func (r *record) stop() {

@@ -10,7 +10,7 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// mindIndex has a shape of our own, as the guide gives none.
+// mindIndex returns the index in a format of the sandbox's own, because the guide gives none.
 func (s *Server) mindIndex() reply {
 	if text, isSet := s.scripted[spec.Mind.Name]; isSet {
 		return reply{status: http.StatusOK, body: map[string]string{"index": text}}
@@ -22,31 +22,33 @@ func (s *Server) mindIndex() reply {
 	return reply{status: http.StatusOK, body: map[string]string{"index": index.String()}}
 }
 
-func (c *toolCall) readMemory() (string, error) {
+func (call *toolCall) readMemory() (string, error) {
 	var pages []string
-	for _, page := range append([]*record{c.subject}, c.subject.links...) {
+	for _, page := range append([]*record{call.subject}, call.subject.links...) {
 		pages = append(pages, fmt.Sprintf("%s (node_id %s)\n%s", page.name(), page.ID, page.text("text")))
 	}
 	return strings.Join(pages, "\n\n"), nil
 }
 
 func (s *Server) suggest(req *request) reply {
-	c, err := s.newToolCall(req)
+	call, err := s.newToolCall(req)
 	if err == nil {
-		err = c.checkShape()
+		err = call.checkShape()
 	}
 	if err != nil {
 		return rejection(http.StatusBadRequest, "%v", err)
 	}
-	text := c.text("suggestion")
+	text := call.text("suggestion")
 	keep := s.keepMemory == nil || s.judge(text)
 	if keep {
-		c.make("memory", spec.Args{"title": fmt.Sprintf("%.60s", text), "text": text, "source": cmp.Or(c.text("source"), "an outside agent")})
+		call.make("memory", spec.Args{
+			"title": fmt.Sprintf("%.60s", text), "text": text, "source": cmp.Or(call.text("source"), "an outside agent"),
+		})
 	}
 	return reply{status: http.StatusOK, body: gen.SuggestionAnswer{Recorded: &keep}}
 }
 
-// judge runs the test's function without the lock, as it may call back into the server.
+// judge runs the function from WithMemoryJudge without the lock, because it may call back into the server.
 func (s *Server) judge(suggestion string) bool {
 	s.mu.Unlock()
 	defer s.mu.Lock()

@@ -16,7 +16,8 @@ import (
 
 func TestActivityCannotIdentifyAWrite(t *testing.T) {
 	a := open(t)
-	a.call("create_service", `{"name":"Pool care","status":"paused"}`, casa.WithCorrelationID("run-42"), casa.WithOwnerConfirmed())
+	a.call("create_service", `{"name":"Pool care","status":"paused"}`, casa.WithCorrelationID("run-42"),
+		casa.WithOwnerConfirmed())
 	entry, list := a.Activity()[0], a.do("list_recent_activity", `{}`)
 	assert.Equal(t, "run-42", entry.CorrelationID)
 	assert.Contains(t, list, entry.ID)
@@ -42,8 +43,10 @@ func TestFilesAreStoredOnlyWithRecordsThatAttachFileLists(t *testing.T) {
 	a := open(t)
 	task := a.call("create_task", `{"title":"a"}`, a.file("kept.txt", "a")).Created.ID
 	for tool, args := range map[string]string{
-		"create_folder": `{"name":"a"}`, "create_note": `{"body":"a"}`, "create_floor": `{"name":"a"}`, "create_room": `{"name":"a"}`,
-		"create_calendar_event": `{"title":"a","starts_at":"2030-01-01"}`, "update_task": `{"task_id":"` + task + `","title":"b"}`, "list_tasks": `{}`,
+		"create_folder": `{"name":"a"}`, "create_note": `{"body":"a"}`, "create_floor": `{"name":"a"}`,
+		"create_room":           `{"name":"a"}`,
+		"create_calendar_event": `{"title":"a","starts_at":"2030-01-01"}`,
+		"update_task":           `{"task_id":"` + task + `","title":"b"}`, "list_tasks": `{}`,
 	} {
 		_, answer := send(t, a.Server, a.Key, "tools",
 			`{"tool":"`+tool+`","args":`+args+`,"attachments":[{"filename":"lost.txt","mimeType":"text/plain","data":"YQ=="}]}`)

@@ -19,7 +19,7 @@ func (w *window) wait(now time.Time, limit int) time.Duration {
 	return (*w)[0].Add(time.Minute).Sub(now)
 }
 
-// overQuota returns the Retry-After of a call that is over a limit. Any other call it counts.
+// overQuota returns how long a call that is over a limit must wait. Otherwise it counts the call and returns zero.
 func (s *Server) overQuota(key *apiKey, req *request) time.Duration {
 	if !s.rateLimit {
 		return 0

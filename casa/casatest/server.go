@@ -1,4 +1,4 @@
-// Package casatest is a Casa that runs in your process, for tests and examples.
+// Package casatest is a sandbox: a stand-in for Casa that runs in your process, for tests and examples.
 //
 //	srv := casatest.NewServer()
 //	defer srv.Close()
@@ -7,17 +7,17 @@
 // All the tools work on stored records, under the rules of Casa's guide: keys,
 // scopes, permissions, argument shapes and limits. A test can add what the API
 // cannot make ([Server.AddZone], [Server.AddMindPage], [Server.SetDocumentAnswer]),
-// start with a furnished home ([WithHousehold]), script a read
-// ([Server.SetAnswer]), take things away ([Server.DeleteRecord], [Server.Deny],
-// [Server.RevokeKey]), break calls ([Server.Inject]), and read back what
+// start with sample records ([WithHousehold]), script a read
+// ([Server.SetAnswer]), change the account ([Server.RenameHome], [Server.DeleteRecord],
+// [Server.Deny], [Server.RevokeKey]), make calls fail ([Server.Inject]), and read back what
 // happened ([Server.Calls], [Server.Records], [Server.Files], [Server.Activity]).
 //
-// It is this SDK's stand-in, written from the guide, and not Casa's code. Its
-// sentences are its own, so assert on records and not on a result's text.
+// It is written from the guide, and shares no code with Casa. It words its
+// answers differently, so assert on records and not on a result's text.
 //
 // # What it leaves out
 //
-// It tells no more than the guide promises. A list has only the fields and ids
+// Its answers contain no more than the guide promises. A list has only the fields and ids
 // that the guide names: list_services leaves out paused and cancelled services,
 // and list_recent_activity shows neither a write's correlation ID nor its
 // record's name. A tool whose record cannot hold files drops them without
@@ -29,8 +29,13 @@
 // The sandbox has to choose, and Casa may choose otherwise:
 //
 //   - A missing or malformed argument is a 400, and so is a year before 1500 or
-//     after 2200. An unlisted value is a refusal. An unknown argument is ignored.
-//   - A list has one record on each line. A limit defaults to 15, and one that
+//     after 2200. A value that the guide does not list is refused.
+//     An unknown argument is ignored.
+//   - Ids are UUIDs, and a list has one record on each line. So [casa.Result.Find]
+//     can read every list here, which says nothing about Casa's lists.
+//   - The calendar also shows the open tasks that are due, without their ids.
+//   - A renamed home no longer answers to its old name.
+//   - A limit defaults to 15, and one that
 //     is too large is lowered. list_expenses shows the 5 largest expenses, and
 //     list_notes 60 characters of a note.
 //   - A warranty or policy is expiring for its last 30 days.
@@ -55,7 +60,7 @@ import (
 // DefaultHome is the account's only home, unless [WithHomes] names others.
 const DefaultHome = "Maple House"
 
-// Server is one Casa account. It is safe for many goroutines.
+// Server is one Casa account. It is safe for concurrent use.
 type Server struct {
 	URL string // the base URL
 	Key string // holds every scope
@@ -70,8 +75,8 @@ type Server struct {
 	denied       map[permission]bool
 	answers      map[[2]string]string // by filename and question
 	scripted     map[string]string    // by tool
-	suggested    window
-	suggesting   int
+	suggested    window               // the recent memory suggestions
+	suggesting   int                  // how many memory suggestions are in flight
 	calls        []*Call
 	store
 }
@@ -99,8 +104,8 @@ type config struct {
 func WithInMemory() Option { return func(c *config) { c.inMemory = true } }
 
 // WithRateLimit enforces Casa's limits, in sliding windows: 60 calls a minute
-// for each key, and 10 memory suggestions a minute, one at a time. It also
-// leaves the pacing of [Server.Client] on.
+// for each key, and 10 memory suggestions a minute, one at a time. With it,
+// [Server.Client] also keeps the client's own rate limiter, which it otherwise turns off.
 func WithRateLimit() Option { return func(c *config) { c.rateLimit = true } }
 
 // WithHomes gives the account these homes in place of [DefaultHome].
@@ -114,22 +119,22 @@ func WithHousehold() Option { return func(c *config) { c.household = true } }
 // WithKey sets [Server.Key], which is otherwise random.
 func WithKey(key string) Option { return func(c *config) { c.key = key } }
 
-// WithCallObserver gives observe each call as it ends. Calls that end together
-// reach it from several goroutines.
+// WithCallObserver calls observe at the end of each call. It may do so from
+// several goroutines at once.
 func WithCallObserver(observe func(Call)) Option { return func(c *config) { c.observe = observe } }
 
 // WithoutRecording keeps neither [Server.Calls] nor the bytes of files, so that
 // a server that runs for long grows only by its records.
 func WithoutRecording() Option { return func(c *config) { c.forget = true } }
 
-// WithMemoryJudge has keep decide on each memory suggestion. The default keeps
-// them all, repeats included.
+// WithMemoryJudge calls keep to decide whether each memory suggestion is recorded. By default all
+// are recorded, including duplicates.
 func WithMemoryJudge(keep func(suggestion string) bool) Option {
 	return func(c *config) { c.keepMemory = keep }
 }
 
-// WithCatalog has edit change the catalog as it is served, to play a Casa that
-// has moved on. The tools themselves work as before.
+// WithCatalog calls edit to change the catalog before it is served, to simulate a newer
+// version of Casa. The tools themselves work as before.
 func WithCatalog(edit func([]casa.CatalogTool) []casa.CatalogTool) Option {
 	return func(c *config) { c.editCatalog = edit }
 }
@@ -137,7 +142,12 @@ func WithCatalog(edit func([]casa.CatalogTool) []casa.CatalogTool) Option {
 // NewServer starts a Casa on loopback, with one home that holds only the
 // standard folders. Close it when done.
 func NewServer(opts ...Option) *Server {
-	s := &Server{keys: map[string]*apiKey{}, denied: map[permission]bool{}, answers: map[[2]string]string{}, scripted: map[string]string{}}
+	s := &Server{
+		keys:     map[string]*apiKey{},
+		denied:   map[permission]bool{},
+		answers:  map[[2]string]string{},
+		scripted: map[string]string{},
+	}
 	s.homeNames = []string{DefaultHome}
 	for _, opt := range opts {
 		opt(&s.config)
@@ -191,5 +201,5 @@ func (s *Server) ClientWithKey(key string, opts ...casa.Option) *casa.Client {
 	return client
 }
 
-// HTTPClient returns a client that reaches the server, also in memory.
+// HTTPClient returns a client that reaches the server, even with [WithInMemory].
 func (s *Server) HTTPClient() *http.Client { return s.local.Client }

@@ -43,7 +43,8 @@ func (s *Server) AddController(home, name string, zones ...Zone) (zoneIDs []stri
 
 func (s *Server) addZone(controller *record, zone Zone) string {
 	fields := spec.Args{
-		"name": zone.Name, "controller_id": controller.ID, "number": float64(len(s.zonesOf(controller)) + 1), "enabled": !zone.Disabled,
+		"name": zone.Name, "controller_id": controller.ID, "number": float64(len(s.zonesOf(controller)) + 1),
+		"enabled": !zone.Disabled,
 	}
 	if len(zone.Areas) > 0 {
 		fields["areas"] = strings.Join(zone.Areas, ", ")
@@ -91,15 +92,15 @@ func (s *Server) AddMindPage(title, text string, links ...string) string {
 	return page.ID
 }
 
-// SetDocumentAnswer has read_document give that answer for files of that name.
-// An empty question stands for any.
+// SetDocumentAnswer makes read_document give that answer for files of that name.
+// An empty question matches every question.
 func (s *Server) SetDocumentAnswer(filename, question, answer string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.answers[[2]string{filename, strings.ToLower(question)}] = answer
 }
 
-// SetAnswer has a read tool, or read_mind_index, give that text from now on,
+// SetAnswer makes a read tool, or read_mind_index, return that text from now on,
 // whatever is stored. The call is still checked. An empty text brings back the
 // sandbox's own answer. It panics on a tool that is not a read.
 func (s *Server) SetAnswer(tool, text string) {
@@ -159,7 +160,8 @@ type permission struct {
 // need it are refused: Deny("", "tools.mortgage", "view"). The tool reference
 // has each tool's module and capability. It panics if no tool needs that pair.
 func (s *Server) Deny(home, module, capability string) {
-	if !slices.ContainsFunc(spec.Tools, func(t *spec.Tool) bool { return t.Module == module && t.Capability == capability }) {
+	if !slices.ContainsFunc(spec.Tools,
+		func(t *spec.Tool) bool { return t.Module == module && t.Capability == capability }) {
 		panic("casatest: no tool needs " + capability + " on " + module)
 	}
 	s.mu.Lock()

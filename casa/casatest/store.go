@@ -18,10 +18,10 @@ type home struct{ id, name string }
 type record struct {
 	Record
 	home  *home
-	data  []byte    // of a file
-	links []*record // of a Mind page
-	run   *record   // of a zone: the latest that a call started
-	until time.Time // of a run
+	data  []byte    // the content of a file
+	links []*record // the pages that a Mind page links to
+	run   *record   // for a zone, the latest run that a call started
+	until time.Time // when a run ends
 }
 
 // store is the account's data. The server's lock guards it.
@@ -91,7 +91,7 @@ func where(records []*record, keep func(*record) bool) (kept []*record) {
 	return kept
 }
 
-// homeNamed names no other home in its errors, as the guide gives no way to learn their names.
+// homeNamed finds a home. Its errors name no other home, because the guide promises no way to learn their names.
 func (s *store) homeNamed(name string) (*home, error) {
 	for _, h := range s.homes {
 		if h.name == name || name == "" && len(s.homes) == 1 {

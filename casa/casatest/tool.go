@@ -23,7 +23,7 @@ type toolCall struct {
 	created *record
 }
 
-// special are the tools that do more than the tool table says.
+// special has the handlers of the tools that do more than create, update or list one kind of record.
 var special = map[string]func(*toolCall) (string, error){
 	"list_expenses":         (*toolCall).listExpenses,
 	"list_irrigation_zones": (*toolCall).listZones,
@@ -40,7 +40,7 @@ var special = map[string]func(*toolCall) (string, error){
 }
 
 func (s *Server) runTool(req *request) reply {
-	c, err := s.newToolCall(req)
+	call, err := s.newToolCall(req)
 	if err != nil {
 		return rejection(http.StatusBadRequest, "%v", err)
 	}
@@ -50,71 +50,79 @@ func (s *Server) runTool(req *request) reply {
 		return reply{status: http.StatusOK, body: answer, refused: true}
 	}
 
-	// The home comes first, because permissions are per home, but its error comes after the shape's.
-	noHome := c.locate()
-	if s.denied[permission{c.home, c.tool.Module, c.tool.Capability}] {
-		err = fmt.Errorf("the account may not %s %s in %s", c.tool.Capability, c.tool.Module, c.home.name)
-	} else if malformed := c.checkShape(); malformed != nil {
-		return rejection(http.StatusBadRequest, "%v", malformed)
-	} else if err = cmp.Or(noHome, c.tool.CheckListed(c.clamped()), c.checkIDs()); err == nil {
-		answer.Result, err = c.run()
+	// Permissions are per home, so the home is looked up first. A malformed call is still reported before a wrong home.
+	homeErr := call.locate()
+	if s.denied[permission{call.home, call.tool.Module, call.tool.Capability}] {
+		err = fmt.Errorf("the account may not %s %s in %s", call.tool.Capability, call.tool.Module, call.home.name)
+	} else {
+		if err := call.checkShape(); err != nil {
+			return rejection(http.StatusBadRequest, "%v", err)
+		}
+		call.clampLimit()
+		err = cmp.Or(homeErr, call.tool.CheckListed(call.args), call.checkIDs())
+	}
+	if err == nil {
+		answer.Result, err = call.run()
 	}
 
 	answer.OK = new(err == nil)
 	if err != nil {
 		answer.Result = fmt.Sprintf("Not done: %v.", err)
-	} else if c.created != nil {
-		answer.Created = &gen.Created{EntityType: c.created.Kind, ID: c.created.ID, HomeID: c.home.id, Name: c.created.name()}
+	} else if call.created != nil {
+		answer.Created = &gen.Created{
+			EntityType: call.created.Kind, ID: call.created.ID, HomeID: call.home.id, Name: call.created.name(),
+		}
 	}
 	return reply{status: http.StatusOK, body: answer, refused: err != nil}
 }
 
 // newToolCall keeps the arguments that the tool has and that are not null.
 func (s *Server) newToolCall(req *request) (*toolCall, error) {
-	c := &toolCall{Server: s, request: req}
-	if req.Args != nil && json.Unmarshal(req.Args, &c.args) != nil {
+	call := &toolCall{Server: s, request: req}
+	if req.Args != nil && json.Unmarshal(req.Args, &call.args) != nil {
 		return nil, errors.New("args must be an object")
 	}
-	if c.args == nil {
-		c.args = spec.Args{}
+	if call.args == nil {
+		call.args = spec.Args{}
 	}
-	maps.DeleteFunc(c.args, func(name string, value any) bool { return value == nil || req.tool.Param(name) == nil })
-	return c, nil
+	maps.DeleteFunc(call.args, func(name string, value any) bool { return value == nil || req.tool.Param(name) == nil })
+	return call, nil
 }
 
-func (c *toolCall) text(arg string) string {
-	text, _ := c.args[arg].(string)
+func (call *toolCall) text(arg string) string {
+	text, _ := call.args[arg].(string)
 	return text
 }
 
 // locate finds the home: by name, or else from the record that the call is about.
-func (c *toolCall) locate() (err error) {
-	if c.tool.TakesHome() {
-		c.home, err = c.homeNamed(c.text("home"))
+func (call *toolCall) locate() (err error) {
+	if call.tool.TakesHome() {
+		call.home, err = call.homeNamed(call.text("home"))
 		return err
 	}
-	for _, p := range c.tool.Params {
+	for _, p := range call.tool.Params {
 		if p.Required && p.RefersTo != "" {
-			if c.subject = c.find(p.RefersTo, c.text(p.Name)); c.subject == nil {
-				return noRecord(p.RefersTo, c.text(p.Name))
+			call.subject = call.find(p.RefersTo, call.text(p.Name))
+			if call.subject == nil {
+				return noRecord(p.RefersTo, call.text(p.Name))
 			}
-			c.home = c.subject.home
+			call.home = call.subject.home
 		}
 	}
 	return nil
 }
 
-func (c *toolCall) checkShape() error {
-	if err := c.tool.Check(c.args, len(c.Attachments)); err != nil {
+func (call *toolCall) checkShape() error {
+	if err := call.tool.Check(call.args, len(call.Attachments)); err != nil {
 		return err
 	}
-	if problem := spec.TextProblem(c.CorrelationID, spec.MaxCorrelationID); problem != "" {
+	if problem := spec.TextProblem(call.CorrelationID, spec.MaxCorrelationID); problem != "" {
 		return errors.New("correlationId " + problem)
 	}
-	if len(c.Attachments) > spec.MaxAttachments {
+	if len(call.Attachments) > spec.MaxAttachments {
 		return fmt.Errorf("a call takes at most %d attachments", spec.MaxAttachments)
 	}
-	for _, a := range c.Attachments {
+	for _, a := range call.Attachments {
 		switch {
 		case len(a.Data) == 0 || a.Filename == "" || a.MIMEType == "":
 			return fmt.Errorf("attachment %q needs a filename, a mimeType, and data in base64", a.Filename)
@@ -125,20 +133,19 @@ func (c *toolCall) checkShape() error {
 	return nil
 }
 
-// clamped brings a limit within its range, and returns the arguments.
-func (c *toolCall) clamped() spec.Args {
-	if limit, ok := c.args["limit"].(float64); ok {
-		p := c.tool.Param("limit")
-		c.args["limit"] = min(max(limit, p.Min), p.Max)
+// clampLimit brings the argument "limit" within its range.
+func (call *toolCall) clampLimit() {
+	if limit, ok := call.args["limit"].(float64); ok {
+		p := call.tool.Param("limit")
+		call.args["limit"] = min(max(limit, p.Min), p.Max)
 	}
-	return c.args
 }
 
 // checkIDs refuses an id that names no record of the right kind in the call's home.
-func (c *toolCall) checkIDs() error {
-	for _, p := range c.tool.Params {
-		if id := c.text(p.Name); p.RefersTo != "" && id != "" {
-			if err := c.checkID(p.RefersTo, id); err != nil {
+func (call *toolCall) checkIDs() error {
+	for _, p := range call.tool.Params {
+		if id := call.text(p.Name); p.RefersTo != "" && id != "" {
+			if err := call.checkID(p.RefersTo, id); err != nil {
 				return err
 			}
 		}
@@ -146,8 +153,8 @@ func (c *toolCall) checkIDs() error {
 	return nil
 }
 
-func (c *toolCall) checkID(kind, id string) error {
-	if r := c.find(kind, id); r == nil || r.home != c.home {
+func (call *toolCall) checkID(kind, id string) error {
+	if r := call.find(kind, id); r == nil || r.home != call.home {
 		return noRecord(kind, id)
 	}
 	return nil
@@ -157,32 +164,32 @@ func noRecord(kind, id string) error {
 	return fmt.Errorf("there is no %s with the id %q here", kind, id)
 }
 
-func (c *toolCall) run() (string, error) {
-	if text, isSet := c.scripted[c.Tool]; isSet {
+func (call *toolCall) run() (string, error) {
+	if text, isSet := call.scripted[call.Tool]; isSet {
 		return text, nil
 	}
-	handle := special[c.Tool]
+	handle := special[call.Tool]
 	switch {
 	case handle != nil:
-	case c.tool.Record == "": // new from specsync, and not yet given its kind of record
-		handle = func(c *toolCall) (string, error) { return "Ran " + c.Tool + ".", nil }
-	case c.tool.Creates():
+	case call.tool.Record == "": // the tool is new, and the spec does not give its kind of record yet
+		handle = func(call *toolCall) (string, error) { return "Ran " + call.Tool + ".", nil }
+	case call.tool.Creates():
 		handle = (*toolCall).create
-	case c.tool.Writes:
+	case call.tool.Writes:
 		handle = (*toolCall).update
 	default:
 		handle = (*toolCall).list
 	}
-	text, err := handle(c)
+	text, err := handle(call)
 	if err != nil {
 		return "", err
 	}
-	// Other tools drop their files without a word, as the guide promises no warning.
-	if len(c.Attachments) > 0 && c.tool.TakesFiles && !c.tool.NeedsFiles {
-		text += " Stored with it: " + c.storeFiles(spec.Args{"record_id": c.created.ID}) + "."
+	// Other tools drop their files silently, because the guide promises no warning.
+	if len(call.Attachments) > 0 && call.tool.TakesFiles && !call.tool.NeedsFiles {
+		text += " Stored with it: " + call.storeFiles(spec.Args{"record_id": call.created.ID}) + "."
 	}
-	if c.tool.Writes {
-		c.stamp()
+	if call.tool.Writes {
+		call.logActivity()
 	}
 	return text, nil
 }

@@ -23,7 +23,8 @@ func TestEveryToolWorksOnStoredRecords(t *testing.T) {
 	ids := map[string]string{"zone": a.AddZone("", "Lawn"), "memory": a.AddMindPage("Garden", "Roses.")}
 	rank := func(tool *spec.Tool) int {
 		return slices.Index([]bool{
-			tool.Name == "create_floor", tool.Name == "create_room", tool.Name == "create_inventory_item", tool.Name == "create_contact",
+			tool.Name == "create_floor", tool.Name == "create_room", tool.Name == "create_inventory_item",
+			tool.Name == "create_contact",
 			tool.Creates(), tool.Writes, true,
 		}, true)
 	}
@@ -76,7 +77,9 @@ func TestEveryToolWorksOnStoredRecords(t *testing.T) {
 		if tool.Writes {
 			writes++
 			entry := a.Activity()[writes-1]
-			assert.Equal(t, casatest.Entry{ID: entry.ID, Home: casatest.DefaultHome, Tool: tool.Name, CorrelationID: tool.Name, OwnerConfirmed: true}, entry)
+			assert.Equal(t, casatest.Entry{
+				ID: entry.ID, Home: casatest.DefaultHome, Tool: tool.Name, CorrelationID: tool.Name, OwnerConfirmed: true,
+			}, entry)
 		}
 	}
 	assert.Len(t, a.Activity(), writes)
@@ -101,11 +104,16 @@ func TestFiltersAndLimits(t *testing.T) {
 		a := open(t)
 		time.Sleep((30*24 + 12) * time.Hour) // midday, UTC, on January 31
 
-		items := []string{a.create("create_inventory_item", `{"name":"Fridge","make":"Polar","category":"Appliance"}`), a.create("create_inventory_item", `{"name":"Drill"}`)}
+		items := []string{
+			a.create("create_inventory_item", `{"name":"Fridge","make":"Polar","category":"Appliance"}`),
+			a.create("create_inventory_item", `{"name":"Drill"}`),
+		}
 		shows(t, a.do("search_inventory", `{"query":"POL"}`), items, 0)
 		shows(t, a.do("search_inventory", `{"category":"Appl"}`), items)
 
-		services := []string{a.create("create_service", `{"name":"Water"}`), a.create("create_service", `{"name":"TV","status":"paused"}`)}
+		services := []string{
+			a.create("create_service", `{"name":"Water"}`), a.create("create_service", `{"name":"TV","status":"paused"}`),
+		}
 		shows(t, a.do("list_services", `{}`), services, 0)
 
 		dated := []string{
@@ -117,7 +125,8 @@ func TestFiltersAndLimits(t *testing.T) {
 		shows(t, a.do("list_tasks", `{}`), dated, 0)
 		shows(t, a.do("list_tasks", `{"status":"all"}`), dated, 0, 1)
 		shows(t, a.do("list_calendar_events", `{}`), dated, 2)
-		assert.Contains(t, a.do("list_calendar_events", `{}`), "- task; title: a", "a task is on the calendar, without its id")
+		assert.Contains(t, a.do("list_calendar_events", `{}`), "- task; title: a",
+			"a task is on the calendar, without its id")
 		a.do("update_calendar_event", `{"event_id":%q,"status":"cancelled"}`, dated[2])
 		shows(t, a.do("list_calendar_events", `{}`), dated)
 
@@ -200,14 +209,16 @@ func TestIrrigation(t *testing.T) {
 
 func TestControllers(t *testing.T) {
 	a := open(t)
-	front := a.AddController("", "Front", casatest.Zone{Name: "Lawn", Areas: []string{"yard", "verge"}}, casatest.Zone{Name: "Roses"})
+	front := a.AddController("", "Front", casatest.Zone{Name: "Lawn", Areas: []string{"yard", "verge"}},
+		casatest.Zone{Name: "Roses"})
 	a.AddController("", "Back", casatest.Zone{Name: "Orchard"}, casatest.Zone{Name: "Pond", Disabled: true})
 	day := func(n int) time.Time { return time.Date(2020, time.July, n, 0, 0, 0, 0, time.UTC) }
 	a.AddRun(front[0], casatest.Run{Day: day(9), Minutes: 15, SkippedFor: "wind"})
 	a.AddRun(front[0], casatest.Run{Day: day(2), Minutes: 12})
 
 	assert.Contains(t, a.do("list_irrigation_zones", `{}`),
-		"- controller; name: Front\n  - zone "+front[0]+"; name: Lawn; number: 1; areas: yard, verge; enabled: true; last_run: 2020-07-02\n")
+		"- controller; name: Front\n"+
+			"  - zone "+front[0]+"; name: Lawn; number: 1; areas: yard, verge; enabled: true; last_run: 2020-07-02\n")
 	assert.Contains(t, a.do("list_irrigation_zones", `{}`), "name: Pond; number: 2; enabled: false")
 	assert.Contains(t, a.do("list_irrigation_runs", `{}`), `
 - run; zone: Lawn; day: 2020-07-09; minutes: 15; outcome: skipped for wind

@@ -30,61 +30,63 @@ func defaults(kind string) spec.Args {
 }
 
 // make stores a new record in the call's home.
-func (c *toolCall) make(kind string, fields spec.Args) *record {
+func (call *toolCall) make(kind string, fields spec.Args) *record {
 	all := defaults(kind)
 	maps.Copy(all, fields)
 	delete(all, "home")
-	r := c.add(kind, c.home, all)
-	r.CorrelationID = c.CorrelationID
+	r := call.add(kind, call.home, all)
+	r.CorrelationID = call.CorrelationID
 	return r
 }
 
-func (c *toolCall) create() (string, error) {
-	c.created = c.make(c.tool.Record, c.args)
-	return fmt.Sprintf("Added the %s %q to %s.", c.created.Kind, c.created.name(), c.home.name), nil
+func (call *toolCall) create() (string, error) {
+	call.created = call.make(call.tool.Record, call.args)
+	return fmt.Sprintf("Added the %s %q to %s.", call.created.Kind, call.created.name(), call.home.name), nil
 }
 
-func (c *toolCall) update() (string, error) {
-	for name, value := range c.args {
-		if name != c.tool.IDParam {
-			c.subject.Fields[name] = value
+func (call *toolCall) update() (string, error) {
+	for name, value := range call.args {
+		if name != call.tool.IDParam {
+			call.subject.Fields[name] = value
 		}
 	}
-	if _, moved := c.args["starts_on"]; moved {
-		delete(c.subject.Fields, "counts_from")
+	if _, moved := call.args["starts_on"]; moved {
+		delete(call.subject.Fields, "counts_from")
 	}
-	return fmt.Sprintf("Changed the %s %q.", c.subject.Kind, c.subject.name()), nil
+	return fmt.Sprintf("Changed the %s %q.", call.subject.Kind, call.subject.name()), nil
 }
 
-// stamp leaves the write's one entry in Activity. The guide does not say that
-// an entry names its record, so ours cannot tell two like writes apart.
-func (c *toolCall) stamp() {
-	entry := c.created
+// logActivity adds the write's entry to Activity. The guide does not promise that an entry names its record, so these
+// entries do not.
+func (call *toolCall) logActivity() {
+	entry := call.created
 	if entry == nil || entry.Kind != "timeline" {
-		entry = c.make("timeline", spec.Args{"description": "By an external agent: " + c.tool.Title})
+		entry = call.make("timeline", spec.Args{"description": "By an external agent: " + call.tool.Title})
 	}
-	entry.Fields["tool"], entry.Fields["owner_confirmed"] = c.Tool, c.OwnerConfirmed
+	entry.Fields["tool"], entry.Fields["owner_confirmed"] = call.Tool, call.OwnerConfirmed
 }
 
-func (c *toolCall) createMortgage() (string, error) {
-	if len(c.of("mortgage", c.home)) > 0 {
-		return "", errors.New(c.home.name + " has a mortgage already")
+func (call *toolCall) createMortgage() (string, error) {
+	if len(call.of("mortgage", call.home)) > 0 {
+		return "", errors.New(call.home.name + " has a mortgage already")
 	}
-	return c.create()
+	return call.create()
 }
 
-func (c *toolCall) completeMaintenance() (string, error) {
-	day := c.text("occurred_at")
+func (call *toolCall) completeMaintenance() (string, error) {
+	day := call.text("occurred_at")
 	if day == "" {
 		day = todayText()
 	}
-	plan := c.subject
+	plan := call.subject
 	if day > plan.text("last_done") {
 		plan.Fields["last_done"], plan.Fields["counts_from"] = day, day
 	}
-	if cost, paid := c.args["cost"]; paid {
-		expense := c.make("expense", spec.Args{"amount": cost, "category": "maintenance", "description": plan.name(), "spent_at": day})
-		if vendor := c.text("vendor"); vendor != "" {
+	if cost, paid := call.args["cost"]; paid {
+		expense := call.make("expense", spec.Args{
+			"amount": cost, "category": "maintenance", "description": plan.name(), "spent_at": day,
+		})
+		if vendor := call.text("vendor"); vendor != "" {
 			expense.Fields["payee"] = vendor
 		}
 	}

@@ -12,9 +12,10 @@ const usage = `Usage: go run ./examples/minimal
 
 Adds a task to a sandbox of its own. This is the program at the top of the README.`
 
-// This is kept out of main, so that main.go can be copied as it is.
+// init handles -h and warns about keys that go unused. It is kept out of main, so that main.go can be copied as it is.
 func init() {
-	if slices.ContainsFunc(os.Args[1:], func(arg string) bool { return slices.Contains([]string{"-h", "--h", "-help", "--help"}, arg) }) {
+	asksForHelp := func(arg string) bool { return slices.Contains([]string{"-h", "--h", "-help", "--help"}, arg) }
+	if slices.ContainsFunc(os.Args[1:], asksForHelp) {
 		fmt.Println(usage)
 		os.Exit(0)
 	}

@@ -15,7 +15,8 @@ import (
 // The key is printed for a shell to read, so it may hold nothing that needs quotes.
 var plainKey = regexp.MustCompile(`^[\w.+/=-]+$`)
 
-// checkKey keeps a real key off the screen, where the environment shows it to be one.
+// checkKey rejects a key that cannot be printed safely: one that needs quotes, or one that the environment shows to
+// belong to a real account.
 func checkKey(key string) error {
 	holds := func(variable string) bool { return strings.TrimSpace(os.Getenv(variable)) == key }
 	switch {
@@ -34,13 +35,15 @@ func loopbackAddr(text string) (netip.AddrPort, error) {
 	if !strings.Contains(text, ":") {
 		text = ":" + text
 	}
-	host, port, _ := net.SplitHostPort(strings.TrimSuffix(strings.TrimPrefix(text, "http://"), "/")) // an error leaves no port
+	text = strings.TrimSuffix(strings.TrimPrefix(text, "http://"), "/")
+	host, port, _ := net.SplitHostPort(text) // after an error the port is empty, which is rejected below
 	if strings.EqualFold(host, "localhost") {
 		host = ""
 	}
 	addr, err := netip.ParseAddrPort(net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
 	if err != nil || !addr.Addr().IsLoopback() {
-		return addr, errors.New("-addr must be a port, or a loopback address and a port such as 127.0.0.1:4010: the sandbox serves only this machine")
+		return addr, errors.New("-addr must be a port, or a loopback address and a port such as 127.0.0.1:4010: " +
+			"the sandbox serves only this machine")
 	}
 	return addr, nil
 }

@@ -32,7 +32,8 @@ func main() {
 	})
 }
 
-// serve writes only the two variables to out, so that a shell can read them from a file.
+// serve runs the sandbox until ctx ends. It writes only the two variables to out, so that a shell can read them
+// from a file.
 func serve(ctx context.Context, args []string, out io.Writer, logger *log.Logger) error {
 	flags := connect.NewFlags(usage, out)
 	addr := flags.String("addr", "127.0.0.1:0", "the loopback `address` or the port to listen on; port 0 is any free one")
@@ -72,10 +73,11 @@ func serve(ctx context.Context, args []string, out io.Writer, logger *log.Logger
 	}
 }
 
-// describe repeats nothing that the caller wrote, which could hold a real key.
+// describe returns a log line for a call. It includes no text from the caller, because that could hold a real key.
 func describe(call casatest.Call) string {
 	tool := "(no such tool)"
-	if spec.Lookup(call.Tool) != nil || call.Tool == "catalog" || call.Tool == spec.Mind.Name || call.Tool == spec.Suggest.Name {
+	isEndpoint := call.Tool == "catalog" || call.Tool == spec.Mind.Name || call.Tool == spec.Suggest.Name
+	if isEndpoint || spec.Lookup(call.Tool) != nil {
 		tool = call.Tool
 	}
 	line := fmt.Sprintf("%s: %d %s", tool, call.Status, http.StatusText(call.Status))

@@ -88,7 +88,9 @@ func TestRefusedKeys(t *testing.T) {
 	t.Setenv(connect.RealKey, "real-key")
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	for key, want := range map[string]string{"real-key": "real account", "spare-key": "real account", "two words": "only letters"} {
+	for key, want := range map[string]string{
+		"real-key": "real account", "spare-key": "real account", "two words": "only letters",
+	} {
 		var out strings.Builder
 		err := serve(ended, []string{"-key", key}, &out, log.New(&out, "", 0))
 		require.ErrorContains(t, err, want)
@@ -103,7 +105,9 @@ func TestOnlyLoopbackAddressesAreTaken(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, "127.0.0.1:4010", addr.String())
 	}
-	for _, text := range []string{"0.0.0.0:4010", "[::]:4010", "192.0.2.1:4010", "example.com:4010", "localhost", "70000", ""} {
+	for _, text := range []string{
+		"0.0.0.0:4010", "[::]:4010", "192.0.2.1:4010", "example.com:4010", "localhost", "70000", "",
+	} {
 		_, err := loopbackAddr(text)
 		assert.ErrorContains(t, err, "loopback", text)
 	}

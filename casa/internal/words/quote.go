@@ -6,13 +6,14 @@ import (
 	"github.com/casa-sdk/casa-go/internal/visible"
 )
 
-// Only a backslash before a quotation mark could blur where the quotation ends.
+// A backslash is escaped only before a quotation mark, where it could hide where the quotation ends.
 var (
 	innerQuote    = regexp.MustCompile(`(\\*)"`)
 	lastBackslash = regexp.MustCompile(`\\+$`)
 )
 
-// Quote puts text in quotation marks, and escapes only what could end them, hide text or imitate a line.
+// Quote puts text in quotation marks, so that a person can tell it from the words around it. It escapes only the
+// characters that could end the quotation early, hide text, or imitate a new line.
 func Quote(text string) string {
 	text = innerQuote.ReplaceAllString(visible.Escape(text), `$1$1\"`)
 	return `"` + lastBackslash.ReplaceAllString(text, `$0$0`) + `"`

@@ -66,7 +66,8 @@ func TestWhatCouldMisleadIsEscaped(t *testing.T) {
 
 func TestNoUnseenCharacterPassesOnItsOwn(t *testing.T) {
 	for r := range unicode.MaxRune {
-		unseen := unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+		unseen := unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp,
+			unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 		if unseen && !unicode.Is(unicode.Prepended_Concatenation_Mark, r) {
 			assert.NotContains(t, words.Quote("1"+string(r)+"2"), string(r), "%U", r)
 		}

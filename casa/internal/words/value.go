@@ -1,4 +1,5 @@
-// Package words writes a call's arguments for a person, as approval cards, plans and doubts show them.
+// Package words formats a call's arguments for a person to read: on an approval card, in a dry run's plan, and in
+// the list of writes whose outcome is unknown.
 package words
 
 import (
@@ -12,18 +13,19 @@ import (
 )
 
 // Value returns an argument in words, or "" if it is not set.
-func Value(p *spec.Param, value any) string {
+func Value(param *spec.Param, value any) string {
 	switch v := value.(type) {
 	case string:
 		if v == "" {
 			return "erase the present text"
 		}
-		if slices.Contains(p.Enum, v) || p.Kind != spec.Text && strings.Trim(v, "0123456789TZ:.+-") == "" {
-			return v // a listed value or a date, and so nobody's own text
+		isDate := param.Kind != spec.Text && strings.Trim(v, "0123456789TZ:.+-") == ""
+		if isDate || slices.Contains(param.Enum, v) {
+			return v // it is not free text, so it needs no quotation marks
 		}
 		return Quote(v)
 	case float64:
-		if p.Money {
+		if param.Money {
 			return dollars(v)
 		}
 		return strconv.FormatFloat(v, 'f', -1, 64)
@@ -35,11 +37,11 @@ func Value(p *spec.Param, value any) string {
 	case nil:
 		return ""
 	}
-	encoded, _ := json.Marshal(value) // it was decoded from JSON
+	encoded, _ := json.Marshal(value) // this cannot fail, because the value was decoded from JSON
 	return Quote(string(encoded))
 }
 
-// dollars groups the thousands and shows the cents, and never rounds.
+// dollars formats an amount as $1,234.50. It never rounds, so it may show more than two decimals.
 func dollars(amount float64) string {
 	digits, negative := strings.CutPrefix(strconv.FormatFloat(amount, 'f', -1, 64), "-")
 	whole, cents, _ := strings.Cut(digits, ".")
