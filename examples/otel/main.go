@@ -1,4 +1,4 @@
-// Otel plays a model's tool calls on a sandbox, and prints their OpenTelemetry spans and metrics.
+// Otel makes a model's tool calls on a sandbox, and prints their OpenTelemetry spans and metrics.
 package main
 
 import (
@@ -24,7 +24,7 @@ import (
 
 const usage = `Usage: go -C examples/otel run .
 
-Plays a model's tool calls on a built-in Casa sandbox, reads a stand-in for
+Makes a model's tool calls on a built-in Casa sandbox, reads a test server for
 O nosso app, and prints the OpenTelemetry spans and metrics as lines of JSON.`
 
 const scope = "github.com/casa-sdk/casa-go/examples/otel"
@@ -35,9 +35,9 @@ func run(ctx context.Context, args []string, out io.Writer) (err error) {
 	if err := connect.NewFlags(usage, out).Parse(args, 0); err != nil {
 		return err
 	}
-	spanExporter, err1 := stdouttrace.New(stdouttrace.WithWriter(out))
-	metricExporter, err2 := stdoutmetric.New(stdoutmetric.WithWriter(out))
-	if err := errors.Join(err1, err2); err != nil {
+	spanExporter, spanErr := stdouttrace.New(stdouttrace.WithWriter(out))
+	metricExporter, metricErr := stdoutmetric.New(stdoutmetric.WithWriter(out))
+	if err := errors.Join(spanErr, metricErr); err != nil {
 		return err
 	}
 	traces := sdktrace.NewTracerProvider(sdktrace.WithSyncer(spanExporter))
@@ -45,21 +45,21 @@ func run(ctx context.Context, args []string, out io.Writer) (err error) {
 	defer func() { err = errors.Join(err, traces.Shutdown(ctx), metrics.Shutdown(ctx)) }()
 
 	tracer, meter := traces.Tracer(scope), metrics.Meter(scope)
-	calls, err1 := clientObserver(tracer, meter)
-	actions, err2 := toolsetObserver(tracer, meter)
-	if err := errors.Join(err1, err2); err != nil {
+	calls, callsErr := clientObserver(tracer, meter)
+	actions, actionsErr := toolsetObserver(tracer, meter)
+	if err := errors.Join(callsErr, actionsErr); err != nil {
 		return err
 	}
 	attempts := func(next http.RoundTripper) http.RoundTripper {
 		return otelhttp.NewTransport(next, otelhttp.WithTracerProvider(traces))
 	}
 
-	sandbox, standIn := casatest.NewServer(), nossotest.NewServer()
+	sandbox, nossoServer := casatest.NewServer(), nossotest.NewServer()
 	defer sandbox.Close()
-	defer standIn.Close()
+	defer nossoServer.Close()
 	client := sandbox.Client(casa.WithObserver(calls), casa.WithTransportWrapper(attempts))
-	house := standIn.Client(nosso.WithObserver(calls))
-	defer house.Close()
+	nossoClient := nossoServer.Client(nosso.WithObserver(calls))
+	defer nossoClient.Close()
 	tools, err := agent.NewToolset(client, agent.WithDeferredApproval(), agent.WithObserver(actions))
 	if err != nil {
 		return err
@@ -67,15 +67,15 @@ func run(ctx context.Context, args []string, out io.Writer) (err error) {
 
 	ctx, turn := tracer.Start(ctx, "turn")
 	defer turn.End()
-	if err := play(ctx, tools); err != nil {
+	if err := makeCalls(ctx, tools); err != nil {
 		return err
 	}
-	_, err = house.Week(ctx, nosso.WeekArgs{})
+	_, err = nossoClient.Week(ctx, nosso.WeekArgs{})
 	return err
 }
 
-// play makes the calls that a model might, and approves what needs it.
-func play(ctx context.Context, tools *agent.Toolset) error {
+// makeCalls makes the calls that a model might, and approves those that need approval.
+func makeCalls(ctx context.Context, tools *agent.Toolset) error {
 	for _, call := range []struct{ tool, args string }{
 		{"create_task", `{"title":"Bleed the radiators"}`},
 		{"create_task", `{"title":"Bleed the radiators"}`},        // a repeat

@@ -23,8 +23,9 @@ func TestEachSpanIsUnderItsCause(t *testing.T) {
 	for line := range strings.Lines(out.String()) {
 		var span printed
 		require.NoError(t, json.Unmarshal([]byte(line), &span))
-		if span.Name != "" { // and not the metrics
-			spans, names[span.SpanContext.SpanID] = append(spans, span), span.Name
+		if span.Name != "" { // The line of metrics has no name.
+			spans = append(spans, span)
+			names[span.SpanContext.SpanID] = span.Name
 		}
 	}
 	var tree []string
@@ -36,7 +37,8 @@ func TestEachSpanIsUnderItsCause(t *testing.T) {
 		"call create_task > casa create_task", "turn > call create_task",
 		"turn > call create_expense",
 		"turn > call run_irrigation_zone",
-		"casa run_irrigation_zone > POST", "approve run_irrigation_zone > casa run_irrigation_zone", "turn > approve run_irrigation_zone",
+		"casa run_irrigation_zone > POST", "approve run_irrigation_zone > casa run_irrigation_zone",
+		"turn > approve run_irrigation_zone",
 		"turn > nosso week", " > turn",
 	}, tree)
 	assert.Contains(t, out.String(), "casa.action.duration")

@@ -16,83 +16,109 @@ import (
 	"github.com/casa-sdk/casa-go/casa/agent"
 )
 
-// seconds reaches up to the five minutes that the slowest calls may take.
-var seconds = metric.WithExplicitBucketBoundaries(0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300)
+// durationBuckets are in seconds, and reach the five minutes that the slowest calls may take.
+var durationBuckets = metric.WithExplicitBucketBoundaries(0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300)
 
-// clientObserver gives each call of a casa or nosso client a span, such as "casa create_task", and metrics.
+// clientObserver records metrics and a span, such as "casa create_task", for each call of a casa or nosso client.
 func clientObserver(tracer trace.Tracer, meter metric.Meter) (casa.Observer, error) {
-	duration, err1 := meter.Float64Histogram("casa.call.duration", metric.WithUnit("s"), seconds)
-	waited, err2 := meter.Float64Histogram("casa.call.wait", metric.WithUnit("s"), seconds)
-	limited, err3 := meter.Int64Counter("casa.call.rate_limited")
-	// A tool name that your own code passes to Client.Call becomes a label too.
-	names := func(call casa.CallEvent) []attribute.KeyValue {
-		return []attribute.KeyValue{attribute.String("casa.service", call.Service), attribute.String("casa.tool", call.Tool)}
-	}
+	duration, durationErr := meter.Float64Histogram("casa.call.duration", metric.WithUnit("s"), durationBuckets)
+	waited, waitedErr := meter.Float64Histogram("casa.call.wait", metric.WithUnit("s"), durationBuckets)
+	limited, limitedErr := meter.Int64Counter("casa.call.rate_limited")
 	return casa.Observer{
 		Begin: func(ctx context.Context, call casa.CallEvent) context.Context {
 			ctx, _ = tracer.Start(ctx, call.Service+" "+call.Tool, trace.WithSpanKind(trace.SpanKindClient))
 			return ctx
 		},
 		RateLimited: func(ctx context.Context, call casa.CallEvent) {
-			trace.SpanFromContext(ctx).AddEvent("rate limited", trace.WithAttributes(attribute.Float64("casa.retry_after", call.RetryAfter.Seconds())))
-			limited.Add(ctx, 1, metric.WithAttributes(names(call)...))
+			retryAfter := attribute.Float64("casa.retry_after", call.RetryAfter.Seconds())
+			trace.SpanFromContext(ctx).AddEvent("rate limited", trace.WithAttributes(retryAfter))
+			limited.Add(ctx, 1, metric.WithAttributes(toolLabels(call)...))
 		},
 		End: func(ctx context.Context, call casa.CallEvent) {
-			failure := call.ErrorKind
-			if failure == "" && call.Outcome != casa.OutcomeOK { // as for a refusal
-				failure = string(call.Outcome)
+			errorType := call.ErrorKind
+			if errorType == "" && call.Outcome != casa.OutcomeOK { // A refusal has no ErrorKind.
+				errorType = string(call.Outcome)
 			}
-			// These have few values, so they can label a metric. An ID goes only on the span.
-			labels := given(append(names(call), attribute.String("casa.outcome", string(call.Outcome)),
-				attribute.String("error.type", failure), attribute.Bool("casa.replayed", call.Replayed))...)
+			// These attributes have few values, so they can label a metric. An ID goes only on the span.
+			labels := withoutEmpty(append(toolLabels(call),
+				attribute.String("casa.outcome", string(call.Outcome)),
+				attribute.String("error.type", errorType),
+				attribute.Bool("casa.replayed", call.Replayed),
+			)...)
 			duration.Record(ctx, call.Duration.Seconds(), metric.WithAttributes(labels...))
-			waited.Record(ctx, call.Waited.Seconds(), metric.WithAttributes(names(call)...))
+			waited.Record(ctx, call.Waited.Seconds(), metric.WithAttributes(toolLabels(call)...))
 
 			span := trace.SpanFromContext(ctx)
-			span.SetAttributes(given(append(labels, attribute.String("casa.correlation_id", call.CorrelationID),
-				attribute.Int("casa.attempts", call.Attempts), attribute.Float64("casa.wait", call.Waited.Seconds()))...)...)
+			span.SetAttributes(labels...)
+			span.SetAttributes(withoutEmpty(
+				attribute.String("casa.correlation_id", call.CorrelationID),
+				attribute.Int("casa.attempts", call.Attempts),
+				attribute.Float64("casa.wait", call.Waited.Seconds()),
+			)...)
 			if call.Outcome != casa.OutcomeOK {
 				span.SetStatus(codes.Error, string(call.Outcome))
 			}
 			span.End()
 		},
-	}, errors.Join(err1, err2, err3)
+	}, errors.Join(durationErr, waitedErr, limitedErr)
 }
 
-// toolsetObserver gives each action of a toolset a span, such as "approve create_expense",
-// and a metric. The spans of the calls that the action sends are its children.
+// toolLabels names a call's service and tool. Any name that your own code passes to Client.Call becomes a label.
+func toolLabels(call casa.CallEvent) []attribute.KeyValue {
+	return []attribute.KeyValue{
+		attribute.String("casa.service", call.Service),
+		attribute.String("casa.tool", call.Tool),
+	}
+}
+
+// toolsetObserver records a metric and a span, such as "approve create_expense", for each action of a toolset.
+// The spans of the calls that the action sends are its children.
 func toolsetObserver(tracer trace.Tracer, meter metric.Meter) (agent.Observer, error) {
-	duration, err := meter.Float64Histogram("casa.action.duration", metric.WithUnit("s"), seconds)
+	duration, err := meter.Float64Histogram("casa.action.duration", metric.WithUnit("s"), durationBuckets)
 	return agent.Observer{
-		Begin: func(ctx context.Context, e agent.Event) context.Context {
-			ctx, _ = tracer.Start(ctx, string(e.Action))
+		Begin: func(ctx context.Context, event agent.Event) context.Context {
+			ctx, _ = tracer.Start(ctx, string(event.Action))
 			return ctx
 		},
-		End: func(ctx context.Context, e agent.Event) {
-			var failure string
-			if e.Status != agent.StatusDone && e.Status != agent.StatusPending && e.Reason != "declined" { // a person's no is no fault
-				failure = cmp.Or(e.Reason, string(e.Status))
-			}
-			labels := given(attribute.String("casa.action", string(e.Action)), attribute.String("casa.tool", e.Tool),
-				attribute.String("casa.status", string(e.Status)), attribute.String("casa.reason", e.Reason), attribute.Bool("casa.repeat", e.Repeat),
-				attribute.String("error.type", failure))
-			duration.Record(ctx, e.Duration.Seconds(), metric.WithAttributes(labels...))
+		End: func(ctx context.Context, event agent.Event) {
+			errorType := actionErrorType(event)
+			labels := withoutEmpty(
+				attribute.String("casa.action", string(event.Action)),
+				attribute.String("casa.tool", event.Tool),
+				attribute.String("casa.status", string(event.Status)),
+				attribute.String("casa.reason", event.Reason),
+				attribute.Bool("casa.repeat", event.Repeat),
+				attribute.String("error.type", errorType),
+			)
+			duration.Record(ctx, event.Duration.Seconds(), metric.WithAttributes(labels...))
 
 			span := trace.SpanFromContext(ctx)
-			span.SetName(strings.TrimSpace(string(e.Action) + " " + e.Tool)) // an approval's tool is known only now
+			// The tool of an approval is known only at the end.
+			span.SetName(strings.TrimSpace(string(event.Action) + " " + event.Tool))
 			span.SetAttributes(labels...)
-			if e.Tool != "" { // without a tool, the ID named no request and could be any text
-				span.SetAttributes(given(attribute.String("casa.request_id", e.RequestID))...)
+			// If there is no tool, the ID matched no request and could be any text.
+			if event.Tool != "" {
+				span.SetAttributes(withoutEmpty(attribute.String("casa.request_id", event.RequestID))...)
 			}
-			if failure != "" {
-				span.SetStatus(codes.Error, failure)
+			if errorType != "" {
+				span.SetStatus(codes.Error, errorType)
 			}
 			span.End()
 		},
 	}, err
 }
 
-// given leaves out the empty texts.
-func given(attributes ...attribute.KeyValue) []attribute.KeyValue {
-	return slices.DeleteFunc(attributes, func(a attribute.KeyValue) bool { return a.Value.Type() == attribute.STRING && a.Value.AsString() == "" })
+// actionErrorType returns "" for an action that is not an error. A pending call and a person's denial are not errors.
+func actionErrorType(event agent.Event) string {
+	if event.Status == agent.StatusDone || event.Status == agent.StatusPending || event.Reason == "declined" {
+		return ""
+	}
+	return cmp.Or(event.Reason, string(event.Status))
+}
+
+// withoutEmpty drops the attributes whose value is an empty string.
+func withoutEmpty(attributes ...attribute.KeyValue) []attribute.KeyValue {
+	return slices.DeleteFunc(attributes, func(attr attribute.KeyValue) bool {
+		return attr.Value.Type() == attribute.STRING && attr.Value.AsString() == ""
+	})
 }
