@@ -26,6 +26,7 @@ type HandlerOptions struct {
 	//     With it, any replica can serve those hosts, but they cannot show approval forms.
 	//   - A SessionTimeout of zero means 12 hours. A negative one means that sessions never expire.
 	//   - PropagateRequestCancellation and DisableLocalhostProtection are always on.
+	//   - A session has a GET stream only with JSONResponse or an EventStore, which need it.
 	Transport *mcp.StreamableHTTPOptions
 }
 

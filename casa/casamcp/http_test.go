@@ -80,6 +80,7 @@ func TestOneHandlerShowsFormsUnderEveryProtocol(t *testing.T) {
 		"no options":         nil,
 		"empty options":      {Transport: &mcp.StreamableHTTPOptions{}},
 		"a transport option": {Transport: &mcp.StreamableHTTPOptions{MaxRequestBodyBytes: 1 << 20}},
+		"JSON responses":     {Transport: &mcp.StreamableHTTPOptions{JSONResponse: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			families := newFamilies(t, verifyFamily, opts)

@@ -29,12 +29,20 @@ func newTransport(getServer func(*http.Request) *mcp.Server, given *mcp.Streamab
 	statelessOpts.Stateless = true
 	stateless := mcp.NewStreamableHTTPHandler(getServer, &statelessOpts)
 
+	// An older host may open an event stream with GET. Proxies cut that stream when it is idle, and it blocks a
+	// graceful shutdown, so it is offered only if forms or resumed responses must travel on it.
+	offersStream := opts.JSONResponse || opts.EventStore != nil
+
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if wantsSession(r) {
-			olderHosts.ServeHTTP(statusEditor{w, hideForeignSession}, r)
-		} else {
-			stateless.ServeHTTP(w, r)
+		opensStream := r.Method == http.MethodGet
+		if !wantsSession(r) || (opensStream && !offersStream) {
+			stateless.ServeHTTP(w, r) // It answers a GET with 405, which tells the host to do without the stream.
+			return
 		}
+		if opensStream {
+			w.Header().Set("X-Accel-Buffering", "no") // Otherwise nginx holds the stream back until it times out.
+		}
+		olderHosts.ServeHTTP(statusEditor{w, hideForeignSession}, r)
 	})
 }
 

@@ -3,6 +3,7 @@ package casamcp_test
 import (
 	"context"
 	"net/http"
+	"net/http/httptest"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -57,6 +58,28 @@ func TestAUserKeepsTheSessionWithANewToken(t *testing.T) {
 		post(t, families.handler, "good-theirs-renewed", id, addTask)
 		assert.Len(t, families.theirs.Records("task"), 1)
 	})
+}
+
+func TestAStreamIsOfferedOnlyIfItIsNeededAndIsNotBuffered(t *testing.T) {
+	for transport, want := range map[*mcp.StreamableHTTPOptions]int{
+		{}:                   http.StatusMethodNotAllowed,
+		{JSONResponse: true}: http.StatusOK,
+		{EventStore: mcp.NewMemoryEventStore(nil)}: http.StatusOK,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			handler := newFamilies(t, verifyFamily, &casamcp.HandlerOptions{Transport: transport}).handler
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			req := newPost(ctx, "good-ours", "")
+			req.Method = http.MethodGet
+			req.Header.Set("Mcp-Session-Id", openSession(t, handler, "good-ours"))
+			answer := httptest.NewRecorder()
+			handler.ServeHTTP(answer, req)
+
+			assert.Equal(t, want, answer.Code)
+			assert.Equal(t, want == http.StatusOK, answer.Header().Get("X-Accel-Buffering") == "no")
+		})
+	}
 }
 
 func TestAnIdleSessionExpires(t *testing.T) {
