@@ -16,9 +16,12 @@ import (
 //
 // A header is an argument's name or its label, in any case and with any spacing
 // or punctuation: "Purchase price", "purchase_price" and "PurchasePrice" are the
-// same. An empty cell leaves its argument unset. A value in an unknown column is
-// an error, so that none is lost silently: delete the columns that you do not
-// want from the row. Two columns for one argument must not disagree.
+// same. A value in an unknown column is an error, so that none is lost silently:
+// delete the columns that you do not want from the row. Two columns for one
+// argument must not disagree.
+//
+// An empty cell leaves its argument unset. So does a spreadsheet's empty date,
+// 1899-12-30, and a word such as "N/A" in a column that is not free text.
 //
 // A cell is accepted in any common form that has only one meaning, such as
 // "$1,299.99", "1.299,99", "14 March 2026", "Yes" or "Living room". A cell with

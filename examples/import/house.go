@@ -39,12 +39,12 @@ var keyEscaper = strings.NewReplacer("%", "%25", "/", "%2F")
 
 // keyOf is part of the stored format: if it changed, every house would be imported again.
 func keyOf(kind string, names ...string) string {
-	key := kind
+	parts := []string{kind}
 	for _, name := range names {
 		name = strings.Join(strings.Fields(name), " ")
-		key += "/" + keyEscaper.Replace(strings.ToLower(name))
+		parts = append(parts, keyEscaper.Replace(strings.ToLower(name)))
 	}
-	return norm.NFC.String(key)
+	return norm.NFC.String(strings.Join(parts, "/"))
 }
 
 // house collects the steps and the problems of house.json.

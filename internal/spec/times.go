@@ -95,7 +95,9 @@ func (p *Param) readTime(text string) (iso, problem string) {
 	written := splitTime(text)
 	day, cause := readDay(written.day)
 	switch {
-	case written.mayBeRange(), day == "" && cause == "" && timeRange.MatchString(text):
+	case written.mayBeRange():
+		return "", p.timeProblem(p.rangeCause() + ", or write a UTC offset as in that example")
+	case day == "" && cause == "" && timeRange.MatchString(text):
 		return "", p.timeProblem(p.rangeCause())
 	case day == "":
 		return "", p.timeProblem(cause)

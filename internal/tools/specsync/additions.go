@@ -20,7 +20,8 @@ const (
         "properties": {%s
         }
       }`
-	callSchema = `{"allOf": [{"$ref": "#/components/schemas/CallOptions"}, {"type": "object", "required": ["tool", "args"], ` +
+	callSchema = `{"allOf": [{"$ref": "#/components/schemas/CallOptions"}, ` +
+		`{"type": "object", "required": ["tool", "args"], ` +
 		`"properties": {"tool": {"type": "string", "const": %s}, "args": {"$ref": %s}}}]}`
 
 	askFirstChore = "A toolset asks a person before it runs, until you take askFirst out of its x-tool."
