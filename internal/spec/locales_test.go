@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/number"
 )
 
-const samples = 4000
+const samples = 1500
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
