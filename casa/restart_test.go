@@ -24,7 +24,7 @@ const (
 	noError, protocolError, internalError, refusedStream            = 0, 1, 2, 7
 )
 
-// frames writes to one HTTP/2 connection, about the stream whose request has just ended.
+// frames writes raw HTTP/2 frames in reply to the request on one stream.
 type frames struct {
 	conn   *tls.Conn
 	stream uint32
@@ -35,7 +35,7 @@ func (f frames) write(kind, flags byte, stream uint32, payload ...byte) {
 	_, _ = f.conn.Write(append(head, payload...))
 }
 
-func (f frames) answer() {
+func (f frames) respondOK() {
 	f.write(headersFrame, endHeaders, f.stream, 0x88) // status 200
 	f.write(dataFrame, endStream, f.stream, []byte(okAnswer)...)
 }
@@ -43,47 +43,60 @@ func (f frames) answer() {
 func (f frames) reset(code byte) { f.write(resetFrame, 0, f.stream, 0, 0, 0, code) }
 
 func (f frames) goAway(last uint32, code byte, debug string) {
-	f.write(goAwayFrame, 0, 0, append(append(binary.BigEndian.AppendUint32(nil, last), 0, 0, 0, code), debug...)...)
+	payload := binary.BigEndian.AppendUint32(nil, last)
+	payload = append(payload, 0, 0, 0, code)
+	f.write(goAwayFrame, 0, 0, append(payload, debug...)...)
 }
 
-// overFrames returns a client of a server that meets that many requests with fault, and a count of the whole requests.
+// overFrames starts an HTTP/2 server that replies to its first `times` requests with fault.
+// It returns a client of that server, and the number of complete requests that have arrived.
 func overFrames(t *testing.T, times int32, fault func(frames), opts ...casa.Option) (*casa.Client, *atomic.Int32) {
 	arrived := new(atomic.Int32)
-	srv := httptest.NewUnstartedServer(nil)
-	srv.EnableHTTP2 = true
-	srv.Config.TLSNextProto = map[string]func(*http.Server, *tls.Conn, http.Handler){"h2": func(_ *http.Server, conn *tls.Conn, _ http.Handler) {
+	serveConn := func(_ *http.Server, conn *tls.Conn, _ http.Handler) {
 		_, _ = io.CopyN(io.Discard, conn, 24) // the client's preface
 		frames{conn: conn}.write(settingsFrame, 0, 0)
-		for head := make([]byte, 9); errOf(io.ReadFull(conn, head)) == nil; {
-			_, _ = io.CopyN(io.Discard, conn, int64(head[1])<<8|int64(head[2]))
-			switch f := (frames{conn, binary.BigEndian.Uint32(head[5:])}); {
-			case head[3] != dataFrame || head[4]&endStream == 0:
-			case arrived.Add(1) <= times:
-				fault(f)
-			default:
-				f.answer()
+		header := make([]byte, 9)
+		for {
+			if _, err := io.ReadFull(conn, header); err != nil {
+				return
+			}
+			length, kind, flags := binary.BigEndian.Uint16(header[1:]), header[3], header[4]
+			_, _ = io.CopyN(io.Discard, conn, int64(length))
+			if kind != dataFrame || flags&endStream == 0 {
+				continue
+			}
+			reply := frames{conn, binary.BigEndian.Uint32(header[5:])}
+			if arrived.Add(1) <= times {
+				fault(reply)
+			} else {
+				reply.respondOK()
 			}
 		}
-	}}
+	}
+	srv := httptest.NewUnstartedServer(nil)
+	srv.EnableHTTP2 = true
+	srv.Config.TLSNextProto = map[string]func(*http.Server, *tls.Conn, http.Handler){"h2": serveConn}
 	srv.StartTLS()
 	t.Cleanup(srv.Close)
 	t.Cleanup(srv.CloseClientConnections)
-	client, err := casa.NewClient(testKey, append(opts, casa.WithBaseURL(srv.URL), casa.WithHTTPClient(srv.Client()))...)
+	opts = append(opts, casa.WithBaseURL(srv.URL), casa.WithHTTPClient(srv.Client()))
+	client, err := casa.NewClient(testKey, opts...)
 	require.NoError(t, err)
 	return client, arrived
 }
 
-// These pin the words by which net/http says that a request was not processed.
-func TestWriteThatHTTP2TurnsAwayIsSentAgain(t *testing.T) {
+// This fails if net/http changes the error texts which say that a request was not processed.
+func TestWriteThatHTTP2DidNotProcessIsRetried(t *testing.T) {
 	for name, fault := range map[string]func(frames){
 		"refused":         func(f frames) { f.reset(refusedStream) },
 		"going away":      func(f frames) { f.goAway(0, noError, "") },
 		"going with code": func(f frames) { f.goAway(0, internalError, "") },
 	} {
-		// With one slot, a resend that cost quota would miss the deadline.
+		// The quota allows one call, so a retry that used quota would miss the deadline.
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		client, arrived := overFrames(t, 2, fault, casa.WithRateLimit(1, time.Hour), casa.WithMaxRetries(0), casa.WithStore(casa.NewMemoryStore(), "home"))
+		client, arrived := overFrames(t, 2, fault,
+			casa.WithRateLimit(1, time.Hour), casa.WithMaxRetries(0), casa.WithStore(casa.NewMemoryStore(), "home"))
 		require.NoError(t, write(ctx, client, casa.WithIdempotencyKey("k")), name)
 		assert.EqualValues(t, 3, arrived.Load(), name)
 
@@ -95,7 +108,7 @@ func TestWriteThatHTTP2TurnsAwayIsSentAgain(t *testing.T) {
 	}
 }
 
-func TestWriteThatHTTP2MayHaveProcessedIsNot(t *testing.T) {
+func TestWriteThatHTTP2MayHaveProcessedIsNotRetried(t *testing.T) {
 	hangUp := func(debug string) func(frames) {
 		return func(f frames) {
 			f.goAway(f.stream, noError, debug)
@@ -106,7 +119,8 @@ func TestWriteThatHTTP2MayHaveProcessedIsNot(t *testing.T) {
 		"protocol error, which net/http would replay": func(f frames) { f.reset(protocolError) },
 		"internal error":         func(f frames) { f.reset(internalError) },
 		"within the last stream": hangUp(""),
-		"quoting net/http": hangUp("http2: Transport: cannot retry err [http2: Transport received Server's graceful shutdown GOAWAY]" +
+		"quoting net/http": hangUp("http2: Transport: cannot retry err " +
+			"[http2: Transport received Server's graceful shutdown GOAWAY]" +
 			" after Request.Body was written; define Request.GetBody to avoid this error"),
 	} {
 		client, arrived := overFrames(t, 1, fault)
@@ -115,22 +129,23 @@ func TestWriteThatHTTP2MayHaveProcessedIsNot(t *testing.T) {
 	}
 }
 
-func TestOnlyAFreeReadIsSentAgainWhenAReusedConnectionDies(t *testing.T) {
+func TestOnlyAFreeReadIsRetriedWhenAReusedConnectionDies(t *testing.T) {
 	readDocument := func(ctx context.Context, c *casa.Client, _ ...casa.CallOption) error {
 		return errOf(c.ReadDocument(ctx, casa.ReadDocumentArgs{FileID: "f", Question: "?"}))
 	}
 	overBothProtocols(t, func(t *testing.T, start protocol) {
 		for _, tc := range []struct {
-			call           func(context.Context, *casa.Client, ...casa.CallOption) error
-			reused, resent bool
+			call            func(context.Context, *casa.Client, ...casa.CallOption) error
+			reused, retried bool
 		}{{read, true, true}, {read, false, false}, {readDocument, true, false}, {write, true, false}} {
 			var arrived atomic.Int32
 			var dying atomic.Pointer[httptest.Server]
 			srv, client := start(t, testKey, func(w http.ResponseWriter, r *http.Request) {
 				_, _ = io.Copy(io.Discard, r.Body)
 				arrived.Add(1)
-				if srv := dying.Swap(nil); srv != nil {
-					srv.CloseClientConnections()
+				victim := dying.Swap(nil)
+				if victim != nil {
+					victim.CloseClientConnections()
 				}
 				_, _ = io.WriteString(w, okAnswer)
 			})
@@ -139,13 +154,13 @@ func TestOnlyAFreeReadIsSentAgainWhenAReusedConnectionDies(t *testing.T) {
 			}
 			arrived.Store(0)
 			dying.Store(srv)
-			assert.Equal(t, tc.resent, tc.call(t.Context(), client) == nil)
-			assert.Equal(t, tc.resent, arrived.Load() == 2)
+			assert.Equal(t, tc.retried, tc.call(t.Context(), client) == nil)
+			assert.Equal(t, tc.retried, arrived.Load() == 2)
 		}
 	})
 }
 
-func TestUploadOnAConnectionThatTheServerJustClosedIsSentAgain(t *testing.T) {
+func TestUploadOnAConnectionThatTheServerJustClosedIsRetried(t *testing.T) {
 	var arrived, stored atomic.Int32
 	client := inMemory(t, func(w http.ResponseWriter, r *http.Request) {
 		if arrived.Add(1) == 2 {

@@ -26,7 +26,7 @@ func limitedOnce(t *testing.T, header ...string) (*casa.Client, *list[sent]) {
 }
 
 func TestRetryAfter(t *testing.T) {
-	// A bubble's clock starts at midnight on 2000-01-01.
+	// synctest's clock starts at midnight on 2000-01-01.
 	for _, tc := range []struct {
 		header      []string
 		least, most time.Duration
@@ -35,7 +35,10 @@ func TestRetryAfter(t *testing.T) {
 		{[]string{"Retry-After", " 1.5 "}, 1500 * time.Millisecond, 1500 * time.Millisecond},
 		{[]string{"Retry-After", "300"}, 5 * time.Minute, 5 * time.Minute},
 		{[]string{"Retry-After", "Sat, 01 Jan 2000 00:00:20 GMT"}, 20 * time.Second, 20 * time.Second},
-		{[]string{"Retry-After", "Fri, 31 Dec 1999 10:00:45 GMT", "Date", "Fri, 31 Dec 1999 10:00:00 GMT"}, 45 * time.Second, 45 * time.Second},
+		{
+			[]string{"Retry-After", "Fri, 31 Dec 1999 10:00:45 GMT", "Date", "Fri, 31 Dec 1999 10:00:00 GMT"},
+			45 * time.Second, 45 * time.Second,
+		},
 		{nil, time.Second / 2, time.Second},
 		{[]string{"Retry-After", "0"}, time.Second / 2, time.Second},
 		{[]string{"Retry-After", "-5"}, time.Second / 2, time.Second},
@@ -53,7 +56,9 @@ func TestRetryAfter(t *testing.T) {
 }
 
 func TestExcessiveRetryAfterFailsCallsUnsentForAWhile(t *testing.T) {
-	for value, want := range map[string]time.Duration{"3600": time.Hour, "9223372037": math.MaxInt64, "99999999999999999999999": math.MaxInt64} {
+	for value, want := range map[string]time.Duration{
+		"3600": time.Hour, "9223372037": math.MaxInt64, "99999999999999999999999": math.MaxInt64,
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			client, seen := limitedOnce(t, "Retry-After", value)
 			began := time.Now()
@@ -79,7 +84,7 @@ func TestWaitPastTheDeadlineFailsAtOnceAndStillPauses(t *testing.T) {
 		began := time.Now()
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
-		for _, id := range []string{"met it", "came after"} {
+		for _, id := range []string{"got the 429", "came after it"} {
 			err := write(ctx, client, casa.WithCorrelationID(id))
 			require.ErrorIs(t, err, casa.ErrRateLimited)
 			require.NotErrorIs(t, err, casa.ErrOutcomeUnknown)
@@ -123,7 +128,9 @@ func TestCancelledWaitReportsThe429(t *testing.T) {
 }
 
 func TestRetriesRunOut(t *testing.T) {
-	for attempts, opts := range map[int][]casa.Option{17: nil, 1: {casa.WithMaxRetries(0)}, 3: {casa.WithMaxRetries(2)}} {
+	for attempts, opts := range map[int][]casa.Option{
+		17: nil, 1: {casa.WithMaxRetries(0)}, 3: {casa.WithMaxRetries(2)},
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			var seen list[sent]
 			err := write(t.Context(), fake(t, func(s sent) *http.Response {

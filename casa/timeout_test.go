@@ -16,6 +16,7 @@ import (
 	"github.com/casa-sdk/casa-go/internal/localserver"
 )
 
+// inMemory returns a client of an HTTP/1.1 server that works on virtual time.
 func inMemory(t *testing.T, h http.HandlerFunc, opts ...casa.Option) *casa.Client {
 	srv := localserver.Start(h, true)
 	t.Cleanup(srv.Close)
@@ -53,11 +54,11 @@ func TestSlowUploadThatMovesIsNotCutOff(t *testing.T) {
 	})
 }
 
-func TestAskingFirstDelaysNoUpload(t *testing.T) {
-	for _, patience := range []time.Duration{0, time.Second} {
+func TestExpectHeaderDelaysNoUpload(t *testing.T) {
+	for _, continueTimeout := range []time.Duration{0, time.Second} {
 		synctest.Test(t, func(t *testing.T) {
 			srv := sandbox(t, casatest.WithInMemory())
-			srv.HTTPClient().Transport.(*http.Transport).ExpectContinueTimeout = patience
+			srv.HTTPClient().Transport.(*http.Transport).ExpectContinueTimeout = continueTimeout
 			began := time.Now()
 			require.NoError(t, write(t.Context(), srv.Client(), attach(t, "scan.pdf", make([]byte, 1<<20))))
 			assert.Zero(t, time.Since(began))
@@ -77,7 +78,7 @@ func TestStalledUploadIsNotUnknown(t *testing.T) {
 	})
 }
 
-func TestTricklingAnswerEnds(t *testing.T) {
+func TestTricklingResponseEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client := inMemory(t, func(w http.ResponseWriter, r *http.Request) {
 			_, _ = io.Copy(io.Discard, r.Body)

@@ -44,7 +44,8 @@ func TestClientsShareConnections(t *testing.T) {
 		})
 	})
 	for range 20 {
-		for _, opts := range [][]casa.Option{nil, {trace, trace}, {casa.WithHTTPClient(&http.Client{Timeout: time.Minute})}} {
+		withoutTransport := casa.WithHTTPClient(&http.Client{Timeout: time.Minute})
+		for _, opts := range [][]casa.Option{nil, {trace, trace}, {withoutTransport}} {
 			client, err := casa.NewClient(testKey, append(opts, casa.WithBaseURL(srv.URL))...)
 			require.NoError(t, err)
 			require.NoError(t, write(t.Context(), client))
@@ -78,7 +79,8 @@ func retrying(next http.RoundTripper) http.RoundTripper {
 		for range 2 {
 			again := r.Clone(r.Context())
 			again.Body = io.NopCloser(bytes.NewReader(body))
-			if resp, err = next.RoundTrip(again); err != nil || resp.StatusCode == http.StatusOK {
+			resp, err = next.RoundTrip(again)
+			if err != nil || resp.StatusCode == http.StatusOK {
 				break
 			}
 			_ = resp.Body.Close()
@@ -99,7 +101,7 @@ func TestTransportThatRetriesCannotWriteTwice(t *testing.T) {
 				err := write(t.Context(), client)
 				require.ErrorIs(t, err, casa.ErrOutcomeUnknown)
 				require.ErrorContains(t, err, "turn its retries off")
-				require.NoError(t, write(t.Context(), client), "so that Casa is not taken to be failing")
+				require.NoError(t, write(t.Context(), client), "a success keeps the circuit breaker closed")
 			}
 			srv.Inject(casatest.Fault{Status: 502})
 			require.NoError(t, read(t.Context(), client), "a read may be retried")
@@ -132,14 +134,15 @@ func TestWrapperMayDumpTheRequestAndMakeItsOwn(t *testing.T) {
 
 func TestMockThatReadsNoBodyGivesTheRealOutcomes(t *testing.T) {
 	for status, unknown := range map[int]bool{302: true, 403: false, 500: true, 504: true} {
-		err := write(t.Context(), through(t, func(*http.Request) (*http.Response, error) { return respond(status, ""), nil }))
+		client := through(t, func(*http.Request) (*http.Response, error) { return respond(status, ""), nil })
+		err := write(t.Context(), client)
 		assert.Equal(t, unknown, as[*casa.CallError](t, err).OutcomeUnknown, status)
 	}
 	mocked := through(t, func(*http.Request) (*http.Response, error) { return respond(200, okAnswer), nil })
 	require.ErrorContains(t, write(t.Context(), mocked, attach(t, "a.txt", []byte("paid"))), "a mock has to read")
 }
 
-// A transport may read its request on another goroutine, where a change to the header would end the program.
+// A transport may read its request on another goroutine, so changing the header could crash the program.
 func TestRequestDoesNotChangeUnderATransport(t *testing.T) {
 	watch := func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(r *http.Request) (*http.Response, error) {
@@ -150,7 +153,8 @@ func TestRequestDoesNotChangeUnderATransport(t *testing.T) {
 	overBothProtocols(t, func(t *testing.T, start protocol) {
 		srv := sandbox(t)
 		front, wrapped := start(t, srv.Key, srv.ServeHTTP, casa.WithTransportWrapper(watch))
-		custom, err := casa.NewClient(srv.Key, casa.WithBaseURL(front.URL), casa.WithHTTPClient(&http.Client{Transport: watch(front.Client().Transport)}))
+		watched := &http.Client{Transport: watch(front.Client().Transport)}
+		custom, err := casa.NewClient(srv.Key, casa.WithBaseURL(front.URL), casa.WithHTTPClient(watched))
 		require.NoError(t, err)
 		for _, client := range []*casa.Client{wrapped, custom} {
 			require.NoError(t, write(t.Context(), client, attach(t, "a.pdf", make([]byte, 100<<10))))

@@ -19,21 +19,21 @@ import (
 	"github.com/casa-sdk/casa-go/casa/casatest"
 )
 
-// slowLink stores bodies that share a link of that many bytes a second.
+// slowLink is a transport whose request bodies share a link of rate bytes a second.
 type slowLink struct {
-	rate        int
-	answerTakes time.Duration
+	rate         int
+	responseTime time.Duration
 
-	mu           sync.Mutex
-	moving, most int
-	freeAt       time.Time
+	mu                  sync.Mutex
+	sending, mostAtOnce int // bodies that are being sent
+	freeAt              time.Time
 }
 
 func (l *slowLink) count(n int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.moving += n
-	l.most = max(l.most, l.moving)
+	l.sending += n
+	l.mostAtOnce = max(l.mostAtOnce, l.sending)
 }
 
 func (l *slowLink) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -41,25 +41,28 @@ func (l *slowLink) RoundTrip(r *http.Request) (*http.Response, error) {
 	for left := r.ContentLength; left > 0; {
 		n := min(left, 16<<10)
 		l.mu.Lock()
-		l.freeAt = time.Now().Add(max(time.Until(l.freeAt), 0) + time.Duration(n)*time.Second/time.Duration(l.rate))
-		wait := time.Until(l.freeAt)
+		wait := max(time.Until(l.freeAt), 0) + time.Duration(n)*time.Second/time.Duration(l.rate)
+		l.freeAt = time.Now().Add(wait)
 		l.mu.Unlock()
 		time.Sleep(wait)
-		if left -= n; left == 0 {
+		left -= n
+		if left == 0 {
 			l.count(-1)
 		}
 		if _, err := io.CopyN(io.Discard, r.Body, n); err != nil {
 			return nil, err
 		}
 	}
-	time.Sleep(l.answerTakes)
+	time.Sleep(l.responseTime)
 	return respond(200, okAnswer), nil
 }
 
 func TestUploadsTakeTurnsAndKeepTheLinkBusy(t *testing.T) {
-	for _, tc := range []struct{ clients, size, most int }{{1, 1500000, 2}, {4, 1500000, 8}, {1, 225000, 2}, {1, 75000, 10}} {
+	for _, tc := range []struct{ clients, size, most int }{
+		{1, 1500000, 2}, {4, 1500000, 8}, {1, 225000, 2}, {1, 75000, 10},
+	} {
 		synctest.Test(t, func(t *testing.T) {
-			link := &slowLink{rate: 125000, answerTakes: 9 * time.Second}
+			link := &slowLink{rate: 125000, responseTime: 9 * time.Second}
 			shared := casa.WithHTTPClient(&http.Client{Transport: link})
 			file, began := attach(t, "a.pdf", make([]byte, tc.size)), time.Now()
 			var calls sync.WaitGroup
@@ -70,7 +73,7 @@ func TestUploadsTakeTurnsAndKeepTheLinkBusy(t *testing.T) {
 				}
 			}
 			calls.Wait()
-			assert.Equal(t, tc.most, link.most)
+			assert.Equal(t, tc.most, link.mostAtOnce)
 			assert.InDelta(t, 20*(tc.size/3*4)/link.rate+9, time.Since(began).Seconds(), 1)
 		})
 	}
@@ -96,10 +99,10 @@ func TestWaitingUploadsHoldNoQuotaAndLetSmallCallsPass(t *testing.T) {
 
 func TestUploadWhoseTurnComesTooLateFailsUnsent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l, file := newTimeline(), attach(t, "a.pdf", make([]byte, 1500000))
+		arrivals, file := newTimeline(), attach(t, "a.pdf", make([]byte, 1500000))
 		client := through(t, (&slowLink{rate: 125000}).RoundTrip)
 		for range 2 {
-			l.calls.Go(func() { assert.NoError(t, write(t.Context(), client, file)) })
+			arrivals.calls.Go(func() { assert.NoError(t, write(t.Context(), client, file)) })
 		}
 		synctest.Wait()
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
@@ -107,21 +110,24 @@ func TestUploadWhoseTurnComesTooLateFailsUnsent(t *testing.T) {
 		err := write(ctx, client, file)
 		require.ErrorIs(t, err, casa.ErrRateLimited)
 		require.ErrorIs(t, err, context.DeadlineExceeded)
-		assert.Equal(t, 15*time.Second, time.Since(l.began))
-		l.finished()
+		assert.Equal(t, 15*time.Second, time.Since(arrivals.began))
+		arrivals.finished()
 	})
 }
 
-func TestStalledUploadsStopNoOtherClientAndTheirOwnOnlyUntilTheTimeout(t *testing.T) {
+func TestStalledUploadsBlockOnlyTheirOwnClientAndOnlyUntilTheTimeout(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var seen atomic.Int32
-		shared := casa.WithHTTPClient(&http.Client{Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
+		stallTwice := roundTripper(func(r *http.Request) (*http.Response, error) {
 			if seen.Add(1) <= 2 {
-				time.Sleep(time.Hour) // deaf to the timeout, like a read from a dead disk
+				time.Sleep(time.Hour) // this ignores the timeout, like a read from a dead disk
 			}
 			return respond(200, okAnswer), errOf(io.Copy(io.Discard, r.Body))
-		})})
-		file, stalled, began := attach(t, "a.pdf", make([]byte, 1<<20)), through(t, nil, shared), time.Now()
+		})
+		shared := casa.WithHTTPClient(&http.Client{Transport: stallTwice})
+		file := attach(t, "a.pdf", make([]byte, 1<<20))
+		stalled := through(t, nil, shared)
+		began := time.Now()
 		var calls sync.WaitGroup
 		for range 2 {
 			calls.Go(func() { _ = write(t.Context(), stalled, file) })
@@ -135,13 +141,13 @@ func TestStalledUploadsStopNoOtherClientAndTheirOwnOnlyUntilTheTimeout(t *testin
 	})
 }
 
-func TestServerThatRejectsExpectIsAskedOnce(t *testing.T) {
+func TestServerThatRejectsExpectGetsItOnlyOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		srv := sandbox(t, casatest.WithInMemory())
-		var asked atomic.Int32
+		var sentExpect atomic.Int32
 		client := inMemory(t, func(w http.ResponseWriter, r *http.Request) {
 			if r.Header.Get("Expect") != "" {
-				asked.Add(1)
+				sentExpect.Add(1)
 				w.WriteHeader(http.StatusExpectationFailed)
 				return
 			}
@@ -151,24 +157,28 @@ func TestServerThatRejectsExpectIsAskedOnce(t *testing.T) {
 		for range 3 {
 			require.NoError(t, write(t.Context(), client, attach(t, "a.pdf", make([]byte, 1<<20))))
 		}
-		assert.EqualValues(t, 1, asked.Load())
+		assert.EqualValues(t, 1, sentExpect.Load())
 		assert.Len(t, srv.Files(), 3)
 	})
 }
 
-func TestUploadAsksFirstOnlyOverHTTP1(t *testing.T) {
+func TestUploadSendsExpectOnlyOverHTTP1(t *testing.T) {
 	overBothProtocols(t, func(t *testing.T, start protocol) {
-		var asked atomic.Bool
+		var sentExpect atomic.Bool
 		srv, client := start(t, testKey, func(w http.ResponseWriter, r *http.Request) {
 			_, _ = io.Copy(io.Discard, r.Body)
 			_, _ = io.WriteString(w, okAnswer)
 		}, casa.WithTransportWrapper(func(next http.RoundTripper) http.RoundTripper {
-			return roundTripper(func(r *http.Request) (*http.Response, error) { return next.RoundTrip(r.Clone(r.Context())) }) // as tracing does
+			return roundTripper(func(r *http.Request) (*http.Response, error) {
+				return next.RoundTrip(r.Clone(r.Context())) // as tracing middleware does
+			})
 		}))
-		ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{WroteHeaderField: func(name string, _ []string) {
-			asked.CompareAndSwap(false, strings.EqualFold(name, "Expect"))
-		}})
+		ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{
+			WroteHeaderField: func(name string, _ []string) {
+				sentExpect.CompareAndSwap(false, strings.EqualFold(name, "Expect"))
+			},
+		})
 		require.NoError(t, write(ctx, client, attach(t, "a.pdf", make([]byte, 100<<10))))
-		assert.Equal(t, srv.TLS == nil, asked.Load())
+		assert.Equal(t, srv.TLS == nil, sentExpect.Load())
 	})
 }

@@ -23,7 +23,7 @@ import (
 	"github.com/casa-sdk/casa-go/casa/casasql"
 )
 
-// agentBench records expenses over TLS. Each is different, since a toolset holds back a repeat.
+// agentBench records expenses over TLS. Each is different, because a toolset would not send a duplicate request.
 type agentBench struct {
 	b          *testing.B
 	client     *casa.Client
@@ -38,9 +38,13 @@ func newAgentBench(b *testing.B, store casa.Store, files int) *agentBench {
 		a.files = append(a.files, filepath.Base(path))
 		require.NoError(b, os.Rename(path, filepath.Join(a.folder, filepath.Base(path))))
 	}
-	url := serve(b, true, func(r *http.Request) error { a.sent.Add(1); return discard(r) }).url
+	url := serve(b, true, func(r *http.Request) error {
+		a.sent.Add(1)
+		return discard(r)
+	}).url
 	var err error
-	a.client, err = casa.NewClient(key, casa.WithBaseURL(url), casa.WithoutRateLimit(), casa.WithStore(store, "family"))
+	a.client, err = casa.NewClient(key,
+		casa.WithBaseURL(url), casa.WithoutRateLimit(), casa.WithStore(store, "family"))
 	require.NoError(b, err)
 	b.Cleanup(func() { require.Equal(b, a.made.Load(), a.sent.Load(), "every call must reach the server once") })
 	return a
@@ -93,14 +97,15 @@ func (a *agentBench) viaToolset(approval agent.Option) func() error {
 }
 
 func (a *agentBench) viaMCP(server *mcp.Server) func() error {
-	near, far := mcp.NewInMemoryTransports()
-	_, err := server.Connect(a.b.Context(), far, nil)
+	clientEnd, serverEnd := mcp.NewInMemoryTransports()
+	_, err := server.Connect(a.b.Context(), serverEnd, nil)
 	require.NoError(a.b, err)
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "peer"}, nil).Connect(a.b.Context(), near, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "peer"}, nil).Connect(a.b.Context(), clientEnd, nil)
 	require.NoError(a.b, err)
 	a.b.Cleanup(func() { _ = session.Close() })
 	return func() error {
-		res, err := session.CallTool(a.b.Context(), &mcp.CallToolParams{Name: "create_expense", Arguments: a.nextJSON()})
+		params := &mcp.CallToolParams{Name: "create_expense", Arguments: a.nextJSON()}
+		res, err := session.CallTool(a.b.Context(), params)
 		if err == nil && res.IsError {
 			return errors.New(res.Content[0].(*mcp.TextContent).Text)
 		}
@@ -119,12 +124,15 @@ func (a *agentBench) bareServer() *mcp.Server {
 }
 
 func (a *agentBench) entrants() []entrant {
-	yes := agent.WithApprover(func(context.Context, agent.Request) (bool, error) { return true, nil })
+	approveAll := agent.WithApprover(func(context.Context, agent.Request) (bool, error) { return true, nil })
 	return []entrant{
 		{"typed", func() error { return a.typed(a.next()) }},
-		{"keyed", func() error { args := a.next(); return a.typed(args, casa.WithIdempotencyKey(args.Description)) }},
+		{"keyed", func() error {
+			args := a.next()
+			return a.typed(args, casa.WithIdempotencyKey(args.Description))
+		}},
 		{"toolset", a.viaToolset(agent.WithoutApproval())},
-		{"approver", a.viaToolset(yes)},
+		{"approver", a.viaToolset(approveAll)},
 		{"deferred", a.viaToolset(agent.WithDeferredApproval())},
 		{"casamcp", a.viaMCP(casamcp.NewServer(a.toolset(agent.WithoutApproval())))},
 		{"baremcp", a.viaMCP(a.bareServer())},
@@ -132,7 +140,8 @@ func (a *agentBench) entrants() []entrant {
 }
 
 func sqliteStore(b *testing.B) casa.Store {
-	db, err := sql.Open("sqlite", filepath.Join(b.TempDir(), "store.db")+"?_pragma=journal_mode(WAL)") // as examples/mcp-server opens it
+	// This is how examples/mcp-server opens its database.
+	db, err := sql.Open("sqlite", filepath.Join(b.TempDir(), "store.db")+"?_pragma=journal_mode(WAL)")
 	require.NoError(b, err)
 	b.Cleanup(func() { require.NoError(b, db.Close()) })
 	store, err := casasql.New(b.Context(), db)
@@ -140,7 +149,8 @@ func sqliteStore(b *testing.B) casa.Store {
 	return store
 }
 
-// BenchmarkAgent shows what a toolset and its approvals add to the typed method, with and without an idempotency key.
+// BenchmarkAgent shows what a toolset and its approvals add to the typed method,
+// with and without an idempotency key.
 func BenchmarkAgent(b *testing.B) {
 	memory := func(*testing.B) casa.Store { return casa.NewMemoryStore() }
 	for _, c := range []struct {

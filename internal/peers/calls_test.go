@@ -20,18 +20,23 @@ type tool struct {
 	typed func(*casa.Client, context.Context, ...casa.CallOption) (*casa.Result, error)
 }
 
-func newTool[A any](name string, args A, method func(*casa.Client, context.Context, A, ...casa.CallOption) (*casa.Result, error)) tool {
+type toolMethod[A any] = func(*casa.Client, context.Context, A, ...casa.CallOption) (*casa.Result, error)
+
+func newTool[A any](name string, args A, method toolMethod[A]) tool {
 	return tool{name, args, func(c *casa.Client, ctx context.Context, opts ...casa.CallOption) (*casa.Result, error) {
 		return method(c, ctx, args, opts...)
 	}}
 }
 
 var (
-	expense = casa.CreateExpenseArgs{Amount: 240.5, Category: casa.ExpenseCategoryRepairs, Description: "Boiler service", Payee: "Harbor Heating"}
+	expense = casa.CreateExpenseArgs{
+		Amount: 240.5, Category: casa.ExpenseCategoryRepairs, Description: "Boiler service", Payee: "Harbor Heating",
+	}
 
 	createExpense = newTool("create_expense", expense, (*casa.Client).CreateExpense)
 	listZones     = newTool("list_irrigation_zones", casa.ListIrrigationZonesArgs{}, (*casa.Client).ListIrrigationZones)
-	stopZone      = newTool("stop_irrigation_zone", casa.StopIrrigationZoneArgs{ZoneID: "lawn"}, (*casa.Client).StopIrrigationZone)
+	stopZone      = newTool("stop_irrigation_zone", casa.StopIrrigationZoneArgs{ZoneID: "lawn"},
+		(*casa.Client).StopIrrigationZone)
 )
 
 // call is what a client is asked to send. Its files are read from disk every time.
@@ -41,6 +46,7 @@ type call struct {
 	paths []string
 }
 
+// pdfs writes count files of random bytes that look like PDFs, and returns their paths.
 func pdfs(tb testing.TB, count, size int) (paths []string) {
 	noise := rand.NewChaCha8([32]byte{})
 	for i := range count {

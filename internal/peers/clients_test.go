@@ -26,10 +26,10 @@ import (
 
 const key = "peers_0123456789abcdef"
 
-// sender makes a call, and returns nil if the answer was ok.
+// sender makes a call, and returns nil if the response had ok:true.
 type sender func(context.Context, call) error
 
-// peer makes one kind of client. With a nil hc, the client is on its default transport.
+// peer makes one kind of client. If hc is nil, the client uses its default transport.
 type peer struct {
 	name    string
 	connect func(tb testing.TB, url string, hc *http.Client) sender
@@ -47,15 +47,17 @@ const sdkName = "casa"
 
 func sdkWith(opts ...casa.Option) peer {
 	return peer{sdkName, func(tb testing.TB, url string, hc *http.Client) sender {
-		client, err := casa.NewClient(key, append([]casa.Option{casa.WithBaseURL(url), casa.WithHTTPClient(hc)}, opts...)...)
+		base := []casa.Option{casa.WithBaseURL(url), casa.WithHTTPClient(hc)}
+		client, err := casa.NewClient(key, append(base, opts...)...)
 		require.NoError(tb, err)
 		return func(ctx context.Context, c call) error {
 			files := make([]casa.Attachment, len(c.paths))
 			for i, path := range c.paths {
-				var err error
-				if files[i], err = casa.FileAttachment(path); err != nil {
+				file, err := casa.FileAttachment(path)
+				if err != nil {
 					return err
 				}
+				files[i] = file
 			}
 			res, err := c.tool.typed(client, ctx, casa.WithAttachments(files...), casa.WithCorrelationID(c.id))
 			if err != nil {
@@ -66,6 +68,7 @@ func sdkWith(opts ...casa.Option) peer {
 	}}
 }
 
+// load reads the call's files into memory.
 func (c call) load() (gen.ToolCall, error) {
 	loaded := gen.ToolCall{Tool: c.tool.name, Args: c.tool.args, CorrelationID: c.id}
 	for _, path := range c.paths {
@@ -73,12 +76,13 @@ func (c call) load() (gen.ToolCall, error) {
 		if err != nil {
 			return loaded, err
 		}
-		loaded.Attachments = append(loaded.Attachments, gen.Attachment{Filename: filepath.Base(path), MIMEType: "application/pdf", Data: data})
+		file := gen.Attachment{Filename: filepath.Base(path), MIMEType: "application/pdf", Data: data}
+		loaded.Attachments = append(loaded.Attachments, file)
 	}
 	return loaded, nil
 }
 
-// buffered is how every other client works: read the files, send the call, check ok.
+// buffered adds the steps that all peers share: reading the files first, and checking ok afterwards.
 func buffered(send func(context.Context, gen.ToolCall, *gen.ToolAnswer) error) sender {
 	return func(ctx context.Context, c call) error {
 		loaded, err := c.load()
@@ -126,7 +130,7 @@ func post(ctx context.Context, hc *http.Client, url string, body []byte, answer 
 	return json.Unmarshal(data, answer)
 }
 
-// viaFloor encodes its first call, and sends those bytes from memory ever after.
+// viaFloor shows the least that any client could cost. It encodes only its first call, and then resends those bytes.
 func viaFloor(tb testing.TB, url string, hc *http.Client) sender {
 	hc = orDefault(hc)
 	var encode sync.Once

@@ -2,6 +2,7 @@ package peers
 
 import (
 	"encoding/base64"
+	"flag"
 	"runtime"
 	"strings"
 	"sync"
@@ -13,7 +14,10 @@ import (
 	"github.com/casa-sdk/casa-go/internal/peers/testnet"
 )
 
-// batch is that many copies of a call, made at once.
+// The other peers use net/http's transport, so on a link their times are about the same as its.
+var allPeersOnLink = flag.Bool("allpeers", false, "compare with every peer in BenchmarkLinkCall, not only net/http")
+
+// batch is several copies of a call, made at once.
 type batch struct {
 	call
 	copies int
@@ -27,8 +31,9 @@ func (c batch) send(b *testing.B, send sender) {
 	all.Wait()
 }
 
-// BenchmarkLinkCall times expenses at 100 Mbit/s and 50 ms. Every turn has a new client on a new
-// address, which has sent nothing (cold), a call with no file (aftersmall) or the same calls (warm).
+// BenchmarkLinkCall times expenses over a link of 100 Mbit/s with a round trip of 50 ms.
+// Each measurement uses a new client and a new address. Before it, that client has sent
+// nothing (cold), one call with no file (aftersmall), or the same calls (warm).
 func BenchmarkLinkCall(b *testing.B) {
 	for _, config := range []testnet.Config{nginx, haproxy} {
 		for _, size := range []struct {
@@ -42,7 +47,8 @@ func BenchmarkLinkCall(b *testing.B) {
 			{"20x150KB", 1, 150_000, 20},
 		} {
 			b.Run(string(config.Program)+"/"+size.name, func(b *testing.B) {
-				proxy := testnet.NewProxy(b, config, strings.TrimPrefix(serve(b, false, discard).url, "http://"))
+				backend := strings.TrimPrefix(serve(b, false, discard).url, "http://")
+				proxy := testnet.NewProxy(b, config, backend)
 				timed := batch{call{createExpense, "run-42", pdfs(b, size.files, size.bytes)}, size.copies}
 				wire := fibre.Time(size.copies * base64.StdEncoding.EncodedLen(size.bytes))
 				after := func(earlier batch) func(*testing.B) {
@@ -62,13 +68,16 @@ func BenchmarkLinkCall(b *testing.B) {
 }
 
 func timeOnFibre(b *testing.B, proxy *testnet.Proxy, earlier, timed batch) {
-	clients := append([]peer{sdkWith()}, allPeers...)
+	clients := []peer{sdkWith(), netHTTP}
+	if *allPeersOnLink {
+		clients = append([]peer{sdkWith()}, allPeers...)
+	}
 	times := make([][]float64, len(clients))
 	for b.Loop() {
 		for i, p := range clients {
 			send := p.connect(b, testnet.NewLink(b, fibre, proxy.Addr).URL, nil)
 			earlier.send(b, send)
-			runtime.GC() // nobody pays for another's garbage
+			runtime.GC() // so that no client pays for another's garbage
 			began := time.Now()
 			timed.send(b, send)
 			times[i] = append(times[i], time.Since(began).Seconds()*1000)

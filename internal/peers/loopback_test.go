@@ -21,13 +21,14 @@ type job struct {
 	paths []string
 }
 
-// by returns a function that has one new client do the job once.
+// by makes a client, and returns a function that has it do the job once.
 func (j job) by(tb testing.TB, p peer) func() error {
 	send := p.connect(tb, j.url, j.http)
 	return func() error { return send(tb.Context(), call{createExpense, "run-42", j.paths}) }
 }
 
-// serve starts a server that gives each request to read and says ok. With TLS it offers HTTP/2 and HTTP/1.1.
+// serve starts a server that passes each request to read, and responds with ok:true.
+// With TLS it offers HTTP/2 and HTTP/1.1.
 func serve(tb testing.TB, withTLS bool, read func(*http.Request) error) job {
 	srv := httptest.NewUnstartedServer(testnet.Accept(read))
 	tb.Cleanup(srv.Close)
@@ -37,7 +38,8 @@ func serve(tb testing.TB, withTLS bool, read func(*http.Request) error) job {
 	}
 	certificate, err := tls.LoadX509KeyPair(testnet.CertificateFile(), testnet.CertificateFile())
 	require.NoError(tb, err)
-	srv.EnableHTTP2, srv.TLS = true, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}
+	srv.EnableHTTP2 = true
+	srv.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}
 	srv.StartTLS()
 	return job{url: srv.URL}
 }
@@ -47,19 +49,19 @@ func discard(r *http.Request) error {
 	return err
 }
 
-// The comparison is fair only if they all do the same work.
+// The comparison is fair only if all clients do the same work.
 func TestEveryClientSendsTheSameCall(t *testing.T) {
 	bodies := make(chan string, 1)
-	j := serve(t, false, func(r *http.Request) error {
+	expenseJob := serve(t, false, func(r *http.Request) error {
 		body, err := io.ReadAll(r.Body)
 		bodies <- string(body)
 		return err
 	})
-	j.paths = pdfs(t, 2, 1000)
-	require.NoError(t, j.by(t, unpaced)())
+	expenseJob.paths = pdfs(t, 2, 1000)
+	require.NoError(t, expenseJob.by(t, unpaced)())
 	ours := <-bodies
 	for _, p := range append([]peer{floor}, allPeers...) {
-		require.NoError(t, j.by(t, p)(), p.name)
+		require.NoError(t, expenseJob.by(t, p)(), p.name)
 		assert.JSONEq(t, ours, <-bodies, p.name)
 	}
 }
@@ -77,11 +79,11 @@ func BenchmarkLoopback(b *testing.B) {
 		{"20x2.3MB", 1, 2_300_000, 3, 20},
 	} {
 		b.Run(size.name, func(b *testing.B) {
-			j := serve(b, true, discard)
-			j.paths = pdfs(b, size.files, size.bytes)
+			expenseJob := serve(b, true, discard)
+			expenseJob.paths = pdfs(b, size.files, size.bytes)
 			var entrants []entrant
 			for _, p := range append([]peer{unpaced, floor}, allPeers...) {
-				entrants = append(entrants, entrant{p.name, j.by(b, p)})
+				entrants = append(entrants, entrant{p.name, expenseJob.by(b, p)})
 			}
 			race(b, size.calls, size.parallel, entrants)
 		})

@@ -29,16 +29,17 @@ func (u *user) Elicit(context.Context, mcp.ElicitationRequest) (*mcp.Elicitation
 }
 
 func TestCasamcpWithAnotherLibrarysClient(t *testing.T) {
-	yes := &user{Action: "accept", Content: map[string]any{"approve": true}}
+	approves := &user{Action: "accept", Content: map[string]any{"approve": true}}
 	answers := map[string]*user{
-		"Watering Lawn":          yes,
+		"Watering Lawn":          approves,
 		"declined":               {Action: "decline"},
 		"dismissed":              {Action: "cancel"},
 		"without its box ticked": {Action: "accept", Content: map[string]any{"approve": false}},
 		"neither a yes nor a no": {Action: "accept", Content: map[string]any{}},
 		"cannot ask":             nil,
 	}
-	for _, protocol := range []string{mcp.ProtocolVersion20260728, mcp.ProtocolVersion20251125, mcp.ProtocolVersion20250618} {
+	protocols := []string{mcp.ProtocolVersion20260728, mcp.ProtocolVersion20251125, mcp.ProtocolVersion20250618}
+	for _, protocol := range protocols {
 		for want, answer := range answers {
 			t.Run(protocol+"/"+want, func(t *testing.T) {
 				srv := casatest.NewServer()
@@ -48,7 +49,8 @@ func TestCasamcpWithAnotherLibrarysClient(t *testing.T) {
 				require.NoError(t, err)
 				serverIn, clientOut := io.Pipe()
 				clientIn, serverOut := io.Pipe()
-				_, err = casamcp.NewServer(tools).Connect(t.Context(), &sdk.IOTransport{Reader: serverIn, Writer: serverOut}, nil)
+				serverEnd := &sdk.IOTransport{Reader: serverIn, Writer: serverOut}
+				_, err = casamcp.NewServer(tools).Connect(t.Context(), serverEnd, nil)
 				require.NoError(t, err)
 
 				opts := []client.ClientOption{client.WithProtocolVersion(protocol)}
@@ -58,29 +60,39 @@ func TestCasamcpWithAnotherLibrarysClient(t *testing.T) {
 				c := client.NewClient(transport.NewIO(clientIn, clientOut, io.NopCloser(strings.NewReader(""))), opts...)
 				defer c.Close()
 				require.NoError(t, c.Start(t.Context()))
-				_, err = c.Initialize(t.Context(), mcp.InitializeRequest{Params: mcp.InitializeParams{ProtocolVersion: protocol}})
+				_, err = c.Initialize(t.Context(), mcp.InitializeRequest{
+					Params: mcp.InitializeParams{ProtocolVersion: protocol},
+				})
 				require.NoError(t, err)
 				require.Equal(t, protocol, c.ProtocolVersion())
 
 				listed, err := c.ListTools(t.Context(), mcp.ListToolsRequest{})
 				require.NoError(t, err)
 				assert.Len(t, listed.Tools, len(tools.Tools())+1, "with read_instructions")
-				res, err := c.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: "run_irrigation_zone", Arguments: map[string]any{"zone": "Lawn", "minutes": 5}}})
+				res, err := c.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{
+					Name: "run_irrigation_zone", Arguments: map[string]any{"zone": "Lawn", "minutes": 5},
+				}})
 				require.NoError(t, err)
 				assert.Contains(t, mcp.GetTextFromContent(res.Content[0]), want)
-				assert.Equal(t, answer == yes, len(srv.Calls()) == 1)
+				assert.Equal(t, answer == approves, len(srv.Calls()) == 1)
 			})
 		}
 	}
 }
 
 func TestNossoWithAnotherLibrarysServer(t *testing.T) {
-	for name, opt := range map[string]server.StreamableHTTPOption{"stateful": server.WithStateful(true), "stateless": server.WithStateLess(true)} {
+	for name, opt := range map[string]server.StreamableHTTPOption{
+		"stateful":  server.WithStateful(true),
+		"stateless": server.WithStateLess(true),
+	} {
 		t.Run(name, func(t *testing.T) {
 			house := server.NewMCPServer("house", "1")
-			house.AddTool(mcp.NewTool("tell"), func(_ context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-				return mcp.NewToolResultJSON(map[string]any{"turnId": req.GetString("clientMessageId", ""), "reply": int64(9007199254740993)})
-			})
+			tell := func(_ context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				return mcp.NewToolResultJSON(map[string]any{
+					"turnId": req.GetString("clientMessageId", ""), "reply": int64(9007199254740993),
+				})
+			}
+			house.AddTool(mcp.NewTool("tell"), tell)
 			house.AddTool(mcp.NewTool("list"), func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 				return mcp.NewToolResultError("try another place"), nil
 			})

@@ -1,17 +1,11 @@
 package peers
 
 import (
-	"context"
-	"errors"
 	"flag"
-	"fmt"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
-
-	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/internal/peers/testnet"
 )
 
@@ -60,64 +54,4 @@ func besidePeers(t *testing.T, name string, sdk peer, run func(*testing.T, peer)
 		}
 		all.Wait()
 	})
-}
-
-// tally collects what a client said of its calls.
-type tally struct {
-	mu      sync.Mutex
-	results map[string]error // by correlation ID
-}
-
-func (t *tally) send(ctx context.Context, send sender, c call) {
-	err := send(ctx, c)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.results == nil {
-		t.results = map[string]error{}
-	}
-	t.results[c.id] = err
-}
-
-// outcome sets what a client said beside what was stored.
-type outcome struct {
-	calls, stored, twice, failed int
-	misreported                  int   // said to be done and not stored, or stored and said not to be
-	example                      error // one of the failures
-}
-
-func (t *tally) against(records []testnet.Record) outcome {
-	copies := map[string]int{}
-	for _, r := range records {
-		copies[r.ID]++
-	}
-	o := outcome{calls: len(t.results)}
-	for id, err := range t.results {
-		stored := copies[id] > 0
-		if stored {
-			o.stored++
-		}
-		if copies[id] > 1 {
-			o.twice++
-		}
-		if err != nil {
-			o.failed, o.example = o.failed+1, err
-		}
-		if stored != (err == nil) && !errors.Is(err, casa.ErrOutcomeUnknown) {
-			o.misreported++
-		}
-	}
-	return o
-}
-
-func (o outcome) String() string {
-	text := fmt.Sprintf("%d of %d stored, %d twice, %d failed", o.stored, o.calls, o.twice, o.failed)
-	if o.example != nil {
-		text += fmt.Sprintf(" (%v)", o.example)
-	}
-	return text
-}
-
-func (o outcome) assertEachStoredOnce(t *testing.T) {
-	t.Helper()
-	assert.Equal(t, outcome{calls: o.calls, stored: o.calls}, o)
 }

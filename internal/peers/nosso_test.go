@@ -22,18 +22,25 @@ func (t bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 	return t.RoundTripper.RoundTrip(r)
 }
 
+// BenchmarkNosso compares the nosso client with a bare session of the MCP SDK.
 func BenchmarkNosso(b *testing.B) {
 	for _, kind := range []struct {
 		name string
 		opts []nossotest.Option
-	}{{"stateful-sse", nil}, {"stateless-json", []nossotest.Option{nossotest.WithStateless(), nossotest.WithJSONReplies()}}} {
+	}{
+		{"stateful-sse", nil},
+		{"stateless-json", []nossotest.Option{nossotest.WithStateless(), nossotest.WithJSONReplies()}},
+	} {
 		b.Run(kind.name, func(b *testing.B) {
 			srv := nossotest.NewServer(kind.opts...)
 			defer srv.Close()
 			client := srv.Client()
-			bare, err := mcp.NewClient(&mcp.Implementation{Name: "bare"}, nil).Connect(b.Context(), &mcp.StreamableClientTransport{
-				Endpoint: srv.URL, HTTPClient: &http.Client{Transport: bearer{srv.HTTPClient().Transport, srv.Token}}, DisableStandaloneSSE: true,
-			}, nil)
+			bareTransport := &mcp.StreamableClientTransport{
+				Endpoint:             srv.URL,
+				HTTPClient:           &http.Client{Transport: bearer{srv.HTTPClient().Transport, srv.Token}},
+				DisableStandaloneSSE: true,
+			}
+			bare, err := mcp.NewClient(&mcp.Implementation{Name: "bare"}, nil).Connect(b.Context(), bareTransport, nil)
 			require.NoError(b, err)
 			defer bare.Close()
 			race(b, 100, 1, []entrant{

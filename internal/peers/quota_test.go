@@ -19,16 +19,17 @@ func viaRetryableHTTP(tb testing.TB, url string, hc *http.Client) sender {
 
 // The figures are counts and virtual time, so they do not depend on the machine. See them with -v.
 func TestQuota(t *testing.T) {
-	for _, count := range []int{1, 3} {
+	for _, clients := range []int{1, 3} {
 		for _, window := range quotasim.Windows {
 			for _, p := range append([]peer{sdkWith(), {"retryablehttp", viaRetryableHTTP}}, allPeers...) {
 				synctest.Test(t, func(t *testing.T) {
-					r := quotasim.Run(window, 1, count, func(hc *http.Client) func() error {
+					report := quotasim.Run(window, 1, clients, func(hc *http.Client) func() error {
 						return job{url: "http://127.0.0.1:0", http: hc}.by(t, p)
 					})
-					t.Logf("%d clients, %-10s %-13s %3d failed, %4d 429s, %5.2f minutes", count, window, p.name, r.Failed, r.Rejected, r.Took.Minutes())
-					assert.Equal(t, quotasim.Calls, r.Stored+r.Failed)
-					assert.Equal(t, p.name == sdkName, r.Failed == 0, p.name)
+					t.Logf("%d clients, %-10s %-13s %3d failed, %4d 429s, %5.2f minutes",
+						clients, window, p.name, report.Failed, report.Rejected, report.Took.Minutes())
+					assert.Equal(t, quotasim.Calls, report.Stored+report.Failed)
+					assert.Equal(t, p.name == sdkName, report.Failed == 0, p.name)
 				})
 			}
 		}

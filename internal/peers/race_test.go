@@ -16,13 +16,13 @@ type entrant struct {
 	do   func() error
 }
 
-// race has the entrants take turns, so that a noisy moment falls on all alike.
-// A turn is `calls` calls in a row on each of `parallel` goroutines. It reports
-// each entrant's median time and allocation for one call on every goroutine.
+// race runs the entrants in turn, so that noise on the machine affects them all alike.
+// In one turn, each of `parallel` goroutines makes `calls` calls in a row. It reports each
+// entrant's median time and allocation for one round of `parallel` simultaneous calls.
 func race(b *testing.B, calls, parallel int, entrants []entrant) {
 	turn := func(e entrant) (micros, kib float64) {
 		var before, after runtime.MemStats
-		runtime.GC() // nobody pays for another's garbage
+		runtime.GC() // so that no entrant pays for another's garbage
 		runtime.ReadMemStats(&before)
 		began := time.Now()
 		var all sync.WaitGroup
@@ -36,16 +36,18 @@ func race(b *testing.B, calls, parallel int, entrants []entrant) {
 		all.Wait()
 		took := time.Since(began)
 		runtime.ReadMemStats(&after)
-		return took.Seconds() * 1e6 / float64(calls), float64(after.TotalAlloc-before.TotalAlloc) / 1024 / float64(calls)
+		allocated := float64(after.TotalAlloc - before.TotalAlloc)
+		return took.Seconds() * 1e6 / float64(calls), allocated / 1024 / float64(calls)
 	}
 	for _, e := range entrants {
-		turn(e)
+		turn(e) // to warm up
 	}
 	times, allocs := make([][]float64, len(entrants)), make([][]float64, len(entrants))
 	for b.Loop() {
 		for i, e := range entrants {
 			micros, kib := turn(e)
-			times[i], allocs[i] = append(times[i], micros), append(allocs[i], kib)
+			times[i] = append(times[i], micros)
+			allocs[i] = append(allocs[i], kib)
 		}
 	}
 	b.ReportMetric(0, "ns/op")

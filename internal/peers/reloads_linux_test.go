@@ -20,9 +20,9 @@ func (n network) reloadUnderLoad(t *testing.T, callsEach int, paths []string) (w
 	var done atomic.Bool
 	var next atomic.Int64
 	var callers sync.WaitGroup
-	keepCalling := func(said *tally, tool tool, paths []string) {
+	keepCalling := func(results *tally, tool tool, paths []string) {
 		for !done.Load() {
-			said.send(t.Context(), n.send, call{tool, fmt.Sprint("call-", next.Add(1)), paths})
+			results.send(t.Context(), n.send, call{tool, fmt.Sprint("call-", next.Add(1)), paths})
 		}
 	}
 	for range 8 {
@@ -36,7 +36,8 @@ func (n network) reloadUnderLoad(t *testing.T, callsEach int, paths []string) (w
 			if reloads > 0 {
 				require.NoError(t, n.proxy.Reload())
 			}
-			require.Eventually(t, func() bool { return n.workersThatServed(callsEach) > reloads }, time.Minute, 10*time.Millisecond)
+			newWorkerHasServed := func() bool { return n.workersThatServed(callsEach) > reloads }
+			require.Eventually(t, newWorkerHasServed, time.Minute, 10*time.Millisecond)
 		}
 	}()
 	records := n.backend.Records()
@@ -46,7 +47,8 @@ func (n network) reloadUnderLoad(t *testing.T, callsEach int, paths []string) (w
 func (n network) workersThatServed(calls int) (workers int) {
 	served := map[string]int{}
 	for _, r := range n.backend.Records() {
-		if served[r.Worker]++; served[r.Worker] == calls {
+		served[r.Worker]++
+		if served[r.Worker] == calls {
 			workers++
 		}
 	}
@@ -55,7 +57,7 @@ func (n network) workersThatServed(calls int) (workers int) {
 
 func TestProxiedCallsDuringReloads(t *testing.T) {
 	line := testnet.Line{Rate: 100 * testnet.Mbps, RoundTrip: 20 * time.Millisecond, Buffer: 20 * time.Millisecond}
-	for _, c := range []struct {
+	for _, tc := range []struct {
 		name             string
 		proxy            testnet.Config
 		files, callsEach int
@@ -64,15 +66,16 @@ func TestProxiedCallsDuringReloads(t *testing.T) {
 		{"http2-100KB", nginx, 1, 100},
 		{"http1", nginx1, 0, 100},
 	} {
-		besidePeers(t, c.name, unpaced, func(t *testing.T, p peer) {
-			writes, reads := newNetwork(t, p, line, c.proxy).reloadUnderLoad(t, c.callsEach, pdfs(t, c.files, 100_000))
+		besidePeers(t, tc.name, unpaced, func(t *testing.T, p peer) {
+			writes, reads := newNetwork(t, p, line, tc.proxy).reloadUnderLoad(t, tc.callsEach, pdfs(t, tc.files, 100_000))
 			t.Logf("%s: writes: %v; reads: %d of %d failed", p.name, writes, reads.failed, reads.calls)
 			if p.name != sdkName {
 				return
 			}
 			assert.Zero(t, reads.failed, reads.example)
-			if c.proxy.HTTP1 {
-				// HTTP/1.1 cannot say that a closed connection's last write went unread, so the truth is "unknown".
+			if tc.proxy.HTTP1 {
+				// HTTP/1.1 cannot tell whether the last write on a closed connection was read,
+				// so its outcome is rightly unknown.
 				assert.Zero(t, writes.twice)
 				assert.Zero(t, writes.misreported)
 				return

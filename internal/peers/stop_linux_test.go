@@ -13,9 +13,12 @@ import (
 )
 
 // stopDuringUploads starts 20 uploads of one file on the dsl line, and stops a zone 3 seconds later.
-// It gives up when the uplink has worked for patience since, which a busy machine does not hasten.
-// It runs in real time: on a faster clock, a pause of some milliseconds would count as seconds.
-func (n network) stopDuringUploads(ctx context.Context, paths []string, patience time.Duration) (time.Duration, error) {
+// It gives up once the uplink has carried as many more bytes as it can in patience. Counting
+// bytes and not time keeps a busy machine from failing the test. It does not use -scale,
+// because on a faster clock a pause of some milliseconds would count as seconds.
+func (n network) stopDuringUploads(
+	ctx context.Context, paths []string, patience time.Duration,
+) (time.Duration, error) {
 	var background sync.WaitGroup
 	defer background.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -40,7 +43,7 @@ func (n network) stopDuringUploads(ctx context.Context, paths []string, patience
 	return time.Since(began), err
 }
 
-// A large upload has a connection of its own, and a small one shares the stop's.
+// A large upload has a connection of its own, and small ones share one HTTP/2 connection.
 var uploadSizes = []struct {
 	name  string
 	bytes int
@@ -68,7 +71,9 @@ func TestProxiedStopOvertakesUploads(t *testing.T) {
 func BenchmarkLinkStop(b *testing.B) {
 	for _, proxy := range []testnet.Config{nginx, haproxy} {
 		for _, size := range uploadSizes {
-			b.Run(string(proxy.Program)+"/"+size.name, func(b *testing.B) { timeStops(b, proxy, pdfs(b, 1, size.bytes)) })
+			b.Run(string(proxy.Program)+"/"+size.name, func(b *testing.B) {
+				timeStops(b, proxy, pdfs(b, 1, size.bytes))
+			})
 		}
 	}
 }
@@ -83,7 +88,8 @@ func timeStops(b *testing.B, proxy testnet.Config, paths []string) {
 			n := newNetwork(b, p, dsl, proxy)
 			all.Go(func() {
 				took, err := n.stopDuringUploads(b.Context(), paths, 5*time.Minute)
-				if times[i] = append(times[i], took.Seconds()); err != nil {
+				times[i] = append(times[i], took.Seconds())
+				if err != nil {
 					b.Logf("%s failed after %.1f s: %v", p.name, took.Seconds(), err)
 				}
 			})

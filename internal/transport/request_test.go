@@ -24,23 +24,23 @@ func serve(t *testing.T, handler http.HandlerFunc) (*transport.Client, *transpor
 	t.Cleanup(srv.Close)
 	key, err := transport.ParseSecret("a-key-for-this-test")
 	require.NoError(t, err)
-	c, err := transport.New(key, transport.Config{HTTPClient: srv.Client})
+	client, err := transport.New(key, transport.Config{HTTPClient: srv.Client})
 	require.NoError(t, err)
-	to, err := url.Parse(srv.URL)
+	target, err := url.Parse(srv.URL)
 	require.NoError(t, err)
 	req := &transport.Request{
-		Method: http.MethodPost, URL: to, Queues: []*transport.Queue{{}},
+		Method: http.MethodPost, URL: target, Queues: []*transport.Queue{{}},
 		StatusError: func(s transport.Status) error { return errors.New(http.StatusText(s.Code)) },
 	}
 	req.SetBody([]byte("{}"))
-	return c, req
+	return client, req
 }
 
-func TestErrorBeforeTheLastByteKeepsTheWriteBack(t *testing.T) {
+func TestErrorBeforeTheLastByteStopsTheWrite(t *testing.T) {
 	for _, size := range []int{2, 1 << 20} {
 		synctest.Test(t, func(t *testing.T) {
 			var arrived atomic.Bool
-			c, req := serve(t, func(_ http.ResponseWriter, r *http.Request) {
+			client, req := serve(t, func(_ http.ResponseWriter, r *http.Request) {
 				_, err := io.ReadAll(r.Body)
 				arrived.Store(err == nil)
 			})
@@ -51,7 +51,7 @@ func TestErrorBeforeTheLastByteKeepsTheWriteBack(t *testing.T) {
 				assert.EqualValues(t, size, progress)
 				return assert.AnError
 			}
-			outcome := c.Do(t.Context(), req)
+			outcome := client.Do(t.Context(), req)
 			synctest.Wait()
 			require.ErrorIs(t, outcome.Err, assert.AnError)
 			assert.False(t, outcome.Delivered)
@@ -60,19 +60,22 @@ func TestErrorBeforeTheLastByteKeepsTheWriteBack(t *testing.T) {
 	}
 }
 
-func TestEarlyAnswerDoesNotWaitForBeforeLastByte(t *testing.T) {
+func TestEarlyResponseDoesNotWaitForBeforeLastByte(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		blocked := make(chan struct{})
 		defer close(blocked)
-		c, req := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		client, req := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			time.Sleep(time.Second)
 			w.Header().Set("Connection", "close")
 			w.Header().Set("Content-Length", "0")
 			w.WriteHeader(http.StatusUnauthorized)
 			_ = http.NewResponseController(w).Flush()
 		})
-		req.BeforeLastByte = func() error { <-blocked; return nil }
-		outcome := c.Do(t.Context(), req)
+		req.BeforeLastByte = func() error {
+			<-blocked
+			return nil
+		}
+		outcome := client.Do(t.Context(), req)
 		assert.Equal(t, http.StatusUnauthorized, outcome.StatusCode)
 		assert.False(t, outcome.Delivered)
 	})
@@ -80,7 +83,7 @@ func TestEarlyAnswerDoesNotWaitForBeforeLastByte(t *testing.T) {
 
 func TestAttemptContextGovernsTheAttempt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, req := serve(t, func(_ http.ResponseWriter, r *http.Request) {
+		client, req := serve(t, func(_ http.ResponseWriter, r *http.Request) {
 			_, _ = io.ReadAll(r.Body)
 			<-r.Context().Done()
 		})
@@ -90,7 +93,7 @@ func TestAttemptContextGovernsTheAttempt(t *testing.T) {
 		defer cancelAttempts()
 		req.AttemptContext = attempts
 		began := time.Now()
-		outcome := c.Do(waits, req)
+		outcome := client.Do(waits, req)
 		require.ErrorIs(t, outcome.Err, assert.AnError)
 		assert.Equal(t, time.Minute, time.Since(began))
 		assert.True(t, outcome.Delivered)

@@ -14,9 +14,10 @@ import (
 )
 
 const answer = `{"ok":true,"tool":"create_expense","result":"Recorded $240.50 for Boiler service in Maple House.",` +
-	`"created":{"entityType":"expense","id":"5b0c7c1e-7a4d-4e3b-9c1a-5d6e7f8a9b0c","homeId":"h1","name":"Boiler service"},"correlationId":"run-42"}`
+	`"created":{"entityType":"expense","id":"5b0c7c1e-7a4d-4e3b-9c1a-5d6e7f8a9b0c","homeId":"h1",` +
+	`"name":"Boiler service"},"correlationId":"run-42"}`
 
-// Accept returns a handler that gives each body to read, and says ok unless that fails.
+// Accept returns a handler that passes each request to read, and responds with ok:true unless that fails.
 func Accept(read func(*http.Request) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := read(r); err != nil {
@@ -35,7 +36,7 @@ type Record struct {
 	Worker string // the process ID of the nginx worker that passed it on
 }
 
-// Backend stores every tool call, as often as it arrives. It has no quota.
+// Backend stores every tool call, duplicates included. It has no quota.
 type Backend struct {
 	Addr string
 

@@ -43,7 +43,7 @@ func (l Line) Time(bytes int) time.Duration {
 // Link relays TCP connections over a [Line]. They share the uplink and its
 // queue, and each spends a round trip on its TCP handshake.
 type Link struct {
-	URL string // https, and the address to dial
+	URL string // the https URL that clients use
 
 	line   Line
 	target string
@@ -88,29 +88,30 @@ func shrinkBuffers(_, _ string, raw syscall.RawConn) error {
 	return errors.Join(err, optionErr)
 }
 
-// Sent returns how many bytes have entered the uplink. On a full link it is a
-// clock that stands still while the machine is busy with something else.
+// Sent returns how many bytes have entered the uplink. While the link is full, this
+// measures time in a way that pauses when the machine is too busy to run the test.
 func (l *Link) Sent() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.sent
 }
 
-// enqueue puts n bytes in the uplink's queue, and returns when they will have left it.
+// enqueue puts n bytes in the uplink's queue, and returns when they will have been sent.
 func (l *Link) enqueue(n int) time.Time {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if now := time.Now(); l.idleAt.Before(now) {
 		l.idleAt = now
 	}
-	l.idleAt, l.sent = l.idleAt.Add(l.line.Time(n)), l.sent+n
+	l.idleAt = l.idleAt.Add(l.line.Time(n))
+	l.sent += n
 	return l.idleAt
 }
 
 func (l *Link) relay(ctx context.Context, client *net.TCPConn) {
 	defer client.Close()
-	const syn = 60
-	sleepUntil(ctx, l.enqueue(syn).Add(l.line.RoundTrip))
+	const synBytes = 60 // the first packet of a TCP handshake
+	sleepUntil(ctx, l.enqueue(synBytes).Add(l.line.RoundTrip))
 	server, err := new(net.Dialer).DialContext(ctx, "tcp", l.target)
 	if err != nil {
 		return
@@ -131,9 +132,9 @@ type packet struct {
 	arrives time.Time
 }
 
-// carry moves one direction of a connection. depart says when n bytes that are read now will leave.
+// carry relays one direction of a connection. depart returns when n bytes that are read now will be sent.
 func (l *Link) carry(ctx context.Context, to, from *net.TCPConn, depart func(n int) time.Time) {
-	// A read is a millisecond's worth, so that connections take fine turns.
+	// Each read takes about a millisecond of the uplink, so that connections share it evenly.
 	buf := make([]byte, max(segment, l.line.Rate/1000))
 	inFlight := make(chan packet, 4096)
 	go func() {

@@ -17,7 +17,7 @@ import (
 	"github.com/casa-sdk/casa-go/internal/peers/testnet"
 )
 
-// Times here are lower bounds only, which a busy machine cannot break.
+// These tests check only lower bounds on times, which a busy machine cannot break.
 var line = testnet.Line{Rate: 8 * testnet.Mbps, RoundTrip: 40 * time.Millisecond, Buffer: 20 * time.Millisecond}
 
 // dialer starts a link to a server that gives each connection to handle.

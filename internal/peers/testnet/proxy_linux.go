@@ -25,7 +25,7 @@ const (
 	HAProxy Program = "haproxy"
 )
 
-// Config sets up a [Proxy]. All else has the program's defaults.
+// Config sets up a [Proxy]. Everything else has the program's defaults.
 type Config struct {
 	Program      Program
 	HTTP1        bool // offer no HTTP/2
@@ -47,7 +47,8 @@ var configFiles embed.FS
 
 var configTemplates = template.Must(template.ParseFS(configFiles, "*.conf"))
 
-// NewProxy passes requests on to backend until the test ends. It skips the test if the program is not on the PATH.
+// NewProxy passes requests on to backend until the test ends.
+// It skips the test if the program is not on the PATH.
 func NewProxy(tb testing.TB, config Config, backend string) *Proxy {
 	program, err := exec.LookPath(string(config.Program))
 	if err != nil {
@@ -85,10 +86,12 @@ func NewProxy(tb testing.TB, config Config, backend string) *Proxy {
 			tb.Logf("%s said:\n%s", config.Program, &output)
 		}
 	})
-	// Passing a socket makes it blocking, and nginx takes it as it comes.
+	// Passing a socket makes it blocking, and nginx does not change that back.
 	require.NoError(tb, syscall.SetNonblock(int(socket.Fd()), true))
 
-	conn, err := tls.DialWithDialer(&net.Dialer{Timeout: 30 * time.Second}, "tcp", addr, &tls.Config{NextProtos: []string{"h2", "http/1.1"}})
+	// A handshake shows that the proxy is ready.
+	dialer := &net.Dialer{Timeout: 30 * time.Second}
+	conn, err := tls.DialWithDialer(dialer, "tcp", addr, &tls.Config{NextProtos: []string{"h2", "http/1.1"}})
 	require.NoError(tb, err)
 	defer conn.Close()
 	require.Equal(tb, !config.HTTP1, conn.ConnectionState().NegotiatedProtocol == "h2", "whether HTTP/2 is offered")
