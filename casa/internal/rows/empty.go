@@ -1,7 +1,6 @@
 package rows
 
 import (
-	"regexp"
 	"strings"
 )
 
@@ -9,7 +8,7 @@ const recordsNoun = `(?:\w+ ){0,3}(?:\w+s|activity|insurance|inventory|maintenan
 
 var (
 	// emptyPhrase matches the ways to say that there are no records.
-	emptyPhrase = regexp.MustCompile(strings.Join([]string{
+	emptyPhrase = lazyRegexp(strings.Join([]string{
 		// No open tasks. Oak has no tasks.
 		`(?:^\W*|[:.] |\b(?:has|have|is|are|were|found) (?:currently )?)(?:no|zero|0) ` + recordsNoun,
 		// Nothing is due.
@@ -23,9 +22,9 @@ var (
 		`\bfound 0\b|\bis empty\b|^\[\]$`,
 	}, "|"))
 
-	quotation = regexp.MustCompile(`"[^"]*"`)
+	quotation = lazyRegexp(`"[^"]*"`)
 	// possibleID matches what could be an id of another form, such as "id 7", "#7", "(7)" or "[t-7]".
-	possibleID = regexp.MustCompile(`\bid\b|#[1-9]|[(\[](?:[a-z][\w-]*\d|[1-9])|^[a-z][\w-]*\d\w*:`)
+	possibleID = lazyRegexp(`\bid\b|#[1-9]|[(\[](?:[a-z][\w-]*\d|[1-9])|^[a-z][\w-]*\d\w*:`)
 )
 
 // saysEmpty reports whether the answer says that there are no records. An answer without UUIDs is not enough,
@@ -37,9 +36,9 @@ func saysEmpty(lines []line) bool {
 	}
 	found := false
 	for _, line := range lines {
-		text := quotation.ReplaceAllString(normalize(line.body), "query")
-		saysSo := emptyPhrase.MatchString(text)
-		looksLikeRecord := line.idCount > 0 || possibleID.MatchString(text) || line.style >= numbered && !saysSo
+		text := quotation().ReplaceAllString(normalize(line.body), "query")
+		saysSo := emptyPhrase().MatchString(text)
+		looksLikeRecord := line.idCount > 0 || possibleID().MatchString(text) || line.style >= numbered && !saysSo
 		if looksLikeRecord {
 			return false
 		}

@@ -49,15 +49,15 @@ const (
 )
 
 var (
-	idPrefix = regexp.MustCompile(idPrefixPattern)
+	idPrefix = lazyRegexp(idPrefixPattern)
 	// tag matches "[x] ", "[open, high] ", "2026-10-01: " and "zone 3: ".
-	tag = regexp.MustCompile(`^(?:\[[ x]\] |\[` + statusPattern + `(?:[,/] ?` + statusPattern + `)*\] |` +
+	tag = lazyRegexp(`^(?:\[[ x]\] |\[` + statusPattern + `(?:[,/] ?` + statusPattern + `)*\] |` +
 		`(?:` + datePattern + `|zone \d+) ?[:|·•—–\-] )`)
 
 	// idOrEndFollows matches the text after a field that is followed by the id or ends the line.
-	idOrEndFollows = regexp.MustCompile(`^(?:[,;:.|·•—–\-(\[ ]*\x00| ?[.;|]?$| (?:has|is)\x00)`)
+	idOrEndFollows = lazyRegexp(`^(?:[,;:.|·•—–\-(\[ ]*\x00| ?[.;|]?$| (?:has|is)\x00)`)
 	// fieldFollows matches the text after a field if it clearly starts another field.
-	fieldFollows = regexp.MustCompile(`^(?:` + strings.Join([]string{
+	fieldFollows = lazyRegexp(`^(?:` + strings.Join([]string{
 		` [|·•] `,
 		fieldBreakPattern + fieldNamePattern + `: `,
 		fieldBreakPattern + statusPattern + `(?:$|[,;)\]/\x00]| [—–\-(\[|·•]| priority)`,
@@ -68,14 +68,14 @@ var (
 
 // endsField reports whether a field clearly ends where rest begins.
 func endsField(rest string) bool {
-	return idOrEndFollows.MatchString(rest) || fieldFollows.MatchString(rest)
+	return idOrEndFollows().MatchString(rest) || fieldFollows().MatchString(rest)
 }
 
 // fromName returns the row from the position at which its name should start, which is after its id and its tag.
 func (l *List) fromName(row line) string {
 	rest := afterIDPrefix(row.masked)
 	if l.tagged {
-		rest = afterIDPrefix(rest[len(tag.FindString(rest)):])
+		rest = afterIDPrefix(rest[len(tag().FindString(rest)):])
 	}
 	return rest
 }
@@ -83,8 +83,8 @@ func (l *List) fromName(row line) string {
 // allTagged reports whether every row starts with a tag. If only some do, or there is only one row, the tag may be
 // part of a name.
 func allTagged(rows []line) bool {
-	untagged := func(row line) bool { return !tag.MatchString(afterIDPrefix(row.masked)) }
+	untagged := func(row line) bool { return !tag().MatchString(afterIDPrefix(row.masked)) }
 	return len(rows) > 1 && !slices.ContainsFunc(rows, untagged)
 }
 
-func afterIDPrefix(masked string) string { return masked[len(idPrefix.FindString(masked)):] }
+func afterIDPrefix(masked string) string { return masked[len(idPrefix().FindString(masked)):] }

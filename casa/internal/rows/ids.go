@@ -2,7 +2,6 @@ package rows
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -84,7 +83,7 @@ func Mentions(text, id string) iter.Seq2[string, int] {
 }
 
 // otherID matches an id that has a label and is not a UUID.
-var otherID = regexp.MustCompile(`\bid\b(?:"? ?[:=#] ?"?\w| [\w-]*\d)`)
+var otherID = lazyRegexp(`\bid\b(?:"? ?[:=#] ?"?\w| [\w-]*\d)`)
 
 // findOwnID reports whether the line shows exactly one UUID, as the id of the line's own record. If so, it sets the
 // fields id, idHasLabel and masked.
@@ -104,7 +103,7 @@ func (l *line) findOwnID(kind listKind) bool {
 	kept, own := cutIDLabel(before, kind)
 	masked := kept + idMark + strings.TrimLeft(after, "`*\"'")
 	hasLabel := strings.ContainsFunc(before[len(kept):], unicode.IsLetter)
-	if !own || !hasLabel && otherID.MatchString(masked) || l.idColumnIsForeign(masked, kind) {
+	if !own || !hasLabel && otherID().MatchString(masked) || l.idColumnIsForeign(masked, kind) {
 		return false
 	}
 	l.id, l.idHasLabel, l.masked = id, hasLabel, masked

@@ -1,7 +1,6 @@
 package rows
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -37,8 +36,8 @@ type line struct {
 func (l line) row() Row { return Row{ID: l.id, Text: l.text} }
 
 var (
-	lineMarker = regexp.MustCompile(`^(?:(#+)|(\d+[.)])|[-*+•–—·])\s+`)
-	tableRule  = regexp.MustCompile(`^[|:+ ]*-[-|:+ ]{2,}$`)
+	lineMarker = lazyRegexp(`^(?:(#+)|(\d+[.)])|[-*+•–—·])\s+`)
+	tableRule  = lazyRegexp(`^[|:+ ]*-[-|:+ ]{2,}$`)
 )
 
 // splitLines returns the lines that say something. A table's header becomes the header of the lines under it.
@@ -50,7 +49,7 @@ func splitLines(text string) []line {
 		if trimmed == "" {
 			continue
 		}
-		if tableRule.MatchString(trimmed) {
+		if tableRule().MatchString(trimmed) {
 			last := len(lines) - 1
 			if last >= 0 && lines[last].idCount == 0 && strings.Contains(lines[last].text, "|") {
 				header, lines = cells(normalize(lines[last].text)), lines[:last]
@@ -69,7 +68,7 @@ func splitLines(text string) []line {
 }
 
 func cutMarker(text string) (style, string) {
-	match := lineMarker.FindStringSubmatch(text)
+	match := lineMarker().FindStringSubmatch(text)
 	if match == nil {
 		return plain, text
 	}

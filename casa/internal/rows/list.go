@@ -10,7 +10,6 @@ package rows
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -101,7 +100,7 @@ func styleOfRows(lines []line) style {
 }
 
 // moreRecords matches the last line of a list that was cut short, such as "and 12 more".
-var moreRecords = regexp.MustCompile(`^\W*(and )?\d+ (more|other)`)
+var moreRecords = lazyRegexp(`^\W*(and )?\d+ (more|other)`)
 
 // layoutProblem returns the evidence that the answer does not have one record on each line, or "" if there is none.
 func (l *List) layoutProblem() string {
@@ -111,7 +110,7 @@ func (l *List) layoutProblem() string {
 	first := l.rows[0]
 	for _, row := range l.rows {
 		switch {
-		case len(l.rows) == 1 && row.style == plain && emptyPhrase.MatchString(row.masked):
+		case len(l.rows) == 1 && row.style == plain && emptyPhrase().MatchString(row.masked):
 			return "the only id may be that of the home"
 		case !strings.ContainsFunc(row.masked, isLetterOrDigit):
 			return "an id stands alone on its line"
@@ -127,9 +126,9 @@ func (l *List) layoutProblem() string {
 			return "the ids are not on the lines that start the records"
 		}
 		isSibling := other.style >= numbered && other.style == first.style && other.indent == first.indent
-		lacksUUID := isSibling && other.idCount == 0 && !l.kind.nests && !moreRecords.MatchString(other.body)
+		lacksUUID := isSibling && other.idCount == 0 && !l.kind.nests && !moreRecords().MatchString(other.body)
 		// If records can do without a UUID, then those that have one may only be mentioning it.
-		if lacksUUID && (!first.idHasLabel || otherID.MatchString(normalize(other.body))) {
+		if lacksUUID && (!first.idHasLabel || otherID().MatchString(normalize(other.body))) {
 			return "some records are shown without a UUID"
 		}
 	}

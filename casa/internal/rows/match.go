@@ -1,7 +1,6 @@
 package rows
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -71,7 +70,7 @@ func (l *List) compare(row line, name string) verdict {
 		switch {
 		case delimited == name || unquote(delimited) == name:
 			return certain
-		case strings.HasPrefix(delimited, name) && fieldFollows.MatchString(delimited[len(name):]):
+		case strings.HasPrefix(delimited, name) && fieldFollows().MatchString(delimited[len(name):]):
 			return possible // in "title: Water, open", the status may be a field without a label
 		case strings.HasPrefix(name, delimited) && showsPhrase(row.masked, name):
 			return possible // the name itself contains something that looks like a label
@@ -81,7 +80,7 @@ func (l *List) compare(row line, name string) verdict {
 
 	// Nothing marks the name, so it is taken to come first. A status that comes first is probably not a name.
 	rest, comesFirst := strings.CutPrefix(l.fromName(row), name)
-	if comesFirst && endsField(rest) && !onlyStatus.MatchString(name) {
+	if comesFirst && endsField(rest) && !onlyStatus().MatchString(name) {
 		return certain
 	}
 	if showsPhrase(row.masked, name) {
@@ -111,12 +110,12 @@ const separators = `,;:|·•—–\-()\[\]{}`
 
 var (
 	// A phrase starts and ends at punctuation, at the id, or at a word that joins the parts of a sentence.
-	phraseStart = regexp.MustCompile(`(?:^|[` + separators + `\x00"'*_=./>\x60\d]|\b(?:and|is|are))\s*$`)
-	phraseEnd   = regexp.MustCompile(`^(?:\s*(?:$|[` + separators + `\x00"*_.$#/\x60])|'(?:\W|$)|` +
+	phraseStart = lazyRegexp(`(?:^|[` + separators + `\x00"'*_=./>\x60\d]|\b(?:and|is|are))\s*$`)
+	phraseEnd   = lazyRegexp(`^(?:\s*(?:$|[` + separators + `\x00"*_.$#/\x60])|'(?:\W|$)|` +
 		` (?:and|by|due|has|id|is)\b)`)
 
-	labelEnd   = regexp.MustCompile(`^"?[:=]`)
-	onlyStatus = regexp.MustCompile(`^` + statusPattern + `$`)
+	labelEnd   = lazyRegexp(`^"?[:=]`)
+	onlyStatus = lazyRegexp(`^` + statusPattern + `$`)
 )
 
 // showsPhrase reports whether text has the phrase with no other word of the same phrase before or after it.
@@ -131,9 +130,9 @@ func showsPhrase(text, phrase string) bool {
 
 // isPhrase reports whether the text between before and after is a whole phrase, and not the label of a later field.
 func isPhrase(before, after string) bool {
-	isLabel := labelEnd.MatchString(after) && strings.HasSuffix(strings.TrimRight(before, ` "`), ";")
+	isLabel := labelEnd().MatchString(after) && strings.HasSuffix(strings.TrimRight(before, ` "`), ";")
 	const enoughContext = 8 // bytes; the pattern would otherwise scan the whole line for each occurrence
-	return !isLabel && phraseEnd.MatchString(after) && phraseStart.MatchString(before[max(0, len(before)-enoughContext):])
+	return !isLabel && phraseEnd().MatchString(after) && phraseStart().MatchString(before[max(0, len(before)-enoughContext):])
 }
 
 const (
@@ -146,17 +145,17 @@ const (
 )
 
 var (
-	startsWithLabel = regexp.MustCompile(idPrefixPattern + labelPattern)
+	startsWithLabel = lazyRegexp(idPrefixPattern + labelPattern)
 	// nameLabel matches the label of the name, at the start of a field.
-	nameLabel = regexp.MustCompile(`(?:^|[,;|·•{\x00])[)\]:—–\- ]*["*]*(?:name|title|path)["*]* ?[:=]\** ?`)
+	nameLabel = lazyRegexp(`(?:^|[,;|·•{\x00])[)\]:—–\- ]*["*]*(?:name|title|path)["*]* ?[:=]\** ?`)
 	// labeledValueEnd matches the next label, the id, or the end of the line.
-	labeledValueEnd = regexp.MustCompile(` ?[;|·•] ?` + labelPattern + `|[,;|·•—–\-(\[ ]*\x00| ?[;|}],?$|$`)
-	commaAndLabel   = regexp.MustCompile(`, ?` + labelPattern)
+	labeledValueEnd = lazyRegexp(` ?[;|·•] ?` + labelPattern + `|[,;|·•—–\-(\[ ]*\x00| ?[;|}],?$|$`)
+	commaAndLabel   = lazyRegexp(`, ?` + labelPattern)
 	// quotedValue matches a quoted text that makes up a whole field.
-	quotedValue = regexp.MustCompile(`^(` + quotedPattern + `) ?(?:$|[,;|·•}\x00])`)
+	quotedValue = lazyRegexp(`^(` + quotedPattern + `) ?(?:$|[,;|·•}\x00])`)
 	// quotedFirst matches a row whose first field is quoted. Its groups are the word before the field, as in
 	// `Task "Water"`, and the field.
-	quotedFirst = regexp.MustCompile(idPrefixPattern + `(?:(?:the )?([a-z]+):? )?(` + quotedPattern + `)` +
+	quotedFirst = lazyRegexp(idPrefixPattern + `(?:(?:the )?([a-z]+):? )?(` + quotedPattern + `)` +
 		`(?: ?(?:$|[` + separators + `\x00.])| (?:due|has|is)\b)`)
 )
 
@@ -172,24 +171,24 @@ func delimitedName(row line) (name string, found bool) {
 		return strings.TrimRight(name, " (["), true
 	}
 
-	label := nameLabel.FindStringIndex(row.masked)
-	if label != nil && startsWithLabel.MatchString(row.masked) {
+	label := nameLabel().FindStringIndex(row.masked)
+	if label != nil && startsWithLabel().MatchString(row.masked) {
 		value := row.masked[label[1]:]
-		if quoted := quotedValue.FindStringSubmatch(value); quoted != nil {
+		if quoted := quotedValue().FindStringSubmatch(value); quoted != nil {
 			return quoted[1], true
 		}
-		end := labeledValueEnd.FindStringIndex(value)[0]
+		end := labeledValueEnd().FindStringIndex(value)[0]
 		// Where stronger punctuation separates the fields, a comma is part of the name, as in "Fridge, model: X".
 		if !strings.ContainsAny(row.masked, ";|·•") {
-			if comma := commaAndLabel.FindStringIndex(value[:end]); comma != nil {
+			if comma := commaAndLabel().FindStringIndex(value[:end]); comma != nil {
 				end = comma[0]
 			}
 		}
 		return value[:end], true
 	}
 
-	match := quotedFirst.FindStringSubmatch(row.masked)
-	if match != nil && (match[1] == "" || recordWords[match[1]]) && !onlyStatus.MatchString(unquote(match[2])) {
+	match := quotedFirst().FindStringSubmatch(row.masked)
+	if match != nil && (match[1] == "" || recordWords[match[1]]) && !onlyStatus().MatchString(unquote(match[2])) {
 		return match[2], true
 	}
 	return "", false
