@@ -2,116 +2,167 @@ package casa
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 
-	"github.com/casa-sdk/casa-go/casa/internal/bridge"
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
+	"github.com/casa-sdk/casa-go/casa/internal/pipeline"
 	"github.com/casa-sdk/casa-go/internal/spec"
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
 var postHeader = http.Header{"Content-Type": {"application/json"}}
 
-// call is one request to any endpoint, from its options to its reply.
+var errPanicked = errors.New("the call panicked")
+
+// call is one request to any endpoint. It turns the caller's options and arguments
+// into a request for the pipeline, and the pipeline's reply into a result or an error.
 type call struct {
-	transport.Request
-	keyed
-	client *Client
-	tool   *spec.Tool
-	args   any // that the body holds
+	options
+	client  *Client
+	handler pipeline.Handler
 
-	CorrelationID  string
-	ownerConfirmed bool
-	lowPriority    bool
-	files          []Attachment
+	// record is set if the call is one of the writes of [Ensure].
+	record *recordLabel
 
-	called   bridge.Moment
-	graceful bool // the end of its context does not end an attempt
-	stopState
+	request pipeline.Request
+	reply   pipeline.Reply
+}
 
-	reply reply
+func (c *Client) newToolCall(ctx context.Context, tool *spec.Tool, opts []CallOption) *call {
+	return c.newCall(ctx, tool, http.MethodPost, c.toolsURL, opts)
 }
 
 func (c *Client) newCall(ctx context.Context, tool *spec.Tool, method string, to *url.URL, opts []CallOption) *call {
-	k := &call{client: c, tool: tool, called: bridge.Now(), graceful: tool.Writes && isGraceful(ctx)}
-	k.Request = transport.Request{
-		Method: method, URL: to, Queues: c.calls, Effect: effect(tool), Slow: tool.SpendsAI, StatusError: k.statusError,
-		LateAnswerCounts: k.graceful, SkipPacing: tool.StopsWater,
-	}
+	cl := &call{client: c, handler: c.pipeline}
 	for _, opt := range opts {
-		opt(k)
+		opt(cl)
 	}
-	k.Priority, k.HasFiles = priority(tool, k.lowPriority), len(k.files) > 0
+	now := pipeline.Now()
+	cl.request = pipeline.Request{
+		Request: transport.Request{
+			Method:      method,
+			URL:         to,
+			Queues:      c.calls,
+			Progress:    cl.progress,
+			StatusError: cl.statusError,
+		},
+		Tool:          tool,
+		CorrelationID: cl.correlationID,
+		CalledAt:      now,
+		FirstCalledAt: now,
+		Graceful:      tool.Writes && isGraceful(ctx),
+	}
 	if method == http.MethodPost {
-		k.Header = postHeader
-		if k.CorrelationID == "" {
-			k.CorrelationID = newCorrelationID(ctx)
+		cl.request.Header = postHeader
+		if cl.correlationID == "" {
+			cl.request.CorrelationID = newCorrelationID(ctx)
 		}
 	}
-	return k
-}
-
-func effect(tool *spec.Tool) transport.Effect {
-	switch {
-	case tool.Writes:
-		return transport.Writes
-	case tool.SpendsAI:
-		return transport.Costs
+	if cl.lowPriority {
+		cl.request.Priority = transport.Low
 	}
-	return transport.Harmless
+	setToolTraits(&cl.request)
+	return cl
 }
 
-// run is the frame of every call: it shows do to the observers, and makes its error a [*CallError].
-func run[T any](ctx context.Context, k *call, args any, do func(context.Context) (*T, error)) (*T, error) {
-	ctx, observation := k.client.transport.Observe(ctx,
-		CallEvent{Service: "casa", Tool: k.tool.Name, CorrelationID: k.CorrelationID, Writes: k.tool.Writes}, args)
-	k.RateLimited = observation.RateLimited
+// observe is the frame of every call. It shows the call to the client's observers,
+// runs do, and turns an error into a [*CallError]. The args are those that the caller gave.
+func observe[T any](ctx context.Context, cl *call, args any, do func(context.Context) (*T, error)) (*T, error) {
+	tool := cl.request.Tool
+	event := CallEvent{Service: "casa", Tool: tool.Name, CorrelationID: cl.request.CorrelationID, Writes: tool.Writes}
+	ctx, observation := cl.client.transport.Observe(ctx, event, args)
+	if observation != nil {
+		cl.request.RateLimited = observation.RateLimited
+	}
+
+	// Deferred, so that the observers see the end of a call that panics too.
+	err := errPanicked
+	defer func() {
+		if errors.Is(err, errPanicked) {
+			err = cl.callError(err)
+		}
+		observation.End(transport.CallEnd{
+			Report:        cl.reply.Report,
+			CorrelationID: cl.reportedCorrelationID(),
+			Refused:       cl.reply.State == ledger.Refused,
+			Replayed:      cl.reply.Replayed(),
+			Answer:        cl.reply.Body,
+			Err:           err,
+		})
+	}()
 
 	value, err := do(ctx)
-	r := k.reply
 	if err != nil {
-		key := k.client.transport.Key
-		value, err = nil, &CallError{
-			Tool: key.Text(k.tool.Name), CorrelationID: key.Text(k.correlationID()), OutcomeUnknown: r.state == ledger.InDoubt,
-			RetryAfter: r.RetryAfter, Body: r.Body, Err: key.Error(err),
-		}
+		err = cl.callError(err)
+		return nil, err
 	}
-	observation.End(transport.CallEnd{
-		Report: r.Report, CorrelationID: k.correlationID(), Refused: r.state == ledger.Refused, Replayed: r.replayed(), Answer: r.Body, Err: err,
-	})
-	return value, err
+	return value, nil
 }
 
-// correlationID returns that of the write that the call repeats, or else its own.
-func (k *call) correlationID() string {
-	if k.reply.earlier != nil {
-		return k.reply.earlier.CorrelationID
-	}
-	return k.CorrelationID
-}
-
-// deliver takes a checked call through its steps, outermost first, and keeps the reply.
-// A call with no key and no water needs only the last.
-//
-//	stopWater     a stop waits for the starts that it overtakes  (water.go)
-//	sendKeyed     a key's write is sent at most once             (keyed.go)
-//	hearOut       it gets its answer after its caller has left   (hearout.go)
-//	sendWater     a start makes way for a stop                   (water.go)
-//	dispatch      a write is planned, held back or sent          (dispatch.go)
-func (k *call) deliver(ctx context.Context) error {
-	if problem := spec.TextProblem(k.CorrelationID, spec.MaxCorrelationID); problem != "" {
+// send takes the call through the pipeline, and keeps the reply. The call's body must have been set.
+func (cl *call) send(ctx context.Context) error {
+	if problem := spec.TextProblem(cl.request.CorrelationID, spec.MaxCorrelationID); problem != "" {
 		return transport.Invalid("correlationId %s", problem)
 	}
-	switch {
-	case k.tool.StopsWater && !k.isUndo:
-		k.reply = k.stopWater(ctx)
-	case k.key != nil:
-		k.reply = k.sendKeyed(ctx, ctx)
-	case k.tool.Physical && !k.isUndo:
-		k.reply = k.hearOut(ctx, ctx, nil)
-	default:
-		k.reply = k.dispatch(ctx, &k.Request)
+	if err := cl.setOnce(); err != nil {
+		return err
 	}
-	return k.reply.Err
+	if cl.client.plan != nil && cl.request.Tool.Writes {
+		if err := cl.setPreview(); err != nil {
+			return err
+		}
+	}
+	if cl.request.Tool.Writes {
+		cl.reply.State = ledger.InDoubt // it stays so if a step panics
+	}
+	cl.reply = cl.handler(ctx, &cl.request)
+	return cl.reply.Err
+}
+
+// sendUnlessRefused makes a refusal an error, for the endpoints that return no [Result].
+func (cl *call) sendUnlessRefused(ctx context.Context) error {
+	if err := cl.send(ctx); err != nil {
+		return err
+	}
+	if cl.reply.State == ledger.Refused {
+		return cl.result().Err()
+	}
+	return nil
+}
+
+// reportedCorrelationID returns the ID of the write that the call repeats, or else its own.
+func (cl *call) reportedCorrelationID() string {
+	if cl.reply.Earlier != nil {
+		return cl.reply.Earlier.CorrelationID
+	}
+	return cl.request.CorrelationID
+}
+
+// result is for a call that was done or refused.
+func (cl *call) result() *Result {
+	return &Result{
+		OK:            cl.reply.State == ledger.Done,
+		Tool:          cl.request.Tool.Name,
+		Text:          cl.client.transport.Key.Text(cl.reply.Answer.Result),
+		Created:       cl.reply.Answer.Created,
+		CorrelationID: cl.reportedCorrelationID(),
+		Replayed:      cl.reply.Replayed(),
+		Planned:       cl.client.plan != nil && cl.reply.Answer.Result == plannedText,
+		Advice:        cl.reply.Advice,
+		Raw:           cl.reply.Body,
+	}
+}
+
+func (cl *call) callError(cause error) *CallError {
+	key := cl.client.transport.Key
+	return &CallError{
+		Tool:           key.Text(cl.request.Tool.Name),
+		CorrelationID:  key.Text(cl.reportedCorrelationID()),
+		OutcomeUnknown: cl.reply.State == ledger.InDoubt,
+		RetryAfter:     cl.reply.RetryAfter,
+		Body:           cl.reply.Body,
+		Err:            key.Error(cause),
+	}
 }

@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/casa-sdk/casa-go/casa/internal/answer"
+	"github.com/casa-sdk/casa-go/casa/internal/content"
+	"github.com/casa-sdk/casa-go/casa/internal/idempotency"
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
+	"github.com/casa-sdk/casa-go/casa/internal/pipeline"
 	"github.com/casa-sdk/casa-go/internal/spec"
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
@@ -41,21 +44,20 @@ import (
 // 10 minutes after it, with the rest of that time in [CallError].RetryAfter.
 func Ensure[Args RecordArgs](ctx context.Context, c *Client, key string, args Args, opts ...CallOption) (*Result, error) {
 	r, err := newRecord(ctx, c, key, &args, opts)
-	var res *Result
-	if err == nil {
-		res, err = r.ensure(ctx)
+	if err != nil {
+		return nil, r.endWithError(ctx, err)
 	}
-	return res, r.callError(err)
+	return r.ensure(ctx)
 }
 
 // WithUnsetFieldsKept has [Ensure] change only the fields that are set in its
 // arguments, and leave the others as it last sent them. Once the key has a
 // record, even required fields can be left out. Other calls ignore it.
-func WithUnsetFieldsKept() CallOption { return func(k *call) { k.keepUnset = true } }
+func WithUnsetFieldsKept() CallOption { return func(cl *call) { cl.keepUnset = true } }
 
 // WithPaused has [Ensure] pause a maintenance plan, for which its arguments have no field.
 // A later Ensure with neither this nor [WithUnsetFieldsKept] resumes it. Other calls ignore it.
-func WithPaused() CallOption { return func(k *call) { k.paused = true } }
+func WithPaused() CallOption { return func(cl *call) { cl.paused = true } }
 
 // activeField is the argument of an update that is false for a paused record.
 const activeField = "active"
@@ -67,8 +69,8 @@ type wantedRecord struct {
 	create    *spec.Tool
 	args      any // a pointer to the struct
 	opts      []CallOption
-	files     []Attachment // in the order of want.files
-	want      *callContent
+	files     []Attachment // in the order of want.Files
+	want      *content.Content
 	keepUnset bool
 	paused    bool
 }
@@ -78,33 +80,35 @@ func newRecord[Args RecordArgs](ctx context.Context, c *Client, key string, args
 	if err := c.checkKey(key); err != nil {
 		return r, err
 	}
-	k := c.newCall(ctx, r.create, http.MethodPost, c.toolsURL, opts)
-	if k.partial = k.keepUnset; k.partial {
-		k.tool = withNothingRequired(r.create) // a create checks them again
+	cl := c.newToolCall(ctx, r.create, opts)
+	checkedAs := r.create
+	if cl.keepUnset {
+		checkedAs = withNothingRequired(r.create) // a create checks them again
 	}
-	switch err := k.checkTyped(args); {
+	encoded, err := c.encodeTypedArgs(checkedAs, args, len(cl.files))
+	switch {
 	case err != nil:
 		return r, transport.Invalid("%w", err)
-	case k.key != nil:
+	case cl.idempotencyKey != nil:
 		return r, transport.Invalid("Ensure has its own key, and takes no WithIdempotencyKey")
-	case k.paused && spec.UpdaterOf(r.create).Param(activeField) == nil:
+	case cl.paused && spec.UpdaterOf(r.create).Param(activeField) == nil:
 		return r, transport.Invalid("WithPaused is only for a maintenance plan")
-	case len(k.files) > 0 && !r.create.TakesFiles:
+	case len(cl.files) > 0 && !r.create.TakesFiles:
 		return r, transport.Invalid("files: Casa's guide shows no way to keep files with a %s, so none are sent", r.create.Record)
 	}
-	for _, file := range k.files {
+	for _, file := range cl.files {
 		if _, _, err := file.aroundData(); err != nil { // now, and not after the first write
 			return r, err
 		}
 	}
-	var err error
-	k.args, r.files, r.keepUnset, r.paused = args, k.files, k.keepUnset, k.paused
-	if r.want, err = k.content(true); err != nil {
+	cl.request.Args = encoded
+	r.files, r.keepUnset, r.paused = cl.files, cl.keepUnset, cl.paused
+	if r.want, err = cl.content(); err != nil {
 		return r, err
 	}
 	for _, p := range r.create.Params {
-		if p.Required && r.want.values[p.Name] == 0.0 {
-			delete(r.want.values, p.Name) // a struct sends it even when it is left out
+		if p.Required && r.want.Values[p.Name] == 0.0 {
+			delete(r.want.Values, p.Name) // a struct sends it even when it is left out
 		}
 	}
 	return r, nil
@@ -132,9 +136,9 @@ func (r *wantedRecord) ensure(ctx context.Context) (*Result, error) {
 	var result *Result                // of the first write that this call has sent
 	resultID, fieldsSent := "", false // the record that it went to, and whether the fields have been sent
 	for {
-		w, err := r.client.awaitKey(ctx, r.key, r.want)
+		w, err := r.awaitKey(ctx)
 		if err = r.check(w, err); err != nil {
-			return nil, err
+			return nil, r.endWithError(ctx, err)
 		}
 		if w.FirstWrite().State == ledger.NotSent || createdID(w.FirstWrite()) != resultID {
 			result, fieldsSent = nil, false // the key has been forgotten or erased since
@@ -143,9 +147,11 @@ func (r *wantedRecord) ensure(ctx context.Context) (*Result, error) {
 		step, err := r.nextStep(w, fieldsSent)
 		switch {
 		case err != nil:
-			return nil, err
+			return nil, r.endWithError(ctx, err)
+		case step == nil && result == nil:
+			return withRecord(r.endUnchanged(ctx, w), w), nil
 		case step == nil:
-			return withRecord(cmp.Or(result, r.replay(w)), w), nil
+			return withRecord(result, w), nil
 		}
 		res, err := step.send(ctx)
 		switch {
@@ -172,11 +178,11 @@ func (r *wantedRecord) ensure(ctx context.Context) (*Result, error) {
 func (r *wantedRecord) check(w ledger.Write, waitErr error) error {
 	switch first := w.FirstWrite(); {
 	case w.Unfinished() && (waitErr != nil || !w.Repeatable()):
-		return doubtError(w, stillInDoubt(w, waitErr))
+		return doubtError(w, idempotency.StillInDoubt(w, waitErr))
 	case waitErr != nil:
 		return waitErr
 	case first.State != ledger.NotSent && first.Tool != r.create.Name:
-		return keyReused(first, r.create.Name)
+		return idempotency.KeyReused(first, r.create.Name)
 	}
 	return nil
 }
@@ -185,30 +191,57 @@ func doubtError(w ledger.Write, why error) *CallError {
 	return &CallError{Tool: w.Tool, CorrelationID: w.CorrelationID, OutcomeUnknown: true, Err: why}
 }
 
-// replay returns the result of the key's latest write that is known to be done.
-func (r *wantedRecord) replay(w ledger.Write) *Result {
-	if w.State != ledger.Done {
-		w = w.FirstWrite()
-	}
-	done := answered(ledger.Done, w.Answer)
-	done.earlier = &w
-	return r.client.result(w.Tool, w.CorrelationID, done)
-}
-
 // withRecord has res name the key's record, as the answer to an update or an attachment does not.
 func withRecord(res *Result, w ledger.Write) *Result {
 	if first := w.FirstWrite(); first.State == ledger.Done {
-		if res.Created = decodeAnswer(first.Answer).Created; createdID(first) == "" {
+		if res.Created = answer.Decode(first.Answer).Created; createdID(first) == "" {
 			res.Created = nil
 		}
 	}
 	return res
 }
 
-// callError gives an error that no call made the form of one that a call did.
-func (r *wantedRecord) callError(err error) error {
-	if _, ready := errors.AsType[*CallError](err); ready || err == nil {
-		return err
+// awaitKey returns the key's write once that is no longer under way. If it
+// was remembered without its arguments, it is first given those of this call.
+func (r *wantedRecord) awaitKey(ctx context.Context) (ledger.Write, error) {
+	if err := r.client.ledger.CheckAddress(ctx); err != nil {
+		return ledger.Write{}, err
 	}
-	return &CallError{Tool: r.create.Name, Err: r.client.transport.Key.Error(err)}
+	return r.client.ledger.Change(ctx, r.key.ID, func(w ledger.Write) (ledger.Event, error) {
+		remembered := w.State != ledger.NotSent && w.First == nil && w.Contents.Fields == nil
+		if !remembered || w.Tool != r.create.Name || r.want.InOtherHome(w) {
+			return nil, nil
+		}
+		return ledger.Edit(func(w *ledger.Write) {
+			if home := w.Contents.Home; w.Contents.Fields == nil {
+				w.Fingerprint, w.Contents = r.want.Fingerprint(), r.want.Stored(r.key.Name)
+				w.Contents.Home = home
+			}
+		}), nil
+	})
+}
+
+// endUnchanged returns the result of the key's latest write that is known to be done, and shows that to the observers as a call.
+func (r *wantedRecord) endUnchanged(ctx context.Context, w ledger.Write) *Result {
+	if w.State != ledger.Done {
+		w = w.FirstWrite()
+	}
+	cl := r.client.newToolCall(ctx, cmp.Or(spec.Lookup(w.Tool), r.create), r.opts)
+	cl.reply = pipeline.Answered(ledger.Done, w.Answer)
+	cl.reply.Earlier = &w
+	result, _ := observe(ctx, cl, r.args, func(context.Context) (*Result, error) { return cl.result(), nil })
+	return result
+}
+
+// endWithError returns an error that Ensure met outside its writes as a [*CallError], and shows it to the observers as a call.
+func (r *wantedRecord) endWithError(ctx context.Context, err error) error {
+	cl := r.client.newToolCall(ctx, r.create, r.opts)
+	if doubt, ok := errors.AsType[*CallError](err); ok {
+		// The error is about an earlier write, which is in doubt.
+		cl.request.Tool, cl.request.CorrelationID = cmp.Or(spec.Lookup(doubt.Tool), r.create), doubt.CorrelationID
+		cl.reply.State, cl.reply.RetryAfter = ledger.InDoubt, doubt.RetryAfter
+		err = doubt.Err
+	}
+	_, err = observe(ctx, cl, r.args, func(context.Context) (*Result, error) { return nil, err })
+	return err
 }

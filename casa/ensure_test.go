@@ -76,7 +76,7 @@ func TestEnsureCostsTheSameAfterManyChanges(t *testing.T) {
 		for _, put := range link.seen.all() {
 			keys[strings.Fields(put)[0]] = true
 		}
-		assert.Len(t, keys, 3, "the account's address, the key and the record's owner")
+		assert.Len(t, keys, 2, "the account's address and the key")
 	})
 }
 

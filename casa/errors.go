@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/casa-sdk/casa-go/casa/internal/ledger"
 	"github.com/casa-sdk/casa-go/gen"
-	"github.com/casa-sdk/casa-go/internal/spec"
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
@@ -16,7 +16,8 @@ import (
 var (
 	// ErrInvalid is a request that was refused before sending, or with a 400. A method
 	// sends no missing or blank required value, no required number that is left at
-	// zero, no value outside Casa's limits, and no NaN or text that is not UTF-8.
+	// zero, no value outside Casa's limits, no NaN or text that is not UTF-8, and
+	// no arguments over [MaxArgumentBytes].
 	ErrInvalid = transport.ErrInvalid
 	// ErrUnauthorized is a 401: the key is wrong or turned off.
 	ErrUnauthorized = transport.ErrUnauthorized
@@ -25,20 +26,30 @@ var (
 	// ErrUnknownTool is a 404: there is no such tool, or the base URL is wrong.
 	ErrUnknownTool = errors.New("unknown tool")
 	// ErrRateLimited is a call that could not wait for the rate limit any longer.
-	// If its turn would come too late, it also matches [context.DeadlineExceeded]: a
-	// write that has waited needs about 5 seconds before its deadline for its answer.
-	// A Retry-After of over 5 minutes is not waited for, and fails all calls but a stop for 3.
+	// If its turn would come too late, it also matches [context.DeadlineExceeded]. A
+	// write that has waited is sent only if about 5 seconds remain for its answer.
+	//
+	// If Casa asks for a wait of over 5 minutes, the client does not wait. For the next
+	// 3 minutes, every call except a stop of the water fails at once with this error.
 	ErrRateLimited = transport.ErrRateLimited
 	// ErrStartWithdrawn is a start of the water that was not sent, because a stop
-	// was called after it. A repeat would undo that stop.
-	ErrStartWithdrawn = errors.New("the start was withdrawn, because a stop was called after it: start the water again only if it is still wanted")
-	// ErrUnavailable is a write that was not sent, because Casa is failing and it
-	// would only be left in doubt. That begins when three writes in a row are, of
-	// which those cut off together count as one. The client then asks for the
-	// catalog, at most every 15 seconds, and tries a write as soon as that works
-	// again. While only writes fail, it tries one after 30 seconds, and then ever
-	// less often, down to one in 5 minutes.
-	// Reads and stops of the water are always sent.
+	// for the same home was called after it. Retrying it would undo that stop, so
+	// a call with the same idempotency key gets this error again.
+	ErrStartWithdrawn = ledger.ErrWithdrawn
+	// ErrUnavailable is a write that the client's circuit breaker did not send, because
+	// it would most likely be left in doubt. [CallError].RetryAfter says when to try again.
+	// The breaker holds a write back for one of two reasons:
+	//
+	//   - Its tool has failed 3 times in a row on Casa's side: with a 5xx status, a
+	//     dropped connection or the client's own timeout. Updates of one record count once,
+	//     and so do connections that drop together. One write of that tool is let through as
+	//     a trial after 30 seconds, and then one every 5 minutes, until one succeeds.
+	//   - Casa does not even answer reads. After 3 writes in a row without an answer,
+	//     the client checks that with two reads, at most every 15 seconds. Writes are
+	//     sent again as soon as any call is answered.
+	//
+	// A caller's own deadline never counts as a failure. Reads, stops of the water, and
+	// an update that [Ensure] sends again after it got no answer, are never held back.
 	ErrUnavailable = transport.ErrUnavailable
 	// ErrOutcomeUnknown is a write that may have happened, or may still happen.
 	// Finding its record shows that it did. Finding nothing proves nothing: a
@@ -83,21 +94,6 @@ func (e *CallError) Error() string {
 	return text
 }
 
-func doubtAdvice(name string) string {
-	const noProof = " before repeating it. Finding nothing is no proof, because a slow write can land later"
-	switch tool := spec.Lookup(name); {
-	case name == spec.Suggest.Name:
-		return "Look in the Mind's index" + noProof
-	case tool != nil && tool.StopsWater:
-		return "The water may still be on, and it is safe to stop it again"
-	case tool != nil && tool.Updates():
-		return "Sending the same change again makes no second record"
-	case tool != nil && tool.Physical:
-		return "The water may be on, so check the zone" + noProof
-	}
-	return "Have a person look for it in Casa's Activity" + noProof + " and lists leave some records out"
-}
-
 // Unwrap returns the cause.
 func (e *CallError) Unwrap() error { return e.Err }
 
@@ -115,13 +111,13 @@ type APIError struct {
 	Body          []byte // up to 64 KiB
 }
 
-func (k *call) statusError(s transport.Status) error {
+func (cl *call) statusError(s transport.Status) error {
 	var body gen.ErrorBody
 	_ = json.Unmarshal(s.Body, &body) // a proxy's page is an error all the same
-	key := k.client.transport.Key
+	key := cl.client.transport.Key
 	return &APIError{
 		StatusCode: s.Code, Message: s.Message, RequiredScope: key.Text(body.RequiredScope), RetryAfter: s.RetryAfter,
-		CorrelationID: key.Text(k.CorrelationID), Header: s.Header, Body: s.Body,
+		CorrelationID: key.Text(cl.request.CorrelationID), Header: s.Header, Body: s.Body,
 	}
 }
 

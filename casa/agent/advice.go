@@ -12,10 +12,7 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-const (
-	storeFailed = "the application's own storage failed. Tell the user, who can try again later."
-	stopByHand  = "The water may still be on: say now that they can turn it off in the Casa app or at the controller."
-)
+const storeFailed = "the application's own storage failed. Tell the user, who can try again later."
 
 // failed tells the model what to do about an error of the client.
 func (ts *Toolset) failed(tool *spec.Tool, err error) Output {
@@ -31,12 +28,10 @@ func (ts *Toolset) failed(tool *spec.Tool, err error) Output {
 }
 
 func (ts *Toolset) afterUnknown(tool *spec.Tool) string {
-	switch {
-	case tool.StopsWater:
-		return "The water may still be on. It is safe to send the stop again, and tell the user if that fails too."
-	case tool.Physical:
-		return "The water may be on. Do not start it again: tell the user, who can look at the zone."
-	case tool.Updates():
+	if advice := waterAdviceAfterNoAnswer(tool); advice != "" {
+		return advice
+	}
+	if tool.Updates() {
 		return "Sending the same change again makes no second record, so you may try once more."
 	}
 	look := ""
@@ -57,6 +52,9 @@ func notDone(tool *spec.Tool, err error) string {
 		cause, wait = call.Err, call.RetryAfter
 	}
 	wait = max(wait.Round(time.Second), time.Second)
+	if advice := waterAdviceWhenNotStarted(tool, err, wait); advice != "" {
+		return advice
+	}
 	api, _ := errors.AsType[*casa.APIError](err)
 	if api == nil {
 		api = &casa.APIError{}
@@ -66,12 +64,8 @@ func notDone(tool *spec.Tool, err error) string {
 		return storeFailed
 	case api.RequiredScope != "":
 		return fmt.Sprintf("the key lacks the scope %.60q. Do not retry. Tell the user, who can make a key with it.", api.RequiredScope)
-	case errors.Is(err, casa.ErrStartWithdrawn):
-		return "the water was not started, because a stop was asked for afterwards. Tell the user, and start it only if they still want it."
 	case errors.Is(err, casa.ErrUnavailable):
-		return "Casa is failing at present, so the write was not sent. Tell the user, who can try again in a few minutes."
-	case errors.Is(err, casa.ErrRateLimited) && startsWater(tool):
-		return fmt.Sprintf("the water was not started, because Casa's rate limit was reached. Tell the user. Only if they still want it, try again in %s.", wait)
+		return "Casa is failing at present, at least for this tool, so the write was not sent. Tell the user, who can try again in a few minutes."
 	case errors.Is(err, casa.ErrRateLimited):
 		return fmt.Sprintf("Casa's rate limit was reached, so the call was not sent. It is safe to try again in %s.", wait)
 	case errors.Is(err, casa.ErrAnswerTooLarge):
@@ -80,16 +74,14 @@ func notDone(tool *spec.Tool, err error) string {
 		return fmt.Sprintf("%v. Mend the call before you try again.", cause)
 	case code == http.StatusRequestEntityTooLarge:
 		return "the request was too large. Do not retry the same call: send fewer or smaller files."
-	case code != 0 && code < 500 && !slices.Contains(passing, code):
+	case code != 0 && code < 500 && !slices.Contains(transientStatuses, code):
 		return fmt.Sprintf("%v. Do not retry. Tell the user.", cause)
 	}
 	return fmt.Sprintf("%v. Nothing was changed, so it is safe to try again. If it fails the same way, tell the user.", cause)
 }
 
-func startsWater(tool *spec.Tool) bool { return tool.Physical && !tool.StopsWater }
-
-// passing are the statuses under 500 that say nothing against the call itself.
-var passing = []int{http.StatusRequestTimeout, http.StatusMisdirectedRequest, http.StatusTooEarly, http.StatusTooManyRequests}
+// transientStatuses are the statuses under 500 that say nothing against the call itself.
+var transientStatuses = []int{http.StatusRequestTimeout, http.StatusMisdirectedRequest, http.StatusTooEarly, http.StatusTooManyRequests}
 
 // narrowing says how to get a shorter answer from the tool.
 func narrowing(tool *spec.Tool) string {

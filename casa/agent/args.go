@@ -27,7 +27,7 @@ type checked struct {
 // check reads a call as a model wrote it. Its error matches [casa.ErrInvalid].
 func (ts *Toolset) check(name string, raw json.RawMessage) (*checked, error) {
 	if !ts.offers(name) {
-		return nil, invalid(notOffered(name))
+		return nil, invalid(toolcall.NotOffered(name))
 	}
 	fields, err := toolcall.DecodeArguments(raw)
 	if err != nil {

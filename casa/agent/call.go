@@ -3,15 +3,12 @@ package agent
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/google/uuid"
 
-	"github.com/casa-sdk/casa-go/casa/internal/bridge"
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
-	"github.com/casa-sdk/casa-go/internal/toolcall"
+	"github.com/casa-sdk/casa-go/casa/internal/pipeline"
 )
 
 // Call checks a model's tool call, asks a person if need be, and sends it.
@@ -20,115 +17,83 @@ import (
 // the host must handle: a key that Casa rejects, a context that has ended, or
 // an approver or store that failed. Even then the Output says whether the call happened.
 func (ts *Toolset) Call(ctx context.Context, name string, args json.RawMessage) (Output, error) {
-	return ts.perform(ctx, Event{Action: ActionCall, Tool: name, Args: args}, func(ctx context.Context, _ *Event) Output {
-		c, err := ts.check(name, args)
-		if err != nil {
-			return unsent(err)
-		}
+	event := Event{Action: ActionCall, Tool: name, Args: args}
+	return ts.perform(ctx, event, func(ctx context.Context, _ *Event) Output {
+		call, err := ts.check(name, args)
 		switch {
-		case !c.confirm:
-			return ts.sendUnasked(ctx, c)
+		case err != nil:
+			return unsent(err)
+		case !call.confirm:
+			return ts.sendUnasked(ctx, call)
 		case ts.deferred:
-			return ts.postpone(ctx, c)
+			return ts.postpone(ctx, call)
 		}
-		return ts.askAndSend(ctx, c)
+		return ts.askApprover(ctx, call)
 	})
 }
 
-func (ts *Toolset) sendUnasked(ctx context.Context, c *checked) Output {
-	terms := &bridge.Terms{Called: bridge.Now()}
-	ctx, cancel := limitWait(ctx, c.Tool)
+// sendUnasked sends a call that needs no approval.
+func (ts *Toolset) sendUnasked(ctx context.Context, call *checked) Output {
+	sending := call.toBridge(pipeline.Now())
+	ctx, cancel := limitWait(ctx, call.Tool)
 	defer cancel()
-	if !c.Adds() {
-		return ts.send(ctx, c, terms)
+	if !call.Adds() {
+		return ts.send(ctx, sending)
 	}
-	files, err := c.describeFiles()
+	files, err := call.describeFiles()
 	if err != nil {
 		return unsent(err)
 	}
 	keepUntil := time.Now().Add(keepAnswer)
-	id, earlier, err := ts.chooseKey(ctx, c, files, "", keepUntil)
+	choice, err := ts.chooseKey(ctx, call, files, "", keepUntil)
 	if err != nil {
 		return unsent(err)
 	}
-	if earlier.State == ledger.Done {
-		// Or a process that stood still could find that write gone, and send this one.
-		ctx, cancel = context.WithDeadline(ctx, earlier.ChangedAt.Add(keepAnswer-repeatWindow))
+	if choice.earlier.State == ledger.Done {
+		// The call repeats a write whose entry expires in time. If this process were suspended until
+		// then, it would find the key free and make the write again. So the call gives up well before that.
+		ctx, cancel = context.WithDeadline(ctx, choice.earlier.ChangedAt.Add(keepAnswer-repeatWindow))
 		defer cancel()
 	}
-	key, err := ts.writeKey(ctx, id, uuid.NewString(), keepUntil)
+	key, err := ts.writeKey(ctx, choice.id, uuid.NewString(), keepUntil)
 	if err != nil {
 		return unsent(err)
 	}
-	terms.Key = &key
-	return ts.send(ctx, c, terms)
+	sending.Key = &key
+	out, _ := ts.sendOrRepeat(ctx, sending, call.copy)
+	return out
 }
 
 // postpone stores the call for a person to decide on later.
-func (ts *Toolset) postpone(ctx context.Context, c *checked) Output {
-	ctx, cancel := limitWait(ctx, c.Tool)
+func (ts *Toolset) postpone(ctx context.Context, call *checked) Output {
+	ctx, cancel := limitWait(ctx, call.Tool)
 	defer cancel()
-	req, err := ts.request(ctx, c)
+	req, err := ts.newRequest(ctx, call)
 	if err == nil {
-		err = ts.storePending(ctx, req, c)
+		err = ts.storePending(ctx, req, call)
 	}
 	if err == nil {
 		return pending(req)
 	}
 	out := unsent(err)
-	if c.StopsWater {
+	if isStop(call.Tool) {
 		out.Text += " " + stopByHand
 	}
 	return out
-}
-
-func (ts *Toolset) askAndSend(ctx context.Context, c *checked) Output {
-	if err := c.holdFiles(); err != nil {
-		return unsent(err)
-	}
-	req, err := ts.request(ctx, c)
-	if err != nil {
-		return unsent(err)
-	}
-	yes, err := ts.approver(ctx, req.clone())
-	switch {
-	case errors.Is(err, ErrDeclined):
-		return Output{Text: "Not sent: " + bridge.Redact(ts.client, toolcall.Declined(err)), Status: StatusNotSent, Err: err}
-	case err != nil:
-		out := unsent(hostError{fmt.Errorf("agent: asking for approval: %w", err)})
-		out.Text = "Not sent: nobody could be asked."
-		return out
-	case !yes:
-		return unsent(ErrDeclined)
-	case req.expired():
-		return unsent(ErrExpired)
-	}
-	terms := &bridge.Terms{Called: bridge.Now()}
-	ctx, cancel := limitWait(ctx, c.Tool)
-	defer cancel()
-	// Nobody can click this yes a second time, so only a twin card can repeat it.
-	if c.Adds() {
-		key, err := ts.writeKey(ctx, req.WriteKey, req.ID, req.keepUntil())
-		if err != nil {
-			return unsent(err)
-		}
-		terms.Key = &key
-	}
-	ctx, cancelStart := req.limitStart(ctx)
-	defer cancelStart()
-	return ts.send(ctx, c, terms)
 }
 
 // Prepare checks a call and returns it as a request, for a host that stores
 // requests itself and later calls [Toolset.Run], or [Toolset.Decline] with its ID.
 // It writes nothing to Casa. If the call is at fault, the error matches
 // [casa.ErrInvalid], and its text is meant for the model.
-func (ts *Toolset) Prepare(ctx context.Context, name string, args json.RawMessage) (req Request, _ error) {
-	out, _ := ts.perform(ctx, Event{Action: ActionPrepare, Tool: name, Args: args}, func(ctx context.Context, _ *Event) Output {
-		c, err := ts.check(name, args)
-		if err == nil {
-			req, err = ts.prepare(ctx, c)
+func (ts *Toolset) Prepare(ctx context.Context, name string, args json.RawMessage) (Request, error) {
+	event := Event{Action: ActionPrepare, Tool: name, Args: args}
+	out, _ := ts.perform(ctx, event, func(ctx context.Context, _ *Event) Output {
+		call, err := ts.check(name, args)
+		if err != nil {
+			return unsent(err)
 		}
+		req, err := ts.prepare(ctx, call)
 		if err != nil {
 			return unsent(err)
 		}
@@ -137,19 +102,20 @@ func (ts *Toolset) Prepare(ctx context.Context, name string, args json.RawMessag
 	if out.Pending == nil {
 		return Request{}, out.Err
 	}
-	return req, nil
+	return *out.Pending, nil
 }
 
-// prepare stores a request that a person will be asked about, so that its ID is enough for a click.
-func (ts *Toolset) prepare(ctx context.Context, c *checked) (Request, error) {
-	req, err := ts.request(ctx, c)
-	if err != nil || !c.confirm {
+// prepare makes the call's request. If a person will be asked about it, it stores it, so that its ID is enough to decide on it.
+func (ts *Toolset) prepare(ctx context.Context, call *checked) (Request, error) {
+	req, err := ts.newRequest(ctx, call)
+	if err != nil || !call.confirm {
 		return req, err
 	}
-	ctx, cancel := bridge.StoreContext(ctx, c.Tool, bridge.Now())
+	ctx, cancel := ts.storeContext(ctx, call.Tool, pipeline.Now())
 	defer cancel()
-	if _, err = ts.save(ctx, newStored(req)); c.StopsWater {
-		err = nil // Run can stop the water without the store
+	_, err = ts.save(ctx, newStored(req))
+	if isStop(call.Tool) {
+		return req, nil // a stop can be approved and sent without the store
 	}
 	return req, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/casa-sdk/casa-go/casa/internal/ledger"
 	"github.com/casa-sdk/casa-go/casa/internal/words"
 )
 
@@ -17,11 +16,8 @@ type Field struct {
 
 // drawCard fills in the parts of req that a person reads. The earlier write is the last one with the same
 // arguments, if there is one.
-func (ts *Toolset) drawCard(ctx context.Context, req *Request, call *checked, earlier ledger.Write) {
-	req.Title = call.Title
-	if call.Physical {
-		req.Title += " (real water)"
-	}
+func (ts *Toolset) drawCard(ctx context.Context, req *Request, call *checked) {
+	req.Title = cardTitle(call.Tool)
 	records := ts.nameRecords(ctx, call)
 	for i := range call.Params {
 		param := &call.Params[i]
@@ -38,14 +34,6 @@ func (ts *Toolset) drawCard(ctx context.Context, req *Request, call *checked, ea
 	}
 	for _, file := range req.Files {
 		req.Fields = append(req.Fields, Field{Name: filesArg, Label: "File", Value: words.File(file.Name, file.Size)})
-	}
-	switch {
-	case earlier.Unfinished():
-		req.Notice = "This repeats an earlier call that may have been done. " +
-			"Approving it could make a second record, which cannot be deleted."
-	case earlier.State == ledger.Done:
-		req.Notice = "This repeats an earlier call that was done in the last 10 minutes. " +
-			"Approving it makes a second record, which cannot be deleted."
 	}
 
 	lines := []string{req.Title}

@@ -196,7 +196,7 @@ func TestRequestsExpire(t *testing.T) {
 				require.ErrorIs(t, run(t, replica(), late).Err, agent.ErrExpired)
 			}
 			synctest.Wait() // for the sweep
-			assert.Contains(t, run(t, replica(), early).Text, "if it was approved in time, it ran then")
+			assert.Contains(t, run(t, replica(), early).Text, "If it was approved in time, it ran then")
 			assert.Len(t, srv.Calls(), 1)
 		})
 	}

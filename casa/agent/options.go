@@ -39,9 +39,12 @@ type config struct {
 	observers []Observer
 }
 
-// WithApprover has approve decide on each call that needs a person's yes. It
+// WithApprover has approve decide on each call that needs a person's approval. It
 // may be called from several goroutines at once. To pass a person's reason for
-// a no to the model, return false and fmt.Errorf("%w: %s", agent.ErrDeclined, reason).
+// a denial to the model, return false and fmt.Errorf("%w: %s", agent.ErrDeclined, reason).
+//
+// The request is in the client's store while approve runs, and its answer is stored as a decision, like that of
+// [Toolset.Approve] or [Toolset.Decline]. The first decision stands. Any other error from approve withdraws the request.
 func WithApprover(approve func(context.Context, Request) (bool, error)) Option {
 	return func(c *config) { c.approver = approve }
 }

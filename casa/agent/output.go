@@ -56,8 +56,6 @@ type Output struct {
 	Pending *Request     // what to ask a person, if the status is pending
 }
 
-func notOffered(name string) error { return fmt.Errorf("%.80q: %w", name, ErrNotOffered) }
-
 // invalid makes err match [casa.ErrInvalid], and leaves nil alone.
 func invalid(err error) error {
 	if err == nil || errors.Is(err, casa.ErrInvalid) {

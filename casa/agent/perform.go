@@ -11,51 +11,44 @@ import (
 	"github.com/casa-sdk/casa-go/internal/toolcall"
 )
 
-// perform is the way in and out of every action, so no Output escapes its cap or its observers.
-func (ts *Toolset) perform(ctx context.Context, e Event, act func(context.Context, *Event) Output) (Output, error) {
-	began, contexts := time.Now(), make([]context.Context, len(ts.observers))
+var errPanicked = errors.New("the action panicked")
+
+// perform is the way in and out of every action, so that no Output escapes its size limit or the observers.
+func (ts *Toolset) perform(ctx context.Context, event Event, act func(context.Context, *Event) Output) (Output, error) {
+	began := time.Now()
 	ts.ledger.Sweep(ctx)
-	for i, o := range ts.observers {
-		if o.Begin != nil {
-			if next := o.Begin(ctx, o.view(e)); next != nil {
+	contexts := make([]context.Context, len(ts.observers))
+	for i, observer := range ts.observers {
+		if observer.Begin != nil {
+			if next := observer.Begin(ctx, observer.view(event)); next != nil {
 				ctx = next
 			}
 		}
 		contexts[i] = ctx
 	}
 
-	out := act(ctx, &e)
+	// Deferred, so that the observers see the end of an action that panics too.
+	out := Output{Status: StatusUnknown, IsError: true, Err: errPanicked}
+	defer func() {
+		for i, observer := range slices.Backward(ts.observers) {
+			if observer.End != nil {
+				observer.End(contexts[i], observer.view(event.ended(out, time.Since(began))))
+			}
+		}
+	}()
+
+	out = act(ctx, &event)
 	out.IsError = out.Status != StatusDone && out.Status != StatusPending
 	out.Text = toolcall.Cap(out.Text, ts.maxOutput)
-
-	for i, o := range slices.Backward(ts.observers) {
-		if o.End != nil {
-			o.End(contexts[i], o.view(e.ended(out, time.Since(began))))
-		}
-	}
-	return out, forHost(ctx, out)
-}
-
-// hostError marks a failure of something that the host supplies.
-type hostError struct{ error }
-
-func (e hostError) Unwrap() error { return e.error }
-
-// forHost returns the error of an Output if it is one that the host must handle.
-func forHost(ctx context.Context, out Output) error {
-	_, hosts := errors.AsType[hostError](out.Err)
-	if hosts || errors.Is(out.Err, casa.ErrUnauthorized) || errors.Is(out.Err, casa.ErrStore) || ctx.Err() != nil && errors.Is(out.Err, ctx.Err()) {
-		return out.Err
-	}
-	return nil
+	return out, toolcall.ForHost(ctx, out.Err, casa.ErrUnauthorized, casa.ErrStore)
 }
 
 type maxWaitKey struct{}
 
 // ContextWithMaxWait is for a host that gives up on a call after a while. Under
 // it, a write that cannot start within d is not sent, and the model is told when
-// to try again. The time that an approver takes does not count. A write that
-// has left is seen through to its answer even if ctx ends, so that a retry gets its outcome.
+// to try again. The time that an approver takes does not count. If a write is in
+// flight when ctx ends, the call still waits for the response, so that a retry gets its outcome.
 func ContextWithMaxWait(ctx context.Context, d time.Duration) context.Context {
 	return context.WithValue(casa.ContextWithGracefulCancel(ctx), maxWaitKey{}, d)
 }

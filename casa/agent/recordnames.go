@@ -14,8 +14,7 @@ import (
 
 const (
 	// How long an approval card waits for the names of its records. A stop of the water must not wait long.
-	namingTime     = 10 * time.Second
-	stopNamingTime = 750 * time.Millisecond
+	namingTime = 10 * time.Second
 
 	maxNamedID     = 200 // bytes; a longer text is not an id, and would be slow to search for
 	maxQuotedLines = 3
@@ -28,11 +27,7 @@ func (ts *Toolset) nameRecords(ctx context.Context, call *checked) map[string]st
 	if !call.confirm {
 		return nil // no person will read the card, so the names are not worth a call to Casa
 	}
-	timeout := namingTime
-	if call.StopsWater {
-		timeout = stopNamingTime
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, namingTimeFor(call.Tool))
 	defer cancel()
 
 	names := map[string]string{}

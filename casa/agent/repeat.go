@@ -7,132 +7,160 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/casa-sdk/casa-go/casa/casastore"
+	"github.com/casa-sdk/casa-go/casa/internal/content"
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
 )
 
-// A call that adds a record is a keyed write. Its key is agent/<hash>/<n>, from
-// its content and a serial number, and ends in @<date> if its card fixes that.
-// Identical calls share the key until it has a write, so the ledger lets only one
-// of them through. A call that is to be held back takes the key of the write that it repeats.
+// This file keeps a model from adding the same record twice.
+//
+// Every call that adds a record is a keyed write, and identical calls form a group
+// of keys (writekey.go). They share one key until it has a write, so the ledger lets
+// only one of them through. After that, a call that repeats a recent write is given that
+// write's key and gets its outcome. If a person will be asked, they get a notice instead.
 
 const (
+	// repeatWindow is how long after a write an identical call counts as a repeat of it.
 	repeatWindow = 10 * time.Minute
-	// keepAnswer is beyond the window, for a repeat that waits in another replica's queue.
+	// keepAnswer is longer than the window, for a repeat that waits in another replica's queue.
 	keepAnswer  = time.Hour
 	keepInDoubt = 30 * 24 * time.Hour
 )
 
-// sharedKey is stored for identical calls. It keeps their serial number from
-// going back when older writes expire, and their write for as long as any of them can be sent.
-type sharedKey struct {
-	Serial    int       `json:"serial"`
-	KeepUntil time.Time `json:"keepUntil"`
+// keyChoice is the key for a call that adds a record, and what the store knows of identical calls.
+type keyChoice struct {
+	id string
+	// earlier is the write that the call repeats. It is NotSent if there is none.
+	earlier ledger.Write
+	// askedWithOtherDate says that a person has just been asked about an identical call that was given another date.
+	askedWithOtherDate bool
 }
 
-func decodeSharedKey(e casastore.Entry) (shared sharedKey) {
-	_ = json.Unmarshal(e.Value, &shared) // zero if there is none
-	return shared
-}
-
-// keyParts is the ID of a write's key, taken apart.
-type keyParts struct {
-	group  string
-	serial int
-	date   string
-}
-
-func splitKey(id string) keyParts {
-	serial, date, _ := strings.Cut(path.Base(id), "@")
-	n, _ := strconv.Atoi(serial)
-	return keyParts{path.Dir(id), n, date}
-}
-
-func (p keyParts) id() string {
-	return strings.TrimSuffix(fmt.Sprintf("%s/%d@%s", p.group, p.serial, p.date), "@")
-}
-
-func (p keyParts) sharedEntry() string { return p.group + "/shared@" + p.date }
-
-// chooseKey returns the ID of the key for a call that may be sent until keepUntil, and the write that it repeats, if any.
-func (ts *Toolset) chooseKey(ctx context.Context, c *checked, files []File, date string, keepUntil time.Time) (id string, earlier ledger.Write, err error) {
+// chooseKey chooses the key for a call that may be sent until keepUntil.
+// The date is the one that the toolset is going to fill in, or "".
+func (ts *Toolset) chooseKey(
+	ctx context.Context, call *checked, files []File, date string, keepUntil time.Time,
+) (keyChoice, error) {
 	if err := ts.ledger.CheckAddress(ctx); err != nil {
-		return "", earlier, err
+		return keyChoice{}, err
 	}
-	key := keyParts{group: fmt.Sprintf("agent/%x", sha256.Sum256(encode([]any{c.Name, c.args, c.copy, files}))), date: date}
-	err = ts.ledger.Update(ctx, key.sharedEntry(), func(e *casastore.Entry) (bool, error) {
-		writes, err := ts.ledger.Writes(ctx, key.group, key.group+"/")
-		shared := decodeSharedKey(*e)
-		skip := func(states ...ledger.State) {
-			for slices.ContainsFunc(writes, func(w ledger.Write) bool { return w.ID == key.id() && slices.Contains(states, w.State) }) {
-				key.serial++
-			}
-		}
-		key.serial = max(shared.Serial, 1)
-		skip(ledger.Done, ledger.Refused)
-		shared.Serial = key.serial // the key of an unfinished write may come free again
-		skip(ledger.Done, ledger.Refused, ledger.Sending, ledger.InDoubt)
-		id = key.id()
-		if earlier = repeated(writes, id); earlier.State != ledger.NotSent && !c.confirm {
-			id = earlier.ID
+	group, err := groupOf(call, files)
+	if err != nil {
+		return keyChoice{}, err
+	}
+	oldGroup := groupBeforeV040(call, files)
+	oldWrites, err := ts.ledger.Writes(ctx, oldGroup, oldGroup+"/")
+	if err != nil {
+		return keyChoice{}, err
+	}
+
+	var choice keyChoice
+	key := keyParts{group: group, date: date}
+	err = ts.ledger.Update(ctx, key.sharedEntry(), func(entry *casastore.Entry) (bool, error) {
+		writes, err := ts.ledger.Writes(ctx, group, group+"/")
+		if err != nil {
 			return false, err
 		}
-		e.Expires = later(shared.KeepUntil, keepUntil.UTC())
-		e.Value = encode(sharedKey{shared.Serial, e.Expires})
-		return true, err
+		shared := decodeSharedKey(*entry)
+		key.serial = max(shared.Serial, 1)
+		// The stored number passes only finished writes, because the key of an unfinished one may come free again.
+		firstUnfinished := key.nextWithout(writes, ledger.Done, ledger.Refused)
+		choice.id = firstUnfinished.nextWithout(writes, ledger.Done, ledger.Refused, ledger.Sending, ledger.InDoubt).id()
+
+		choice.earlier = repeatedWrite(slices.Concat(writes, oldWrites), choice.id)
+		if choice.earlier.State != ledger.NotSent && !call.confirm {
+			choice.id = choice.earlier.ID
+			return false, nil
+		}
+		entry.Expires = later(shared.KeepUntil, keepUntil.UTC())
+		entry.Value = encode(sharedKey{Serial: firstUnfinished.serial, KeepUntil: entry.Expires})
+		return true, nil
 	})
-	return id, earlier, err
+	if err == nil && call.confirm && call.unsetDateParam() != "" {
+		choice.askedWithOtherDate, err = ts.noteAsking(ctx, group, date)
+	}
+	return choice, err
 }
 
-// repeated returns the latest write, but for the one with that id, that is unfinished or was done a moment ago.
-func repeated(writes []ledger.Write, id string) (latest ledger.Write) {
-	for _, w := range writes {
-		recent := w.State == ledger.Done && time.Since(w.ChangedAt) < repeatWindow
-		if (recent || w.Unfinished()) && w.ID != id && !w.SentAt.Before(latest.SentAt) {
-			latest = w
+// groupOf returns the group of keys for all calls that are the same write as this one, as idempotency keys judge that.
+func groupOf(call *checked, files []File) (string, error) {
+	var hashed []content.File
+	for _, file := range files {
+		hashed = append(hashed, content.File{Name: path.Base(file.Name), SHA256: file.SHA256})
+	}
+	written, err := content.New(call.Tool, encode(call.args), hashed)
+	if err != nil {
+		return "", invalid(err)
+	}
+	return fmt.Sprintf("agent/%x", sha256.Sum256(encode([]any{call.Name, written.Fingerprint(), call.copy}))), nil
+}
+
+// groupBeforeV040 returns the group in which earlier releases stored the call's writes. One in doubt may still be there.
+func groupBeforeV040(call *checked, files []File) string {
+	return fmt.Sprintf("agent/%x", sha256.Sum256(encode([]any{call.Name, call.args, call.copy, files})))
+}
+
+// repeatedWrite returns the latest write that is unfinished or was done within the window, apart from that with ownID.
+func repeatedWrite(writes []ledger.Write, ownID string) (latest ledger.Write) {
+	for _, write := range writes {
+		recentlyDone := write.State == ledger.Done && time.Since(write.ChangedAt) < repeatWindow
+		isRepeated := write.ID != ownID && (recentlyDone || write.Unfinished())
+		if isRepeated && !write.SentAt.Before(latest.SentAt) {
+			latest = write
 		}
 	}
 	return latest
 }
 
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
+// lastAsked is the latest request of a group whose date the model left out. It is a stored format.
+type lastAsked struct {
+	Date string    `json:"date"`
+	At   time.Time `json:"at"`
 }
 
-// writeKey returns the key with that id. Its name is the sender's, a request or a call, by which a repeat can tell
-// whose write it found. The write is kept until keepUntil, or for ever if that is zero, and outlasts every twin.
-func (ts *Toolset) writeKey(ctx context.Context, id, sender string, keepUntil time.Time) (ledger.Key, error) {
-	key := ledger.Key{ID: id, Name: "agent/" + sender}
-	if parts := splitKey(id); parts.group != requestWrites {
-		e, err := ts.ledger.Get(ctx, parts.sharedEntry())
-		if err != nil {
-			return key, err
-		}
-		key.Group, keepUntil = parts.group, later(keepUntil, decodeSharedKey(e).KeepUntil)
-	}
-	if !keepUntil.IsZero() {
-		key.Keep = max(time.Until(keepUntil), keepAnswer) + time.Minute // the minute is for clocks that differ
-		key.KeepInDoubt = max(key.Keep, keepInDoubt)
-	}
-	return key, nil
+// noteAsking records that a person is asked about a call of the group with that date. It reports whether
+// someone has just been asked about one with another date, as when two people are in different time zones.
+// Those two requests cannot share a key, because each must be sent with the date that its card shows.
+func (ts *Toolset) noteAsking(ctx context.Context, group, date string) (askedWithOtherDate bool, err error) {
+	err = ts.ledger.Update(ctx, group+"/last-asked", func(entry *casastore.Entry) (bool, error) {
+		var last lastAsked
+		_ = json.Unmarshal(entry.Value, &last) // it stays zero if there is no entry
+		askedWithOtherDate = last.Date != date && time.Since(last.At) < repeatWindow
+		now := time.Now().UTC()
+		entry.Value = encode(lastAsked{Date: date, At: now})
+		entry.Expires = now.Add(repeatWindow)
+		return true, nil
+	})
+	return askedWithOtherDate, err
 }
 
-// repeatNote tells the model why w stands in place of the write with that key.
-func repeatNote(w ledger.Write, key ledger.Key, c *checked) string {
-	if w.Name == key.Name {
+// notice returns the warning for the card of a call that repeats another, or "".
+func (c keyChoice) notice() string {
+	switch {
+	case c.earlier.Unfinished():
+		return "This repeats an earlier call that may have been done. " +
+			"Approving it could make a second record, which cannot be deleted."
+	case c.earlier.State == ledger.Done:
+		return "This repeats an earlier call that was done in the last 10 minutes. " +
+			"Approving it makes a second record, which cannot be deleted."
+	case c.askedWithOtherDate:
+		return "This repeats an earlier call from the last 10 minutes, apart from its date. " +
+			"Approving both makes a second record, which cannot be deleted."
+	}
+	return ""
+}
+
+// repeatNote tells the model why it gets the outcome of earlier, and not of the write with that key.
+func repeatNote(earlier ledger.Write, key ledger.Key, needsApproval bool, copyNumber int) string {
+	if earlier.Name == key.Name {
 		return "This request was approved before, and was not sent again. The outcome of that approval:"
 	}
-	how := fmt.Sprintf("call again with copy set to %d", max(c.copy, 1)+1)
-	if c.confirm {
+	how := fmt.Sprintf("call again with copy set to %d", max(copyNumber, 1)+1)
+	if needsApproval {
 		how = "call again, and a person will be asked"
 	}
-	return "This is a repeat of an identical earlier call, so it was not sent. Only if the user wants a second, identical record, " +
-		how + ". The outcome of the earlier call was:"
+	return "This is a repeat of an identical earlier call, so it was not sent. " +
+		"Only if the user wants a second, identical record, " + how + ". The outcome of the earlier call was:"
 }

@@ -13,17 +13,14 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/casa-sdk/casa-go/casa"
-	"github.com/casa-sdk/casa-go/casa/internal/ledger"
 	"github.com/casa-sdk/casa-go/internal/spec"
+	"github.com/casa-sdk/casa-go/internal/toolcall"
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
 // requestVersion is the format of a stored [Request]. Every later release must
 // read it, and version 1, which has no account, expiry, write key, title or fields.
 const requestVersion = 2
-
-// requestWrites starts the key of a write that no other request can share.
-const requestWrites = "agent/write"
 
 // Request is a checked call that has not been sent: exactly what a person is
 // asked about. It can be stored as JSON and run later, by another process. It
@@ -35,7 +32,7 @@ type Request struct {
 	Home    string          `json:"home,omitzero"` // empty if the call names none
 	Args    json.RawMessage `json:"args"`
 	Files   []File          `json:"files,omitzero"`
-	Confirm bool            `json:"confirm"` // it needs a person's yes
+	Confirm bool            `json:"confirm"` // it needs a person's approval
 
 	// Summary is the card for a person, to be shown as plain text. What a model
 	// or Casa wrote is quoted and escaped, so it cannot pass for anything else.
@@ -55,46 +52,58 @@ type Request struct {
 	Digest   string `json:"digest"`
 }
 
-// request fixes the call's date, if it has one that defaults to today.
-func (ts *Toolset) request(ctx context.Context, c *checked) (Request, error) {
-	if ctx.Err() != nil && !c.StopsWater {
+// newRequest turns a checked call into a request. If the call leaves out a date that defaults
+// to today, and the user's time zone is known, the request gets that date now, so that its card can show it.
+func (ts *Toolset) newRequest(ctx context.Context, call *checked) (Request, error) {
+	if ctx.Err() != nil && !isStop(call.Tool) {
 		return Request{}, transport.ContextError(ctx)
 	}
-	files, err := c.describeFiles()
+	files, err := call.describeFiles()
 	if err != nil {
 		return Request{}, err
 	}
-	life := ts.expiry
-	if c.Physical {
-		life = ts.waterExpiry
+	id := uuid.NewString()
+	req := Request{
+		Version:   requestVersion,
+		ID:        id,
+		Tool:      call.Name,
+		Files:     files,
+		Confirm:   call.confirm,
+		ExpiresAt: time.Now().Add(ts.expiryFor(call.Tool)).UTC(),
+		Account:   ts.ledger.Marks(id)[0],
+		WriteKey:  requestWrites + "/" + id,
 	}
-	req := Request{Version: requestVersion, ID: uuid.NewString(), Tool: c.Name, Files: files, Confirm: c.confirm, ExpiresAt: time.Now().Add(life).UTC()}
-	req.Home, _ = c.args["home"].(string)
-	req.Account, req.WriteKey = ts.ledger.Marks(req.ID)[0], requestWrites+"/"+req.ID
+	req.Home, _ = call.args["home"].(string)
 
-	var earlier ledger.Write
-	if c.Adds() {
-		date, param := ts.today(c)
-		if req.WriteKey, earlier, err = ts.chooseKey(ctx, c, files, date, req.keepUntil()); err != nil {
+	if call.Adds() {
+		dateParam, today := call.unsetDateParam(), ""
+		if dateParam != "" && ts.zone != nil {
+			today = time.Now().In(ts.zone).Format(time.DateOnly)
+		}
+		// The key is chosen before the date is filled in, so that calls in different time zones count as identical.
+		choice, err := ts.chooseKey(ctx, call, files, today, req.keepUntil())
+		if err != nil {
 			return Request{}, err
 		}
-		if date != "" {
-			c.args[param] = date
+		req.WriteKey, req.Notice = choice.id, choice.notice()
+		if today != "" {
+			call.args[dateParam] = today
 		}
 	}
-	req.Args = encode(c.args)
-	ts.drawCard(ctx, &req, c, earlier)
-	req.Digest = req.digest(c.args)
+	req.Args = encode(call.args)
+	ts.drawCard(ctx, &req, call)
+	req.Digest = req.digest(call.args)
 	return req, nil
 }
 
-// today returns the user's date, if their zone is known and the call leaves out a parameter that defaults to it.
-func (ts *Toolset) today(c *checked) (date, param string) {
-	i := slices.IndexFunc(c.Params, func(p spec.Param) bool { return p.DefaultsToToday && c.args[p.Name] == nil })
-	if i < 0 || ts.zone == nil {
-		return "", ""
+// unsetDateParam returns the name of a parameter that defaults to today and that the call leaves out, or "".
+func (c *checked) unsetDateParam() string {
+	for _, param := range c.Params {
+		if param.DefaultsToToday && c.args[param.Name] == nil {
+			return param.Name
+		}
 	}
-	return time.Now().In(ts.zone).Format(time.DateOnly), c.Params[i].Name
+	return ""
 }
 
 // digest is part of the stored format. It covers the decoded arguments, because databases respell JSON.
@@ -113,16 +122,8 @@ func (r Request) digest(args spec.Args) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// expired is true for a version 1 start of the water, since nobody can tell how old that is.
-func (r Request) expired() bool {
-	if r.Version == 1 {
-		return startsWater(toolNamed(r.Tool))
-	}
-	return !time.Now().Before(r.ExpiresAt)
-}
-
 // keepUntil is when the store may forget the request. That is after it can last be run, and late
-// enough for a second click to get the outcome. It is zero, for never, if the request has no expiry.
+// enough for a second decision to get the outcome. It is zero, for never, if the request has no expiry.
 func (r Request) keepUntil() time.Time {
 	if r.ExpiresAt.IsZero() {
 		return time.Time{}
@@ -130,12 +131,9 @@ func (r Request) keepUntil() time.Time {
 	return time.Now().Add(max(time.Until(r.ExpiresAt), DefaultExpiry) + keepAnswer)
 }
 
-// limitStart keeps the water from starting after its request has expired.
-func (r Request) limitStart(ctx context.Context) (context.Context, context.CancelFunc) {
-	if !startsWater(toolNamed(r.Tool)) {
-		return ctx, func() {}
-	}
-	return context.WithDeadline(ctx, r.ExpiresAt)
+// mayHaveLeftStore reports whether the request is so old that the store may have dropped it.
+func (r Request) mayHaveLeftStore() bool {
+	return !r.ExpiresAt.IsZero() && time.Since(r.ExpiresAt) > keepAnswer-clockMargin
 }
 
 // restore turns a request back into a call without its files, if that call would still be what was shown.
@@ -145,7 +143,7 @@ func (ts *Toolset) restore(req Request) (*checked, error) {
 	}
 	o, ok := ts.allowed[req.Tool]
 	if !ok {
-		return nil, notOffered(req.Tool)
+		return nil, toolcall.NotOffered(req.Tool)
 	}
 	c := &checked{offer: o}
 	switch {

@@ -124,7 +124,7 @@ func TestARequestRunsOnlyOnItsOwnAccount(t *testing.T) {
 		req := ask(t, toolset(t, clients[0], agent.WithDeferredApproval()), "create_expense", expense)
 		other := toolset(t, clients[1], agent.WithDeferredApproval())
 		require.ErrorIs(t, run(t, other, req).Err, agent.ErrOtherAccount, name)
-		assert.Equal(t, agent.StatusNotSent, approve(t, other, req.ID).Status, name)
+		assert.Equal(t, agent.StatusUnknown, approve(t, other, req.ID).Status, name)
 		assert.NotContains(t, string(must(json.Marshal(req))), a.Key)
 	}
 	assert.Empty(t, b.Calls())

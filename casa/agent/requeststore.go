@@ -11,8 +11,8 @@ import (
 
 	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/casa/casastore"
-	"github.com/casa-sdk/casa-go/casa/internal/bridge"
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
+	"github.com/casa-sdk/casa-go/casa/internal/pipeline"
 )
 
 // decision is what people have made of a request. What became of its write is the ledger's to say.
@@ -28,10 +28,10 @@ const (
 
 // storedRequest is a stored format. One that was closed before the store had seen it has only the request's ID and expiry.
 type storedRequest struct {
-	Request  Request       `json:"request"`
-	Decision decision      `json:"state"`
-	Reason   string        `json:"reason,omitzero"` // for a no
-	FirstYes bridge.Moment `json:"firstYes,omitzero"`
+	Request       Request         `json:"request"`
+	Decision      decision        `json:"state"`
+	Reason        string          `json:"reason,omitzero"` // for a denial
+	FirstApproval pipeline.Moment `json:"firstYes,omitzero"`
 	// HeldFiles are the indexes of the files whose bytes have entries of their own.
 	HeldFiles []int `json:"heldFiles,omitzero"`
 	// WriteKey replaces the request's own. Only v0.2.0 set it.
@@ -57,6 +57,8 @@ func newStored(req Request) *storedRequest {
 
 func (s *storedRequest) inStore() bool { return s.entry.Version != "" }
 
+func (s *storedRequest) isClosed() bool { return closedBecause[s.Decision] != nil }
+
 // load returns the stored request with req's ID, or req as an undecided one if the store has none.
 func (ts *Toolset) load(ctx context.Context, req Request) (*storedRequest, error) {
 	if uuid.Validate(req.ID) != nil {
@@ -73,13 +75,15 @@ func (ts *Toolset) load(ctx context.Context, req Request) (*storedRequest, error
 	if err := json.Unmarshal(entry.Value, &stored); err != nil {
 		return newStored(req), fmt.Errorf("%w: the request is damaged: %w", casa.ErrStore, err)
 	}
-	// v0.2.0 also stored how far a yes had come, and when.
+	// v0.2.0 also stored how far an approval had come, and when.
 	s := &stored.storedRequest
-	if s.entry, s.hasRun = entry, s.Decision == "finished"; s.hasRun || s.Decision == "stalled" {
+	s.entry = entry
+	s.hasRun = s.Decision == "finished"
+	if s.hasRun || s.Decision == "stalled" {
 		s.Decision = approved
 	}
-	if s.Decision == approved && s.FirstYes.Time.IsZero() {
-		s.FirstYes.Time = stored.ChangedAt
+	if s.Decision == approved && s.FirstApproval.Time.IsZero() {
+		s.FirstApproval.Time = stored.ChangedAt
 	}
 	return s, nil
 }

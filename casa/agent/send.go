@@ -5,52 +5,59 @@ import (
 	"errors"
 
 	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/casa/internal/answer"
 	"github.com/casa-sdk/casa-go/casa/internal/bridge"
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
+	"github.com/casa-sdk/casa-go/casa/internal/pipeline"
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// send takes c.confirm to mean that a person has agreed.
-func (ts *Toolset) send(ctx context.Context, c *checked, terms *bridge.Terms) Output {
-	if startsWater(c.Tool) {
-		ctx = casa.ContextWithGracefulCancel(ctx) // so that the model is told whether the water is on
+type bridgeCall = bridge.Call[casa.Attachment]
+
+// toBridge returns the call for the client to send. If the call needs approval, it must have been approved at calledAt.
+func (c *checked) toBridge(calledAt pipeline.Moment) bridgeCall {
+	return bridgeCall{
+		Tool:           c.Tool,
+		Args:           c.args,
+		Files:          c.files,
+		OwnerConfirmed: c.confirm,
+		CalledAt:       calledAt,
+		FirstCalledAt:  calledAt,
 	}
-	res, err := ts.dispatch(ctx, c, []casa.CallOption{bridge.CallOption(terms).(casa.CallOption)})
-	switch w := terms.Earlier; {
-	case w.State != ledger.NotSent && (err == nil || !c.StopsWater):
-		return ts.earlier(w, errors.Unwrap(err), repeatNote(w, *terms.Key, c))
-	case err != nil:
-		return ts.failed(c.Tool, err)
-	}
-	return ts.answered(c.Tool, res)
 }
 
-// dispatch gives the answers of the Mind's two endpoints the shape of a tool's.
-func (ts *Toolset) dispatch(ctx context.Context, c *checked, opts []casa.CallOption) (*casa.Result, error) {
-	switch c.Tool {
-	case spec.Mind:
-		index, err := ts.client.Mind(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return &casa.Result{OK: true, Tool: c.Name, Text: index.String()}, nil
-	case spec.Suggest:
-		text, _ := c.args["suggestion"].(string)
-		source, _ := c.args["source"].(string)
-		answer, err := ts.client.SuggestMemory(ctx, casa.SuggestMemoryArgs{Suggestion: text, Source: source}, opts...)
-		if err != nil {
-			return nil, err
-		}
-		return &casa.Result{
-			OK: true, Tool: c.Name, Text: suggestionText(answer.Recorded),
-			CorrelationID: answer.CorrelationID, Replayed: answer.Replayed, Planned: answer.Planned, Raw: answer.Raw,
-		}, nil
+// send makes a call that has no key.
+func (ts *Toolset) send(ctx context.Context, call bridgeCall) Output {
+	out, _ := ts.sendOrRepeat(ctx, call, 0)
+	return out
+}
+
+// sendOrRepeat makes a call. If the call's key has a write already, it returns that write and its outcome instead.
+// The copyNumber is the call's copy argument, or zero.
+func (ts *Toolset) sendOrRepeat(ctx context.Context, call bridgeCall, copyNumber int) (Output, ledger.Write) {
+	if call.Tool == spec.Mind {
+		return ts.readMind(ctx), ledger.Write{}
 	}
-	opts = append(opts, casa.WithAttachments(c.files...))
-	if c.confirm {
-		opts = append(opts, casa.WithOwnerConfirmed())
+	result, earlier, err := ts.inside.Send(awaitResponseToStart(ctx, call.Tool), call)
+	switch {
+	case earlier != nil && earlier.State != ledger.Withdrawn:
+		note := repeatNote(*earlier, *call.Key, call.OwnerConfirmed, copyNumber)
+		return ts.earlier(*earlier, errors.Unwrap(err), note), *earlier
+	case err != nil:
+		return ts.failed(call.Tool, err), ledger.Write{}
+	case call.Tool == spec.Suggest:
+		result.Text = suggestionText(*answer.Decode(result.Raw).Recorded)
 	}
-	return ts.client.Call(ctx, c.Name, c.args, opts...)
+	return ts.answered(call.Tool, result), ledger.Write{}
+}
+
+// readMind gives the Mind's index the shape of a tool's answer.
+func (ts *Toolset) readMind(ctx context.Context) Output {
+	index, err := ts.client.Mind(ctx)
+	if err != nil {
+		return ts.failed(spec.Mind, err)
+	}
+	return ts.answered(spec.Mind, &casa.Result{OK: true, Tool: spec.Mind.Name, Text: index.String()})
 }
 
 func suggestionText(recorded bool) string {

@@ -14,6 +14,7 @@ import (
 // goroutines. It keeps no state, and is cheap enough to build for each turn.
 type Toolset struct {
 	client *casa.Client
+	inside bridge.Client[casa.Attachment, casa.Result]
 	ledger *ledger.Ledger
 	config
 	allowed map[string]offer // by name; those on offer, and those that lack only files
@@ -48,7 +49,8 @@ func NewToolset(client *casa.Client, opts ...Option) (*Toolset, error) {
 	if err != nil {
 		return nil, fmt.Errorf("agent: %w", invalid(err))
 	}
-	ts.ledger = bridge.LedgerOf(client)
+	ts.inside = bridge.Open[casa.Attachment, casa.Result](client)
+	ts.ledger = ts.inside.Ledger()
 	return ts, nil
 }
 

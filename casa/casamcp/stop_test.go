@@ -73,7 +73,7 @@ func TestAStopNeedsApprovalButNoStore(t *testing.T) {
 	})
 }
 
-func TestAStopsStateRunsOnlyThatStopAndOnce(t *testing.T) {
+func TestAStopsStateRunsOnlyThatStopAndSendsItEachTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		home := sandbox(t)
 		session := connect(t, asking(t, home.Client()), newest, manualHost())
@@ -89,7 +89,7 @@ func TestAStopsStateRunsOnlyThatStopAndOnce(t *testing.T) {
 		for range 2 {
 			assertDone(t, call(t, session, answering(stop(), state, yes)))
 		}
-		assert.Len(t, home.Calls(), 1)
+		assert.Len(t, home.Calls(), 2)
 	})
 }
 

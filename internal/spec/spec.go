@@ -104,5 +104,11 @@ func (t *Tool) Creates() bool { return t.Capability == "create" && !t.NeedsFiles
 // Updates reports whether the tool changes the fields of the record that IDParam names.
 func (t *Tool) Updates() bool { return t.IDParam != "" }
 
+// MakesRecord reports whether the tool's answer names something new: a record, or a file that it has stored.
+func (t *Tool) MakesRecord() bool { return t.Capability == "create" }
+
+// StartsWater reports whether the tool turns water on.
+func (t *Tool) StartsWater() bool { return t.Physical && !t.StopsWater }
+
 // Adds reports whether running the tool twice would leave two of something.
 func (t *Tool) Adds() bool { return t.Writes && !t.Updates() && !t.Physical }

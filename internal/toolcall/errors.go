@@ -24,11 +24,15 @@ const maxReasonBytes = 1000
 // NotOffered returns the error for a call of a tool that the toolset does not have.
 func NotOffered(name string) error { return fmt.Errorf("%.80q: %w", name, ErrNotOffered) }
 
+// DenialReason returns the person's reason in an error that wraps [ErrDeclined], or "" if it has none.
+func DenialReason(denial error) string {
+	return strings.Trim(strings.Replace(denial.Error(), ErrDeclined.Error(), "", 1), ":;,. ")
+}
+
 // Declined describes a denial to a model. The denial wraps [ErrDeclined], and
 // the rest of its text is quoted as the person's reason.
 func Declined(denial error) string {
-	reason := strings.Replace(denial.Error(), ErrDeclined.Error(), "", 1)
-	reason = strings.Trim(reason, ":;,. ")
+	reason := DenialReason(denial)
 	if reason == "" {
 		return ErrDeclined.Error()
 	}

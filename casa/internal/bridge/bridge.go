@@ -1,55 +1,61 @@
-// Package bridge gives package agent the parts of package casa that are not for users.
+// Package bridge gives package agent the parts of a casa.Client that are not for users.
+//
+// A casa.Client embeds a [Handle]. The handle's only method is unexported, so
+// it is no part of the client's API, and only [Open] can call it.
 package bridge
 
 import (
-	"cmp"
 	"context"
-	"sync/atomic"
-	"time"
 
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
+	"github.com/casa-sdk/casa-go/casa/internal/pipeline"
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// Package casa sets these. It imports this package, so its types cannot be named here.
-var (
-	// LedgerOf returns the ledger of a *casa.Client.
-	LedgerOf func(client any) *ledger.Ledger
-	// Redact returns text without the API key of a *casa.Client.
-	Redact func(client any, text string) string
-	// CallOption returns the casa.CallOption that makes a call on those terms.
-	CallOption func(*Terms) any
-	// StoreContext returns the context for the store's part in a call of tool that was asked for at called.
-	StoreContext func(ctx context.Context, tool *spec.Tool, called Moment) (context.Context, context.CancelFunc)
-)
+// Client is the inside of a casa.Client. Package casa imports this package,
+// so its types Attachment and Result are type parameters here.
+type Client[Attachment, Result any] interface {
+	// Ledger returns the client's account in its store.
+	Ledger() *ledger.Ledger
+	// Redact returns text without the API key.
+	Redact(text string) string
+	// Send makes a call of a tool, or a memory suggestion. If the call's key
+	// already had a write, so that nothing was sent, it returns that write too.
+	Send(ctx context.Context, call Call[Attachment]) (result *Result, earlier *ledger.Write, err error)
+	// IsGraceful reports whether ctx comes from casa.ContextWithGracefulCancel.
+	IsGraceful(ctx context.Context) bool
+}
 
-// Terms say how a call is sent.
-type Terms struct {
-	// Called is when the call was made or clicked.
-	Called Moment
-	// FirstYes is when its request was first approved, if it has one.
-	FirstYes Moment
+// Call is a call that a toolset makes.
+type Call[Attachment any] struct {
+	Tool           *spec.Tool
+	Args           spec.Args
+	Files          []Attachment
+	OwnerConfirmed bool
+
+	// CalledAt and FirstCalledAt are as in [pipeline.Request].
+	CalledAt, FirstCalledAt pipeline.Moment
 	// Key, if set, has the call sent at most once.
 	Key *ledger.Key
-	// OnClaim, if set, has the key claimed before the call waits for its turn, and
-	// runs each time that it has been. After an error, nothing is sent.
+	// OnClaim is as in [pipeline.Once].
 	OnClaim func(context.Context, *ledger.Claim) error
-	// Earlier is set by the call, to the write that it repeated and so did not send.
-	Earlier ledger.Write
 }
 
-// Moment is a time that also orders the events of one process within a tick of its clock.
-type Moment struct {
-	Time   time.Time `json:"time"`
-	Serial uint64    `json:"serial"`
+// Handle holds the inside of a client.
+type Handle[Attachment, Result any] struct {
+	client Client[Attachment, Result]
 }
 
-var serial atomic.Uint64
+// NewHandle returns the handle for a casa.Client to embed.
+func NewHandle[Attachment, Result any](client Client[Attachment, Result]) Handle[Attachment, Result] {
+	return Handle[Attachment, Result]{client}
+}
 
-// Now returns a new moment.
-func Now() Moment { return Moment{time.Now(), serial.Add(1)} }
+func (h Handle[Attachment, Result]) open() Client[Attachment, Result] { return h.client }
 
-// Before reports whether m came before other.
-func (m Moment) Before(other Moment) bool {
-	return cmp.Or(m.Time.Compare(other.Time), cmp.Compare(m.Serial, other.Serial)) < 0
+// Open returns the inside of a *casa.Client.
+func Open[Attachment, Result any](client interface {
+	open() Client[Attachment, Result]
+}) Client[Attachment, Result] {
+	return client.open()
 }

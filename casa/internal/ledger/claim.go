@@ -110,12 +110,14 @@ func (c *Claim) renew() error {
 func (c *Claim) End(state State, answer []byte) {
 	defer c.lock()()
 	c.ended, c.send.State, c.send.Answer = true, state, answer
-	if !c.claimed {
+	if !c.claimed && state != Withdrawn {
 		return
 	}
-	c.renewal.Stop()
+	if c.renewal != nil {
+		c.renewal.Stop()
+	}
 	tries := background.Brief
-	if answer != nil {
+	if answer != nil || state == Withdrawn {
 		tries = background.Patient // a lost answer is a doubt for a person
 	}
 	_ = background.Retry(tries, func() error {
@@ -141,6 +143,10 @@ func (c *Claim) store() (err error) {
 		if c.entry, err = c.ledger.Peek(ctx, c.send.ID); err != nil {
 			return err
 		}
+	}
+	if c.send.State == Withdrawn && c.entry.State == NotSent {
+		// The key must stay withdrawn even if this call never held it, or its claim has lapsed.
+		event = claim{c.send, c.entry}
 	}
 	c.entry, err = c.ledger.Apply(ctx, c.entry, event)
 	c.outdated = err != nil && !errors.Is(err, ErrChanged)

@@ -11,6 +11,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -55,13 +56,28 @@ func bounded[T any](ctx context.Context, operation func() (T, error)) (none T, _
 	}
 	var value T
 	var err error
+	task := background.Start(func() {
+		defer keepPanicStack()
+		value, err = operation()
+	})
 	switch {
-	case !background.Start(func() { value, err = operation() }).Wait(ctx):
+	case !task.Wait(ctx):
 		return none, noAnswer(ctx)
 	case err != nil:
 		return none, storeError(ctx, err)
 	}
 	return value, nil
+}
+
+// keepPanicStack adds the store's stack to a panic, which is raised again on the caller's goroutine and would lose it.
+func keepPanicStack() {
+	switch value := recover().(type) {
+	case nil:
+	case error:
+		panic(fmt.Errorf("casa: the store panicked: %w\n\n%s", value, debug.Stack()))
+	default:
+		panic(fmt.Errorf("casa: the store panicked: %v\n\n%s", value, debug.Stack()))
+	}
 }
 
 // noAnswer is the error for an operation that ctx did not leave time for.

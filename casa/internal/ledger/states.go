@@ -7,14 +7,14 @@ import (
 
 // State is how far a key's latest write has come. These are all its moves:
 //
-//	NotSent --claim----> Waiting, Sending
+//	NotSent --claim----> Waiting, Sending, Withdrawn
 //	        --report---> InDoubt, Done                      (its sender knows better than who settled it)
 //	        --Replace--> InDoubt, Done                      (it was made elsewhere)
-//	Waiting --report---> Waiting, Sending, NotSent
+//	Waiting --report---> Waiting, Sending, NotSent, Withdrawn
 //	        --lapse----> NotSent
-//	Sending --report---> Sending, Waiting, NotSent, InDoubt, Done, Refused
+//	Sending --report---> Sending, Waiting, NotSent, Withdrawn, InDoubt, Done, Refused
 //	        --lapse----> InDoubt
-//	InDoubt --report---> Waiting, NotSent, Done, Refused    (its sender was only slow)
+//	InDoubt --report---> Waiting, NotSent, Withdrawn, Done, Refused (its sender was only slow)
 //	        --Settle---> NotSent, Done
 //	        --claim----> Sending                            (Ensure sends an update again)
 //	Done    --claim----> Sending                            (Ensure's next change)
@@ -32,7 +32,14 @@ const (
 	InDoubt State = "in doubt" // it was sent, and no answer came
 	Done    State = "done"
 	Refused State = "refused" // only if the key keeps refusals
+
+	// Withdrawn is a write that was not sent, and that must not be sent by a later call with its key either.
+	Withdrawn State = "withdrawn"
 )
+
+// ErrWithdrawn is the error of a write that is Withdrawn. Only a start of the water can be.
+var ErrWithdrawn = errors.New("the start was withdrawn, because a stop was called after it: " +
+	"start the water again, with a new idempotency key if it had one, only if it is still wanted")
 
 // ErrChanged is an event that does not apply, because someone else has changed the write.
 var ErrChanged = errors.New("another call has changed the key's write")
@@ -72,9 +79,9 @@ func (Edit) isEvent()    {}
 // reportable lists what a sender may report, by the state of its own entry. Once that
 // has lapsed or been settled, the sender cannot go on sending, but can say how it ended.
 var reportable = map[State][]State{
-	Waiting: {Waiting, Sending, NotSent},
-	Sending: {Waiting, Sending, NotSent, InDoubt, Done, Refused},
-	InDoubt: {Waiting, NotSent, Done, Refused},
+	Waiting: {Waiting, Sending, NotSent, Withdrawn},
+	Sending: {Waiting, Sending, NotSent, Withdrawn, InDoubt, Done, Refused},
+	InDoubt: {Waiting, NotSent, Withdrawn, Done, Refused},
 	NotSent: {InDoubt, Done},
 	Done:    {Done},
 }

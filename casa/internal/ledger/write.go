@@ -14,6 +14,9 @@ import (
 // formatVersion is the format of a stored [Write]. Every later release must read it.
 const formatVersion = 2
 
+// LandsWithin is how soon Casa is assumed to carry out a write that got no answer, if it ever does.
+const LandsWithin = 10 * time.Minute
+
 // unfinishedGroup is the group of the writes that are under way or in doubt.
 const unfinishedGroup = "unfinished"
 
@@ -110,7 +113,7 @@ func decode(e casastore.Entry) (Write, error) {
 	switch {
 	case w.Version > formatVersion:
 		return Write{}, fmt.Errorf("%w: its entry %q has version %d, and this release reads up to version %d", ErrStore, e.Key, w.Version, formatVersion)
-	case err != nil || w.Version < 1 || !known && w.State != Refused || !w.hasEntry():
+	case err != nil || w.Version < 1 || !known && w.State != Refused && w.State != Withdrawn || !w.hasEntry():
 		return Write{}, fmt.Errorf("%w: its entry %q is damaged", ErrStore, e.Key)
 	}
 	return w, nil

@@ -1,0 +1,107 @@
+package casa
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/casa-sdk/casa-go/internal/spec"
+)
+
+// MaxArgumentBytes is the limit on a call's arguments when they are encoded as JSON: 1 MiB.
+// Attachments do not count. A call over the limit is [ErrInvalid], and is not sent.
+const MaxArgumentBytes = 1 << 20
+
+var errArgsTooLarge = fmt.Errorf("the arguments are larger than the limit of %d MiB: "+
+	"shorten the text, or send it as an attachment", MaxArgumentBytes>>20)
+
+// encodeTypedArgs checks the args struct behind ptr, fills in the default home, and returns the struct as JSON.
+func (c *Client) encodeTypedArgs(tool *spec.Tool, ptr any, fileCount int) (json.RawMessage, error) {
+	args := reflect.ValueOf(ptr).Elem()
+	if c.home != "" && tool.TakesHome() {
+		if home := args.FieldByName("Home"); home.IsZero() {
+			home.SetString(c.home)
+		}
+	}
+	values, tags := spec.Args{}, tagsOf(args.Type())
+	for i, tag := range tags {
+		field := args.Field(i)
+		// A required field is checked even at its zero value, because the struct sends that too.
+		if field.IsZero() && (tag.optional || !tool.Param(tag.name).Required) {
+			continue
+		}
+		value := specValue(field)
+		if text, ok := value.(string); ok && len(text) > MaxArgumentBytes {
+			return nil, errArgsTooLarge // now, before time is spent on checking and encoding it
+		}
+		values[tag.name] = value
+	}
+	if err := tool.Check(values, fileCount); err != nil {
+		return nil, err
+	}
+	// A struct cannot tell a number that was forgotten from a zero that is meant.
+	for i := range tool.Params {
+		if param := &tool.Params[i]; param.Required && values[param.Name] == 0.0 {
+			return nil, fmt.Errorf("%s is required and was left at zero; Client.Call sends a true zero", param.Name)
+		}
+	}
+	return encodeWithinLimit(ptr)
+}
+
+func encodeWithinLimit(args any) (json.RawMessage, error) {
+	encoded, err := json.Marshal(args)
+	if err != nil {
+		return nil, fmt.Errorf("args: %w", err)
+	}
+	if len(encoded) > MaxArgumentBytes {
+		return nil, errArgsTooLarge
+	}
+	return encoded, nil
+}
+
+type jsonTag struct {
+	name     string
+	optional bool
+}
+
+var tagCache sync.Map // of []jsonTag, by reflect.Type
+
+func tagsOf(t reflect.Type) []jsonTag {
+	if tags, ok := tagCache.Load(t); ok {
+		return tags.([]jsonTag)
+	}
+	var tags []jsonTag
+	for field := range t.Fields() {
+		name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
+		tags = append(tags, jsonTag{name, optional})
+	}
+	tagCache.Store(t, tags)
+	return tags
+}
+
+// day is what Date and When have in common.
+type day interface {
+	IsZero() bool
+	String() string
+}
+
+// specValue returns a field's value as package spec takes it.
+func specValue(field reflect.Value) any {
+	switch v := reflect.Indirect(field); v.Kind() {
+	case reflect.String:
+		return v.String()
+	case reflect.Bool:
+		return v.Bool()
+	case reflect.Int:
+		return float64(v.Int())
+	case reflect.Float64:
+		return v.Float()
+	case reflect.Struct:
+		if d := v.Addr().Interface().(day); !d.IsZero() {
+			return d.String()
+		}
+	}
+	return nil
+}

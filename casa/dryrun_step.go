@@ -1,0 +1,98 @@
+package casa
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"regexp"
+	"strings"
+
+	"github.com/casa-sdk/casa-go/casa/internal/answer"
+	"github.com/casa-sdk/casa-go/casa/internal/ledger"
+	"github.com/casa-sdk/casa-go/casa/internal/pipeline"
+	"github.com/casa-sdk/casa-go/internal/transport"
+)
+
+const plannedText = "This is a dry run. The write was added to the plan, and nothing was sent to Casa."
+
+// dryRunStep is the step that adds a write to a plan instead of sending it.
+// It is in this package because the plan's types are public.
+type dryRunStep struct {
+	plan *Plan // nil unless the client is a dry run's
+}
+
+// Handle implements [pipeline.Step].
+func (s dryRunStep) Handle(ctx context.Context, req *pipeline.Request, next pipeline.Handler) pipeline.Reply {
+	if s.plan == nil || !req.Tool.Writes {
+		return next(ctx, req)
+	}
+	if ctx.Err() != nil {
+		return pipeline.Failure(ledger.NotSent, transport.ContextError(ctx))
+	}
+	// The earlier steps make their last checks in this hook, as they would before a real attempt.
+	if req.BeforeSend != nil {
+		if err := req.BeforeSend(); err != nil {
+			return pipeline.Failure(ledger.NotSent, err)
+		}
+	}
+
+	preview := req.Preview
+	write := PlannedWrite{
+		Tool: req.Tool.Name, Key: preview.Key, Home: preview.Home, Args: preview.Args, Summary: preview.Summary,
+	}
+	for _, file := range preview.Files {
+		write.Files = append(write.Files, file.(Attachment))
+	}
+	s.plan.add(write)
+
+	recordID := ""
+	if req.Tool.MakesRecord() {
+		recordID = newPlaceholder()
+	}
+	return pipeline.Answered(ledger.Done, answer.Substitute(req.Tool.Name, plannedText, recordID))
+}
+
+// setPreview describes the call for the plan. It fails if a real call would fail to read the files.
+func (cl *call) setPreview() error {
+	if err := checkAll(cl.files); err != nil {
+		return err
+	}
+	req, secret := &cl.request, cl.client.transport.Key
+	req.Preview = &pipeline.Preview{
+		Home:    secret.Text(req.TextArg("home")),
+		Args:    secret.Bytes(req.Args),
+		Summary: cl.summary().inFull(),
+	}
+	if req.Once != nil && req.Once.Write.Group == ledger.UserKeys {
+		req.Preview.Key = req.Once.Write.Name
+	}
+	if cl.record != nil {
+		req.Preview.Home = cmp.Or(req.Preview.Home, cl.record.home)
+	}
+	for _, file := range cl.files {
+		req.Preview.Files = append(req.Preview.Files, file)
+	}
+	return nil
+}
+
+// A placeholder is the id of a record that a dry run has only planned.
+const placeholderPrefix = "casa-dry-run-id-"
+
+var placeholderPattern = regexp.MustCompile(placeholderPrefix + "[a-z0-9]{8}")
+
+func newPlaceholder() string { return placeholderPrefix + strings.ToLower(rand.Text()[:8]) }
+
+func isPlaceholder(text string) bool {
+	return text != "" && placeholderPattern.FindString(text) == text
+}
+
+// refusePlaceholders fails if a client that sends its writes is given a placeholder anywhere in text.
+func (c *Client) refusePlaceholders(text []byte) error {
+	if c.plan != nil {
+		return nil
+	}
+	if found := placeholderPattern.Find(text); found != nil {
+		return transport.Invalid("%s is a placeholder from a dry run, and no record has that id", found)
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+// Package background runs work that its caller may stop waiting for.
+package background
+
+import (
+	"context"
+	"runtime/debug"
+)
+
+// Task is a function that runs on a goroutine of its own.
+type Task struct {
+	done       chan struct{}
+	panicValue any // nil unless the function panicked
+}
+
+// Start runs work as a task.
+func Start(work func()) *Task {
+	return start(work, func([]byte) {})
+}
+
+// start calls ended before any waiter is woken, with the stack if work has panicked, and otherwise with nil.
+func start(work func(), ended func(panicStack []byte)) *Task {
+	task := &Task{done: make(chan struct{})}
+	go func() {
+		defer close(task.done)
+		returned := false
+		defer func() {
+			if returned {
+				ended(nil)
+				return
+			}
+			task.panicValue = recover()
+			if task.panicValue == nil {
+				task.panicValue = "casa: a transport or store called runtime.Goexit"
+			}
+			ended(debug.Stack())
+		}()
+		work()
+		returned = true
+	}()
+	return task
+}
+
+// Done returns a channel that is closed when the task ends.
+func (t *Task) Done() <-chan struct{} { return t.done }
+
+// Wait reports whether the task ended before ctx did. If the task panicked, Wait panics with the same value.
+func (t *Task) Wait(ctx context.Context) bool {
+	ended := Await(ctx, t.done)
+	if ended && t.panicValue != nil {
+		panic(t.panicValue)
+	}
+	return ended
+}
+
+// Await waits until done is closed or ctx ends, and reports whether done is closed.
+func Await(ctx context.Context, done <-chan struct{}) bool {
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
+	// If both have happened, done counts.
+	select {
+	case <-done:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,179 @@
+// Package breaker is the circuit breaker. It is the step that holds a write
+// back when sending it would most likely only leave it in doubt.
+//
+// It acts on two kinds of evidence, and on nothing else:
+//
+//   - The same tool has just failed several times on Casa's side (tool.go).
+//   - Casa answers no read at all (outage.go).
+//
+// Reads, and writes that are safe to repeat, are never held back.
+package breaker
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/casa-sdk/casa-go/casa/internal/background"
+	"github.com/casa-sdk/casa-go/casa/internal/ledger"
+	"github.com/casa-sdk/casa-go/casa/internal/pipeline"
+	"github.com/casa-sdk/casa-go/internal/transport"
+)
+
+// The doc comment of casa.ErrUnavailable states these values.
+const (
+	failuresToOpen = 3
+	// evidenceLasts is how long a failure says anything about the present.
+	evidenceLasts = 5 * time.Minute
+)
+
+// Step is one client's circuit breaker.
+type Step struct {
+	newProbes func() []*pipeline.Request
+
+	mu     sync.Mutex
+	tools  map[string]*toolFailures // by the tool's name; only tools that have failed since they last worked
+	outage outage
+}
+
+// New returns a circuit breaker. The function newProbes returns the reads with
+// which it finds out whether Casa answers at all. They must cost nothing but quota.
+func New(newProbes func() []*pipeline.Request) *Step {
+	return &Step{newProbes: newProbes, tools: map[string]*toolFailures{}}
+}
+
+// Handle implements [pipeline.Step].
+func (s *Step) Handle(ctx context.Context, req *pipeline.Request, next pipeline.Handler) pipeline.Reply {
+	if !req.Tool.Writes || req.SafeToRepeat {
+		reply := next(ctx, req)
+		s.recordAnswer(req, reply)
+		return reply
+	}
+
+	if probed := s.probeIfDue(req, next); probed != nil {
+		waitCtx, cancel := context.WithTimeout(ctx, probeWait)
+		background.Await(waitCtx, probed)
+		cancel()
+	}
+	trialOf, held := s.admit(req)
+	if held != nil {
+		reply := pipeline.Failure(ledger.NotSent, held.err)
+		reply.RetryAfter = held.retryAfter
+		return reply
+	}
+	if trialOf != nil {
+		defer s.endTrial(trialOf)
+	} else {
+		// The breaker may open while the write waits in the queue.
+		guarded := *req
+		guarded.BeforeSend = pipeline.JoinHooks(func() error { return s.checkStillClosed(&guarded) }, req.BeforeSend)
+		req = &guarded
+	}
+
+	began := time.Now()
+	reply := next(ctx, req)
+	s.recordAnswer(req, reply)
+	if reply.State == ledger.InDoubt && !errors.Is(reply.Err, context.Canceled) {
+		s.recordDoubt(req, reply, began.Add(reply.Waited))
+	}
+	return reply
+}
+
+// hold is the reason for which a write is held back.
+type hold struct {
+	err        error
+	retryAfter time.Duration
+}
+
+// admit decides whether the write is sent. If it is sent as a trial of its tool, admit returns that tool's failures.
+func (s *Step) admit(req *pipeline.Request) (trialOf *toolFailures, held *hold) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.outage.isDown() {
+		return nil, &hold{errOutage, s.outage.untilNextProbe()}
+	}
+	tool := s.tools[req.Tool.Name]
+	if !tool.isOpen() {
+		return nil, nil
+	}
+	// A trial would be wasted while it is not known whether Casa answers at all.
+	awaitsProbe := s.outage.isSuspected() && time.Since(tool.lastFailure) < evidenceLasts
+	if awaitsProbe || !tool.trialIsDue() {
+		return nil, &hold{errToolFails, max(time.Until(tool.nextTrial), probeEvery)}
+	}
+	tool.trialInFlight = true
+	return tool, nil
+}
+
+func (s *Step) checkStillClosed(req *pipeline.Request) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.outage.isDown():
+		return errOutage
+	case s.tools[req.Tool.Name].isOpen():
+		return errToolFails
+	}
+	return nil
+}
+
+func (s *Step) endTrial(tool *toolFailures) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	tool.trialInFlight = false
+}
+
+// recordAnswer notes that Casa is up, if it has answered, and that the tool works, if that answer was the tool's.
+func (s *Step) recordAnswer(req *pipeline.Request, reply pipeline.Reply) {
+	if !answered(reply) {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.outage.wasConfirmed() {
+		// The outage explains the failures of every tool, and it is over.
+		clear(s.tools)
+	}
+	s.outage.end()
+	if reply.State == ledger.Done || reply.State == ledger.Refused {
+		delete(s.tools, req.Tool.Name)
+	}
+}
+
+// recordDoubt notes a write that was sent at sentAt and left in doubt.
+func (s *Step) recordDoubt(req *pipeline.Request, reply pipeline.Reply, sentAt time.Time) {
+	recordID := ""
+	if req.Tool.Updates() {
+		recordID = req.TextArg(req.Tool.IDParam)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// A caller's deadline is no evidence against Casa, but it is a reason to send a probe.
+	s.outage.unansweredWrites++
+	tool := s.tools[req.Tool.Name]
+	if callerGaveUp(reply) {
+		if tool.isOpen() {
+			tool.postponeTrial(firstTrialAfter)
+		}
+		return
+	}
+	if tool == nil {
+		tool = &toolFailures{}
+		s.tools[req.Tool.Name] = tool
+	}
+	connectionDropped := reply.StatusCode == 0 && !errors.Is(reply.Err, transport.ErrStalled)
+	tool.add(failure{recordID: recordID, sentAt: sentAt, connectionDropped: connectionDropped})
+}
+
+// answered reports whether the reply shows that Casa is up. A refusal or a 4xx status does.
+func answered(reply pipeline.Reply) bool {
+	return reply.StatusCode != 0 && reply.StatusCode < http.StatusInternalServerError && reply.State != ledger.InDoubt
+}
+
+// callerGaveUp reports whether the request ended because of its context, and not because of the client's own timeout.
+func callerGaveUp(reply pipeline.Reply) bool {
+	contextEnded := errors.Is(reply.Err, context.DeadlineExceeded) || errors.Is(reply.Err, context.Canceled)
+	return contextEnded && !errors.Is(reply.Err, transport.ErrStalled)
+}

@@ -1,0 +1,72 @@
+package breaker
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/casa-sdk/casa-go/internal/transport"
+)
+
+// A trial is a write that is sent to find out whether its tool works again.
+// Each trial that fails is one more write in doubt, so they soon become rare.
+const (
+	firstTrialAfter = 30 * time.Second
+	laterTrialAfter = 5 * time.Minute
+)
+
+var errToolFails = fmt.Errorf("%w: the write was not sent, because this tool has just failed %d times in a row; "+
+	"it is safe to try again later", transport.ErrUnavailable, failuresToOpen)
+
+// toolFailures is what is known about a tool that has failed since it last worked.
+type toolFailures struct {
+	count       int
+	lastFailure time.Time
+	recordIDs   []string // of the updates that have failed
+
+	nextTrial     time.Time
+	trialInFlight bool
+}
+
+// failure is one write that was left in doubt through a fault on Casa's side.
+type failure struct {
+	recordID          string // empty unless the write is an update
+	sentAt            time.Time
+	connectionDropped bool
+}
+
+// isOpen reports whether the tool's writes are held back. The receiver may be nil.
+func (t *toolFailures) isOpen() bool { return t != nil && t.count >= failuresToOpen }
+
+func (t *toolFailures) trialIsDue() bool { return !t.trialInFlight && !time.Now().Before(t.nextTrial) }
+
+func (t *toolFailures) postponeTrial(d time.Duration) {
+	if next := time.Now().Add(d); next.After(t.nextTrial) {
+		t.nextTrial = next
+	}
+}
+
+// add counts a failure, unless it says nothing new about the tool.
+func (t *toolFailures) add(f failure) {
+	// One broken record must not stand for the whole tool, or use up its trials.
+	if slices.Contains(t.recordIDs, f.recordID) {
+		return
+	}
+	// When a proxy restarts, it drops all its connections at once. That is one fault.
+	droppedWithOthers := f.connectionDropped && f.sentAt.Before(t.lastFailure) && time.Since(t.lastFailure) < time.Second
+	if droppedWithOthers {
+		return
+	}
+	if f.recordID != "" {
+		t.recordIDs = append(t.recordIDs, f.recordID)
+	}
+	wasTrial := t.isOpen() && !f.sentAt.Before(t.nextTrial)
+	t.count++
+	t.lastFailure = time.Now()
+	switch {
+	case wasTrial:
+		t.postponeTrial(laterTrialAfter)
+	case t.count == failuresToOpen:
+		t.postponeTrial(firstTrialAfter)
+	}
+}

@@ -1,0 +1,125 @@
+package irrigation
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/casa-sdk/casa-go/casa/casastore"
+	"github.com/casa-sdk/casa-go/casa/internal/background"
+	"github.com/casa-sdk/casa-go/casa/internal/ledger"
+	"github.com/casa-sdk/casa-go/casa/internal/pipeline"
+	"github.com/casa-sdk/casa-go/internal/transport"
+)
+
+const (
+	stopLogKey     = "water/last-stop"
+	stopLogVersion = 2
+
+	// maxStops is how many of the latest stops are remembered, in the store and in memory.
+	maxStops = 50
+
+	// pendingFor is how long a start waits for the outcome of another replica's stop.
+	// After that it assumes that Casa carried the stop out, since that replica may have died.
+	pendingFor  = 10 * time.Second
+	pendingPoll = 100 * time.Millisecond
+)
+
+// stop is a call of the stop tool that Casa has not refused. It is a stored format.
+type stop struct {
+	ID            string          `json:"id"`
+	CalledAt      pipeline.Moment `json:"calledAt"`
+	Home          home            `json:"home,omitzero"`
+	Args          json.RawMessage `json:"args,omitzero"`
+	CorrelationID string          `json:"correlationId,omitzero"`
+	Pending       bool            `json:"pending,omitzero"` // Casa has yet to answer, and may still refuse it
+}
+
+// stopLog is the store's entry with an account's latest stops, oldest first. It is a stored format.
+type stopLog struct {
+	Version int    `json:"version"`
+	Stops   []stop `json:"stops"`
+}
+
+// decodeStops returns no stops for an entry that is missing or damaged, and the next stop then replaces it.
+func decodeStops(entry casastore.Entry) []stop {
+	var stored struct {
+		stopLog
+		// Version 1 was only the moment of the latest stop, with no home and no arguments.
+		pipeline.Moment
+	}
+	_ = json.Unmarshal(entry.Value, &stored)
+	if !stored.Time.IsZero() {
+		return []stop{{ID: "version 1", CalledAt: stored.Moment}}
+	}
+	return stored.Stops
+}
+
+// saveStop puts the stop in the log, in place of any earlier state of it. If Casa has rejected it, it removes it.
+func (s *Step) saveStop(ctx context.Context, saved stop, rejected bool) error {
+	ctx, cancel := ledger.Detached(ctx)
+	defer cancel()
+	return background.Retry(background.Brief, func() error {
+		return s.Store.Update(ctx, stopLogKey, func(entry *casastore.Entry) (bool, error) {
+			stops := slices.DeleteFunc(decodeStops(*entry), func(other stop) bool { return other.ID == saved.ID })
+			if !rejected {
+				stops = latest(append(stops, saved))
+			}
+			value, err := json.Marshal(stopLog{Version: stopLogVersion, Stops: stops})
+			entry.Value = value
+			return true, err
+		})
+	})
+}
+
+func latest[T any](stops []T) []T { return stops[max(len(stops)-maxStops, 0):] }
+
+// readRemoteStops returns the stops that other clients have made and that may be for that home.
+func (s *Step) readRemoteStops(ctx context.Context, h home) ([]stop, error) {
+	entry, err := s.Store.Get(ctx, stopLogKey)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.DeleteFunc(decodeStops(entry), func(stored stop) bool {
+		isLocal := slices.ContainsFunc(s.stops, func(local *localStop) bool { return local.ID == stored.ID })
+		return isLocal || !stored.Home.mayBe(h)
+	}), nil
+}
+
+// awaitRemoteStops is [Step.readRemoteStops] for the start's home, but waits for the outcome of the stops that are pending.
+func (s *Step) awaitRemoteStops(ctx context.Context, st *start) ([]stop, error) {
+	giveUpAt := time.Now().Add(pendingFor)
+	for {
+		stops, err := s.readRemoteStops(ctx, st.home)
+		if err != nil {
+			return nil, err
+		}
+		s.noteFirstRead(st, stops)
+		anyPending := slices.ContainsFunc(stops, func(remote stop) bool {
+			return remote.Pending && time.Since(remote.CalledAt.Time).Abs() < pendingFor
+		})
+		if !anyPending || !time.Now().Before(giveUpAt) {
+			return stops, nil
+		}
+		select {
+		case <-time.After(pendingPoll):
+		case <-ctx.Done():
+			return nil, transport.ContextError(ctx)
+		}
+	}
+}
+
+func (s *Step) noteFirstRead(st *start, stops []stop) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if st.firstRead != nil {
+		return
+	}
+	st.firstRead = map[string]bool{}
+	for _, remote := range stops {
+		st.firstRead[remote.ID] = true
+	}
+}
