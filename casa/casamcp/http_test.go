@@ -119,8 +119,10 @@ func TestALocalReverseProxyMayKeepTheHostHeader(t *testing.T) {
 
 func TestABodyOverTheLimitIsRefused(t *testing.T) {
 	opts := &casamcp.HandlerOptions{Transport: &mcp.StreamableHTTPOptions{MaxRequestBodyBytes: 1000}}
-	answer := post(t, newFamilies(t, verifyFamily, opts).handler, "good-ours", "", strings.Repeat(" ", 1000)+listTools)
-	assert.Equal(t, http.StatusRequestEntityTooLarge, answer.Code)
+	handler, padding := newFamilies(t, verifyFamily, opts).handler, strings.Repeat(" ", 1000)
+	for _, body := range []string{padding + listTools, listTools + padding} {
+		assert.Equal(t, http.StatusRequestEntityTooLarge, post(t, handler, "good-ours", "", body).Code)
+	}
 }
 
 func TestClosingTheRequestCancelsAWriteThatIsWaiting(t *testing.T) {
