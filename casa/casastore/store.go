@@ -11,9 +11,9 @@ import (
 )
 
 // Store keeps entries by account and key. Each method is safe for many
-// goroutines, and sees what any process has completed before it. Each is atomic,
-// except that DeleteExpired and DeleteAccount may work entry by entry. A change
-// must be durable when its method returns.
+// goroutines, and sees every change that any process completed before the call.
+// Each is atomic, except that DeleteExpired and DeleteAccount may work entry by entry.
+// A change must be durable when its method returns.
 //
 // Accounts, keys, groups and versions are UTF-8 without NUL, of at most 1,024
 // bytes, and compare byte for byte. A value is any bytes, up to 64 MiB.
@@ -21,29 +21,29 @@ type Store interface {
 	// Get returns the entry with that key, or the zero Entry if there is none.
 	Get(ctx context.Context, account, key string) (Entry, error)
 
-	// Put stores entry if the present entry with its key has the version
-	// ifVersion, or if there is none and ifVersion is "". It reports whether it did.
+	// Put is a compare-and-swap. It stores entry if the current entry with that key has
+	// the version ifVersion, or if there is none and ifVersion is "". It reports whether it did.
 	Put(ctx context.Context, account string, entry Entry, ifVersion string) (bool, error)
 
 	// Delete removes the entry with that key if it has the version ifVersion.
 	// It reports whether it did.
 	Delete(ctx context.Context, account, key, ifVersion string) (bool, error)
 
-	// List returns the entries of a group, which is never "", in any order. Its
-	// cost must not depend on the number of entries outside the group.
+	// List returns the entries of a group in any order. The group is never "".
+	// The cost must not depend on the number of entries outside the group.
 	List(ctx context.Context, account, group string) ([]Entry, error)
 
 	// DeleteExpired removes, in every account, the entries whose Expires is set
 	// and is not after now. Until then the other methods treat them like any entry.
-	// However much has expired, it must not hold up the other methods for long.
+	// It must not block the other methods for long, however many entries have expired.
 	DeleteExpired(ctx context.Context, now time.Time) error
 
 	// DeleteAccount removes every entry of the account.
 	DeleteAccount(ctx context.Context, account string) error
 }
 
-// PrefixLister is an optional method of a [Store]. Without it, a listing of some
-// of an account's keys has to read them all.
+// PrefixLister is an optional method of a [Store]. Without it, a client that wants
+// the keys with a prefix has to read the whole group.
 type PrefixLister interface {
 	// ListPrefix is [Store.List] for the entries whose keys start with prefix, byte
 	// for byte. The prefix is any string, and may end inside a character. It should

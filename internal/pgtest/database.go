@@ -33,7 +33,8 @@ type Database struct{ Driver, DSN string }
 // SQLite returns a new, empty database with no pragmas.
 func SQLite(t testing.TB) Database { return Database{"sqlite", filepath.Join(t.TempDir(), "casa.db")} }
 
-// Postgres returns a new, empty schema, which is dropped after the test. It skips the test if there is no server.
+// Postgres returns a new, empty schema, which is dropped after the test.
+// It skips the test if there is no server.
 func Postgres(t testing.TB) Database {
 	server := fromEnvironment(t, URLVariable)
 	db, schema := server.Open(t), "test_"+strings.ToLower(rand.Text())
@@ -46,7 +47,8 @@ func Postgres(t testing.TB) Database {
 	return server.With(t, "search_path", schema)
 }
 
-// PgBouncer returns a new, empty database behind a pooler, which passes on no search_path. It skips the test if there is none.
+// PgBouncer returns a new, empty database behind a pooler. A schema would not do, since the pooler does not forward
+// search_path. It skips the test if there is no pooler.
 func PgBouncer(t testing.TB) Database {
 	pooler := fromEnvironment(t, PoolerVariable)
 	db, name := fromEnvironment(t, URLVariable).Open(t), "test_"+strings.ToLower(rand.Text())

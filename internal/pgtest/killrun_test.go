@@ -27,10 +27,10 @@ import (
 // Three processes each try the same 1,000 keyed writes against a faulty Casa,
 // and are killed and replaced at random.
 //
-// A claim must be on disk before the first byte leaves, and can be withdrawn
+// A claim must be on disk before the first byte is sent, and can be withdrawn
 // only after the answer. A kill in either gap leaves in doubt a write that did
 // not happen, and no design can avoid that. So each write in doubt must either
-// have reached Casa without being turned away, or be the very call that a
+// have reached Casa without being rejected, or be the very call that a
 // worker was making when it was killed. The test counts the two apart. To show
 // that waiting leaves no doubt, each process also has one write that waits for
 // quota and one that waits after a 429, from its start until it is killed.
@@ -57,7 +57,7 @@ func keyedTask(ctx context.Context, client *casa.Client, key, correlationID stri
 	return client.CreateTask(ctx, casa.CreateTaskArgs{Title: key}, casa.WithIdempotencyKey(key), casa.WithCorrelationID(correlationID))
 }
 
-// writer prints "call CORRELATION_ID" before each call, and "done KEY=RECORD_ID" after each that is.
+// writer prints "call CORRELATION_ID" before each call, and "done KEY=RECORD_ID" after each call that succeeds.
 var writer = pgtest.NewProgram("writer", func(ctx context.Context, in writerInput, out io.Writer) error {
 	store, err := in.ChildStore(ctx)
 	if err != nil {
@@ -121,14 +121,15 @@ func leaveWaiting(ctx context.Context, process int, store casa.Store, newClient 
 	}
 	// The claim is marked as waiting a moment after the 429.
 	for began := time.Now(); time.Since(began) < time.Minute; time.Sleep(time.Millisecond) {
-		if claim, err := store.Get(ctx, account, fmt.Sprint("key/limited ", process)); err != nil || bytes.Contains(claim.Value, []byte(`"state":"waiting"`)) {
+		claim, err := store.Get(ctx, account, fmt.Sprint("key/limited ", process))
+		if err != nil || bytes.Contains(claim.Value, []byte(`"state":"waiting"`)) {
 			return err
 		}
 	}
 	return errors.New("a write that waits after a 429 is not marked as waiting")
 }
 
-// faultyCasa spoils one write in ten, and now and then names the process that sent one as the next to die.
+// faultyCasa injects a fault into one write in ten. Now and then it picks a write's process as the next to kill.
 type faultyCasa struct {
 	*casatest.Server
 	doomed chan int
@@ -248,8 +249,9 @@ func TestKilledProcessesWriteNothingTwice(t *testing.T) {
 		require.NoError(t, err)
 		inDoubt, inGap := map[string]bool{}, 0
 		for _, w := range doubts {
-			if inDoubt[w.Key] = true; !mayHaveActed[w.CorrelationID] {
-				assert.True(t, cutShort[w.CorrelationID], "%+v was not on the wire", w)
+			inDoubt[w.Key] = true
+			if !mayHaveActed[w.CorrelationID] {
+				assert.True(t, cutShort[w.CorrelationID], "%+v was not in flight", w)
 				inGap++
 			}
 		}

@@ -79,7 +79,10 @@ func longName() (name string) {
 func namesCompareExactly(s *session) {
 	s.account = longName()
 	long := longName()[1:]
-	names := []string{"a", "A", "a ", "a/b", "a%", "a_", "\u00e9", "e\u0301", "1", "01", "1.0", `'";--\`, "$1", "\n", "🏠", "🏡", long + "x", long + "y"}
+	names := []string{
+		"a", "A", "a ", "a/b", "a%", "a_", "\u00e9", "e\u0301", "1", "01", "1.0",
+		`'";--\`, "$1", "\n", "🏠", "🏡", long + "x", long + "y",
+	}
 	var entries []casastore.Entry
 	for _, name := range names {
 		entries = append(entries, casastore.Entry{Key: name, Version: name, Group: name, Value: []byte(name)})
@@ -126,7 +129,8 @@ func listPrefixComparesBytes(s *session) {
 	}
 	const last = "\U0010ffff"
 	keys := []string{
-		"a", "A", "a ", "ab", "a/", "a/b", "a0", "a%", "a%b", "a_", "a_b", `a\`, `a\b`, "a*", "a[b]", "a'", "a\x7f", "b", "1", "10", "2",
+		"a", "A", "a ", "ab", "a/", "a/b", "a0", "a%", "a%b", "a_", "a_b", `a\`, `a\b`, "a*", "a[b]", "a'",
+		"a\x7f", "b", "1", "10", "2",
 		"e", "e\u0301", "\u00e8", "\u00e9", "\u00e9a", "\ud7ff", "\ue000", "\ufffd", "\uffff", "🏠", "🏠a", "🏡",
 		"a" + last, "a" + last + "b", last, strings.Repeat(last, maxName/len(last)), longName(),
 	}
@@ -141,7 +145,8 @@ func listPrefixComparesBytes(s *session) {
 	s.add(s.account, entry("a/other", "g/more"), entry("a/loose", ""))
 	s.add(s.other, entry("a/theirs", "g"))
 	for _, prefix := range prefixes {
-		want := slices.DeleteFunc(slices.Clone(entries), func(e casastore.Entry) bool { return !strings.HasPrefix(e.Key, prefix) })
+		lacksPrefix := func(e casastore.Entry) bool { return !strings.HasPrefix(e.Key, prefix) }
+		want := slices.DeleteFunc(slices.Clone(entries), lacksPrefix)
 		got, err := lister.ListPrefix(s.ctx, s.account, "g", prefix)
 		s.listed(fmt.Sprintf("ListPrefix of %.40q", prefix), got, err, want)
 	}
@@ -171,7 +176,8 @@ func accountsAreApart(s *session) {
 
 func entriesExpire(s *session) {
 	now := time.Date(2001, time.January, 1, 0, 0, 0, 0, time.UTC)
-	before, due, later, never, renewed := entry("a", "g"), entry("b", "g"), entry("c", "g"), entry("d", "g"), entry("e", "g")
+	before, due, later := entry("a", "g"), entry("b", "g"), entry("c", "g")
+	never, renewed := entry("d", "g"), entry("e", "g")
 	before.Expires, due.Expires, later.Expires = now.Add(-time.Hour), now, now.Add(time.Millisecond)
 	old := entry("e", "g")
 	old.Expires = before.Expires
@@ -192,7 +198,7 @@ func oneCallerWins(s *session) {
 	for round := range 10 {
 		key := fmt.Sprint("k", round)
 		current := none
-		for range 2 { // to add it, then to replace it
+		for range 2 { // The first race adds the entry, and the second replaces it.
 			var entries [racers]casastore.Entry
 			winner := s.race("Put", func(i int) (bool, error) {
 				entries[i] = entry(key, "")
@@ -221,7 +227,8 @@ func (s *session) race(method string, try func(racer int) (bool, error)) (winner
 	wg.Wait()
 	winners := 0
 	for i := range racers {
-		if s.noError(method, errs[i]); won[i] {
+		s.noError(method, errs[i])
+		if won[i] {
 			winner, winners = i, winners+1
 		}
 	}

@@ -40,7 +40,7 @@ func TestStore(ctx context.Context, store casastore.Store) error {
 	return errors.Join(problems...)
 }
 
-// session is one check's view of the store. It keeps the first problem, since the rest follow from it.
+// session is one check's view of the store. It keeps only the first problem, since the rest follow from it.
 type session struct {
 	ctx            context.Context
 	store          casastore.Store
@@ -80,7 +80,7 @@ func (s *session) get(account, key string, want casastore.Entry) {
 	s.expect(same(got, want), "Get of %.40q returned %s, want %s", key, describe(got), describe(want))
 }
 
-// list takes want in the order of its keys.
+// list checks a group's entries. The caller gives want sorted by key.
 func (s *session) list(account, group string, want ...casastore.Entry) {
 	got, err := s.store.List(s.ctx, account, group)
 	s.listed(fmt.Sprintf("List of %.40q", group), got, err, want)
@@ -88,12 +88,14 @@ func (s *session) list(account, group string, want ...casastore.Entry) {
 
 func (s *session) listed(call string, got []casastore.Entry, err error, want []casastore.Entry) {
 	s.noError(call, err)
-	got = slices.SortedFunc(slices.Values(got), func(a, b casastore.Entry) int { return strings.Compare(a.Key, b.Key) })
+	byKey := func(a, b casastore.Entry) int { return strings.Compare(a.Key, b.Key) }
+	got = slices.SortedFunc(slices.Values(got), byKey)
 	s.expect(slices.EqualFunc(got, want, same), "%s returned %s, want %s", call, describe(got...), describe(want...))
 }
 
 func same(a, b casastore.Entry) bool {
-	return a.Key == b.Key && a.Version == b.Version && a.Group == b.Group && bytes.Equal(a.Value, b.Value) && a.Expires.Equal(b.Expires)
+	return a.Key == b.Key && a.Version == b.Version && a.Group == b.Group &&
+		bytes.Equal(a.Value, b.Value) && a.Expires.Equal(b.Expires)
 }
 
 func describe(entries ...casastore.Entry) string {

@@ -52,7 +52,7 @@ func addTasks(ctx context.Context, line string) (string, error) {
 	return out.String(), err
 }
 
-func TestOnlyAYesSendsTheFirstRealRun(t *testing.T) {
+func TestOnlyAnApprovalSendsTheFirstRealRun(t *testing.T) {
 	srv, _ := newUser(t)
 	out, err := addTasks(t.Context(), "-real Paint")
 	require.ErrorContains(t, err, "-yes")

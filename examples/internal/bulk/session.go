@@ -21,30 +21,39 @@ type Session struct {
 	plan    *casa.Plan // nil unless it is a dry run
 }
 
-// open says on log where the account and the store are.
-func open(ctx context.Context, account connect.Account, path string, dryRun bool, log io.Writer) (s *Session, err error) {
-	s = &Session{account: account}
-	var opts []casa.Option
-	if dryRun {
-		s.plan = &casa.Plan{}
-		opts = append(opts, casa.WithDryRun(s.plan))
-	}
-	if !dryRun || account.BuiltIn() {
-		s.store, err = localstore.Open(ctx, account, path)
-	} else if s.store, err = localstore.OpenExisting(ctx, path); errors.Is(err, localstore.ErrNoStore) {
-		s.store, err = localstore.InMemory(), nil
-	}
+// open connects to the account and its store, and says on log where they are.
+func open(ctx context.Context, account connect.Account, path string, dryRun bool, log io.Writer) (*Session, error) {
+	store, err := openStore(ctx, account, path, dryRun)
 	if err != nil {
 		return nil, err
 	}
-	if s.Casa, err = account.Open(log, append(opts, casa.WithStore(s.store.Store, account.Name))...); err != nil {
-		s.store.Close()
+	session := &Session{account: account, store: store}
+	opts := []casa.Option{casa.WithStore(store.Store, account.Name)}
+	if dryRun {
+		session.plan = &casa.Plan{}
+		opts = append(opts, casa.WithDryRun(session.plan))
+	}
+	session.Casa, err = account.Open(log, opts...)
+	if err != nil {
+		store.Close()
 		return nil, err
 	}
-	if s.store.Path != "" {
-		fmt.Fprintln(log, "Store:", s.store.Path)
+	if store.Path != "" {
+		fmt.Fprintln(log, "Store:", store.Path)
 	}
-	return s, nil
+	return session, nil
+}
+
+// openStore creates no file for a dry run.
+func openStore(ctx context.Context, account connect.Account, path string, dryRun bool) (*localstore.Store, error) {
+	if !dryRun || account.BuiltIn() {
+		return localstore.Open(ctx, account, path)
+	}
+	store, err := localstore.OpenExisting(ctx, path)
+	if errors.Is(err, localstore.ErrNoStore) {
+		return localstore.InMemory(), nil
+	}
+	return store, err
 }
 
 // checkAccount keeps the store's writes from counting as done in an account that never got them.
@@ -60,9 +69,11 @@ func (s *Session) checkAccount(ctx context.Context, usersOwnStore bool) error {
 	if err != nil || string(last.Value) == s.account.KeyMark {
 		return err
 	}
-	if last.Value != nil && !s.account.Named && len(writes) > 0 {
-		return fmt.Errorf("the store remembers writes that were made with another key. If this key is for the same account, "+
-			"run once with CASA_ACCOUNT=%s. If it is for another, always set CASA_ACCOUNT to a name for that one", connect.DefaultName)
+	usedWithAnotherKey := last.Value != nil && len(writes) > 0
+	if usedWithAnotherKey && !s.account.Named {
+		return fmt.Errorf("the store remembers writes that were made with another key. "+
+			"If this key is for the same account, run once with CASA_ACCOUNT=%s. "+
+			"If it is for another, always set CASA_ACCOUNT to a name for that one", connect.DefaultName)
 	}
 	return s.SetNote(ctx, last, s.account.KeyMark)
 }
@@ -79,7 +90,8 @@ func (s *Session) SetNote(ctx context.Context, note casastore.Entry, value strin
 	if s.plan != nil {
 		return nil
 	}
-	_, err := s.store.Put(ctx, s.account.Name, casastore.Entry{Key: note.Key, Version: rand.Text(), Value: []byte(value)}, note.Version)
+	entry := casastore.Entry{Key: note.Key, Version: rand.Text(), Value: []byte(value)}
+	_, err := s.store.Put(ctx, s.account.Name, entry, note.Version)
 	return err
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// The variables that hold a key.
+// These are the environment variables that hold an API key.
 const (
 	RealKey    = "CASA_KEY"
 	SandboxKey = "CASA_SANDBOX_KEY"
@@ -61,16 +61,24 @@ func accountOf(variable string) (Account, error) {
 	if err != nil {
 		return Account{}, fmt.Errorf("CASA_BASE_URL %w", err)
 	}
-	// The host alone, so that every way of pasting one URL gives one name.
-	name, given := variable+" at "+base.Host, strings.TrimSpace(os.Getenv("CASA_ACCOUNT"))
+	// The name has only the host, so that every way of writing one URL gives the same name.
+	name := variable + " at " + base.Host
+	given := strings.TrimSpace(os.Getenv("CASA_ACCOUNT"))
 	switch {
 	case given == "" || given == DefaultName:
 	case variable == RealKey:
 		name = given
-	default: // a rehearsal must not mark the real account's writes as done
+	default:
+		// A run on a sandbox must not mark the real account's writes as done.
 		name = given + ", " + name
 	}
-	return Account{Name: name, Variable: variable, Named: given != "", KeyMark: key.Mark("examples")[:16], baseURL: base.String()}, nil
+	return Account{
+		Name:     name,
+		Variable: variable,
+		Named:    given != "",
+		KeyMark:  key.Mark("examples")[:16],
+		baseURL:  base.String(),
+	}, nil
 }
 
 // BuiltIn reports whether the account is the sandbox that ends with the
@@ -87,18 +95,23 @@ func (a Account) Open(log io.Writer, opts ...casa.Option) (*Casa, error) {
 		fmt.Fprintln(os.Stderr, RealKey+" is set, but this run does not use it and will not reach its account.")
 	}
 	conn := &Casa{BaseURL: a.baseURL}
-	key, all := os.Getenv(a.Variable), []casa.Option{casa.WithHome(os.Getenv("CASA_HOME"))}
+	key := os.Getenv(a.Variable)
+	defaults := []casa.Option{casa.WithHome(os.Getenv("CASA_HOME"))}
 	notice := fmt.Sprintf("Using the account of %s at %s.", a.Variable, a.baseURL)
 	if a.BuiltIn() {
 		conn.Sandbox = casatest.NewServer(casatest.WithHousehold())
-		conn.BaseURL, key, all = conn.Sandbox.URL, conn.Sandbox.Key, []casa.Option{casa.WithoutRateLimit()}
-		notice = "Using the built-in sandbox, which ends with this program. To keep records, see go run ./examples/sandbox."
+		conn.BaseURL, key = conn.Sandbox.URL, conn.Sandbox.Key
+		defaults = []casa.Option{casa.WithoutRateLimit()}
+		notice = "Using the built-in sandbox, which ends with this program. " +
+			"To keep records, see go run ./examples/sandbox."
 	}
-	var err error
-	if conn.Client, err = casa.NewClient(key, append(append(all, casa.WithBaseURL(conn.BaseURL)), opts...)...); err != nil {
+	defaults = append(defaults, casa.WithBaseURL(conn.BaseURL))
+	client, err := casa.NewClient(key, append(defaults, opts...)...)
+	if err != nil {
 		conn.closeSandbox()
 		return nil, err
 	}
+	conn.Client = client
 	fmt.Fprintln(log, notice)
 	return conn, nil
 }

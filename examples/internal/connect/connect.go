@@ -4,13 +4,15 @@ package connect
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"os"
 
 	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/casa/casatest"
 )
 
-// Casa is a client, and where it leads.
+// Casa is a client, together with the address that it calls.
 type Casa struct {
 	Client  *casa.Client
 	BaseURL string
@@ -26,10 +28,13 @@ func Open(log io.Writer) (*Casa, error) {
 	return account.Open(log)
 }
 
-// Close waits for the answers to the writes under way, drops the client's
+// Close waits for the responses to the writes in flight, closes the client's
 // connections, and stops the built-in sandbox if there is one. Close any store after it.
 func (c *Casa) Close() {
-	_ = c.Client.Wait(context.Background()) // each write has its own timeout, and a second signal ends the process
+	// The wait needs no deadline: each write has its own timeout, and a second signal ends the process.
+	if err := c.Client.Wait(context.Background()); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	}
 	c.Client.CloseIdleConnections()
 	c.closeSandbox()
 }

@@ -22,7 +22,7 @@ type Flags struct {
 // NewFlags returns flags that answer -h on out, with usage and then each flag.
 func NewFlags(usage string, out io.Writer) *Flags {
 	set := flag.NewFlagSet("", flag.ContinueOnError)
-	set.SetOutput(io.Discard) // Main prints an error, once
+	set.SetOutput(io.Discard) // Main prints the error, and it should appear only once.
 	return &Flags{FlagSet: set, usage: strings.TrimSpace(usage), out: out}
 }
 
@@ -41,13 +41,16 @@ func (f *Flags) Parse(args []string, maxArgs int) error {
 	}
 	// Package flag stops at the first plain argument, and would take a later -h for one too.
 	for len(args) > 0 {
-		if err := f.FlagSet.Parse(args); errors.Is(err, flag.ErrHelp) {
+		err := f.FlagSet.Parse(args)
+		if errors.Is(err, flag.ErrHelp) {
 			f.printUsage()
 			return err
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("%w (-h shows the usage)", err)
 		}
-		if args = f.Args(); len(args) > 0 {
+		args = f.Args()
+		if len(args) > 0 {
 			plain, args = append(plain, args[0]), args[1:]
 		}
 	}

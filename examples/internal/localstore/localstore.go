@@ -2,7 +2,6 @@
 package localstore
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -23,14 +22,17 @@ import (
 // FlagUsage describes a -store flag whose value is the path for [Open].
 const FlagUsage = "remember writes in this SQLite `FILE`, and not in casa-go/store.db in your configuration folder"
 
-// ErrNoStore is a path with no file, or with a database that is no store.
+// ErrNoStore means that there is no file at a path, or that the database there is not a store.
 var ErrNoStore = errors.New("there is no store at that path")
 
-// Store is an open store. Give a client the inner one, which lists keys by their prefix.
+// Store is an open store. Give a client the embedded Store, which can also list keys by their prefix.
 type Store struct {
 	casa.Store
 	Path string // empty if it is in memory
+
+	// These are nil if it is in memory.
 	db   *sql.DB
+	file *casasql.Store
 }
 
 // InMemory returns a store that ends with the program.
@@ -52,30 +54,34 @@ func OpenExisting(ctx context.Context, path string) (*Store, error) {
 	return openFile(ctx, path, false)
 }
 
-func openFile(ctx context.Context, path string, create bool) (_ *Store, err error) {
+func openFile(ctx context.Context, path string, create bool) (*Store, error) {
 	options := "mode=rw&_pragma=fullfsync(1)"
 	if !create {
-		options += "&_pragma=busy_timeout(10000)" // for the queries in this file, as casasql waits by itself
+		// This is for the query that looks for the table. Package casasql waits for locks by itself.
+		options += "&_pragma=busy_timeout(10000)"
 	}
 	if path == "" {
 		dir, err := os.UserConfigDir()
 		if err != nil {
 			return nil, fmt.Errorf("name a file for the store with -store: %w", err)
 		}
-		// A write-ahead log needs fewer syncs. A path that the user names may be on a shared drive, where it does not work.
-		if path = filepath.Join(dir, "casa-go", "store.db"); create {
+		path = filepath.Join(dir, "casa-go", "store.db")
+		// A write-ahead log needs fewer syncs. Only this file gets one, because a path that the user names
+		// may be on a shared drive, where the log does not work.
+		if create {
 			options += "&_pragma=journal_mode(WAL)"
 		}
 	}
-	s := &Store{}
-	if s.Path, err = filepath.Abs(path); err == nil {
-		err = s.connect(ctx, options, create)
-	}
+	absolute, err := filepath.Abs(path)
 	if err != nil {
-		s.Close()
 		return nil, fmt.Errorf("the store %s: %w", path, err)
 	}
-	return s, nil
+	store := &Store{Path: absolute}
+	if err := store.connect(ctx, options, create); err != nil {
+		store.Close()
+		return nil, fmt.Errorf("the store %s: %w", path, err)
+	}
+	return store, nil
 }
 
 func (s *Store) connect(ctx context.Context, options string, create bool) error {
@@ -91,44 +97,31 @@ func (s *Store) connect(ctx context.Context, options string, create bool) error 
 	if err != nil {
 		return err
 	}
-	// As a URL, so that a ? in the path stays part of it.
-	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(s.Path), "/"), RawQuery: options}
-	if s.db, err = sql.Open("sqlite", dsn.String()); err != nil {
+	// The path is given as a URL, so that a question mark in it does not start the options.
+	urlPath := "/" + strings.TrimPrefix(filepath.ToSlash(s.Path), "/")
+	dsn := url.URL{Scheme: "file", Path: urlPath, RawQuery: options}
+	s.db, err = sql.Open("sqlite", dsn.String())
+	if err != nil {
 		return err
 	}
 	if !create {
-		tables, err := s.column(ctx, `SELECT name FROM sqlite_schema WHERE name = 'casa_entries'`)
-		if len(tables) == 0 {
-			return cmp.Or(err, ErrNoStore)
+		err := s.db.QueryRowContext(ctx, `SELECT 1 FROM sqlite_schema WHERE name = 'casa_entries'`).Scan(new(int))
+		if errors.Is(err, sql.ErrNoRows) {
+			return ErrNoStore
+		}
+		if err != nil {
+			return err
 		}
 	}
-	s.Store, err = casasql.New(ctx, s.db)
+	s.file, err = casasql.New(ctx, s.db)
+	s.Store = s.file
 	return err
 }
 
 // Accounts returns the names of the accounts in a store that is a file.
-func (s *Store) Accounts(ctx context.Context) ([]string, error) {
-	return s.column(ctx, `SELECT DISTINCT account FROM casa_entries ORDER BY account`)
-}
+func (s *Store) Accounts(ctx context.Context) ([]string, error) { return s.file.Accounts(ctx) }
 
-// column runs a query for one text.
-func (s *Store) column(ctx context.Context, query string) (texts []string, _ error) {
-	rows, err := s.db.QueryContext(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var text string
-		if err := rows.Scan(&text); err != nil {
-			return nil, err
-		}
-		texts = append(texts, text)
-	}
-	return texts, rows.Err()
-}
-
-// createPrivate makes the file if it is missing, which SQLite would make readable to all.
+// createPrivate creates the file if it is missing. SQLite would create it readable by every user.
 func createPrivate(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -136,7 +129,8 @@ func createPrivate(path string) error {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return file.Close()

@@ -18,7 +18,7 @@ type toolCall struct{ tool, args string }
 // host is how a model's calls and a person's clicks reach the cluster.
 type host interface {
 	call(context.Context, toolCall) (outcome, error)
-	click(_ context.Context, _ toolCall, card string, yes bool) (outcome, error)
+	click(_ context.Context, _ toolCall, card string, approve bool) (outcome, error)
 }
 
 func onEachHost(t *testing.T, test func(*testing.T, *cluster, host)) {
@@ -40,8 +40,8 @@ func (h chat) call(ctx context.Context, c toolCall) (outcome, error) {
 	return h.post(ctx, "/call/"+c.tool, c.args)
 }
 
-func (h chat) click(ctx context.Context, _ toolCall, card string, yes bool) (outcome, error) {
-	if yes {
+func (h chat) click(ctx context.Context, _ toolCall, card string, approve bool) (outcome, error) {
+	if approve {
 		return h.post(ctx, "/approve/"+card, "")
 	}
 	return h.post(ctx, "/decline/"+card, "")
@@ -83,9 +83,9 @@ func (h mcpHost) call(ctx context.Context, c toolCall) (outcome, error) {
 	return h.send(ctx, c, "", nil)
 }
 
-func (h mcpHost) click(ctx context.Context, c toolCall, card string, yes bool) (outcome, error) {
+func (h mcpHost) click(ctx context.Context, c toolCall, card string, approve bool) (outcome, error) {
 	answer := &mcp.ElicitResult{Action: "decline"}
-	if yes {
+	if approve {
 		answer = &mcp.ElicitResult{Action: "accept", Content: map[string]any{"approve": true}}
 	}
 	return h.send(ctx, c, card, mcp.InputResponseMap{"approval": answer})
