@@ -36,14 +36,22 @@ func TestAVersion1DatabaseOpensWhole(t *testing.T) {
 		}
 
 		assert.Equal(t, "c1 b9bc9b7a-9910-4ff7-801f-965ef8d673cf", replay(client.CreateExpense(ctx, casa.CreateExpenseArgs{
-			Amount: 240.5, Category: casa.ExpenseCategoryRepairs, Payee: "Fogão & <Filhos>", SpentAt: casa.NewDate(2026, time.March, 14), IsInvestment: new(false),
+			Amount:       240.5,
+			Category:     casa.ExpenseCategoryRepairs,
+			Payee:        "Fogão & <Filhos>",
+			SpentAt:      casa.NewDate(2026, time.March, 14),
+			IsInvestment: new(false),
 		}, key("invoice-4471"), file("invoice"))))
 		suggestion, err := client.SuggestMemory(ctx, casa.SuggestMemoryArgs{Suggestion: "Bins go out on Monday."}, key("bins"))
 		require.NoError(t, err)
 		assert.True(t, suggestion.Recorded && suggestion.Replayed)
 
 		task := casa.CreateTaskArgs{Title: "Reseal the deck"}
-		require.NoError(t, client.SettleAsDone(ctx, casa.WriteInDoubt{Key: "settled"}, "task-4"), "an id that a person gave can still be corrected")
+		require.NoError(
+			t,
+			client.SettleAsDone(ctx, casa.WriteInDoubt{Key: "settled"}, "task-4"),
+			"an id that a person gave can still be corrected",
+		)
 		assert.Equal(t, "c4 task-4", replay(client.CreateTask(ctx, task, key("settled"))))
 		assert.Equal(t, "c6 task-6", replay(client.CreateTask(ctx, task, key("remembered"))))
 		doubts, err := client.WritesInDoubt(ctx)
@@ -60,7 +68,11 @@ func TestAVersion1DatabaseOpensWhole(t *testing.T) {
 		assert.Len(t, writes, 7)
 
 		bill := casa.CreateServiceArgs{Name: "Water", Cost: new(41.5), Autopay: new(true)}
-		assert.Equal(t, "c7 4cf493ac-f855-4770-81de-ae663475e4ad", replay(casa.Ensure(ctx, client, "bill/water", bill, file("bill"))))
+		assert.Equal(
+			t,
+			"c7 4cf493ac-f855-4770-81de-ae663475e4ad",
+			replay(casa.Ensure(ctx, client, "bill/water", bill, file("bill"))),
+		)
 		assert.Empty(t, srv.Calls())
 		bill.Cost = new(40.0)
 		_, err = casa.Ensure(ctx, client, "bill/water", bill)

@@ -147,7 +147,11 @@ func TestWhatIsDeletedLeavesTheFile(t *testing.T) {
 		store := newStore(t, db)
 		for _, account := range []string{"erased", "kept"} {
 			for _, size := range []int{1, 10_000} {
-				entry := casastore.Entry{Key: fmt.Sprint(size), Version: "1", Value: bytes.Repeat([]byte(account+" photo"), size)}
+				entry := casastore.Entry{
+					Key:     fmt.Sprint(size),
+					Version: "1",
+					Value:   bytes.Repeat([]byte(account+" photo"), size),
+				}
 				_, err := store.Put(t.Context(), account, entry, "")
 				require.NoError(t, err)
 			}

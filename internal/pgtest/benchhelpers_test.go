@@ -41,13 +41,22 @@ func newClient(b *testing.B, opts ...casa.Option) *casa.Client {
 }
 
 func write(b *testing.B, client *casa.Client, replayed bool, opts ...casa.CallOption) {
-	if res, err := client.CreateTask(b.Context(), casa.CreateTaskArgs{Title: "Reseal the deck"}, opts...); err != nil || res.Replayed != replayed {
+	if res, err := client.CreateTask(
+		b.Context(),
+		casa.CreateTaskArgs{Title: "Reseal the deck"},
+		opts...); err != nil ||
+		res.Replayed != replayed {
 		b.Fatal(res, err)
 	}
 }
 
 // onEachStore runs bench on a new store of each engine, at each size.
-func onEachStore(b *testing.B, unit string, sizes []int, bench func(b *testing.B, store casa.Store, database pgtest.Database, size int)) {
+func onEachStore(
+	b *testing.B,
+	unit string,
+	sizes []int,
+	bench func(b *testing.B, store casa.Store, database pgtest.Database, size int),
+) {
 	for _, engine := range engines {
 		for _, size := range sizes {
 			b.Run(fmt.Sprintf("store=%s/%s=%d", engine, unit, size), func(b *testing.B) {
@@ -85,9 +94,13 @@ func copyEntry(b *testing.B, store casa.Store, database pgtest.Database, key str
 	require.NoError(b, err)
 	require.Equal(b, key, entry.Key)
 	if database.Driver != "" {
-		_, err := database.Open(b).Exec(fmt.Sprintf(`WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < %d)
+		_, err := database.Open(
+			b,
+		).Exec(
+			fmt.Sprintf(`WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < %d)
 			INSERT INTO casa_entries (account, entry_key, version, entry_group, expires_ms, value)
-			SELECT account, '%s' || n, version, entry_group, expires_ms, value FROM numbers, casa_entries WHERE entry_key = '%s'`, count, prefix, key))
+			SELECT account, '%s' || n, version, entry_group, expires_ms, value FROM numbers, casa_entries WHERE entry_key = '%s'`, count, prefix, key),
+		)
 		require.NoError(b, err)
 		return
 	}

@@ -90,7 +90,13 @@ func BenchmarkEnsure(b *testing.B) {
 			if !replayed {
 				n++
 			}
-			if res, err := casa.Ensure(b.Context(), client, "deck", casa.CreateTaskArgs{Title: fmt.Sprint("Coat ", n)}); err != nil || res.Replayed != replayed {
+			if res, err := casa.Ensure(
+				b.Context(),
+				client,
+				"deck",
+				casa.CreateTaskArgs{Title: fmt.Sprint("Coat ", n)},
+			); err != nil ||
+				res.Replayed != replayed {
 				b.Fatal(res, err)
 			}
 		}

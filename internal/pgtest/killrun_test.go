@@ -54,7 +54,12 @@ type writerInput struct {
 func keyOf(n int) string { return fmt.Sprint("task ", n) }
 
 func keyedTask(ctx context.Context, client *casa.Client, key, correlationID string) (*casa.Result, error) {
-	return client.CreateTask(ctx, casa.CreateTaskArgs{Title: key}, casa.WithIdempotencyKey(key), casa.WithCorrelationID(correlationID))
+	return client.CreateTask(
+		ctx,
+		casa.CreateTaskArgs{Title: key},
+		casa.WithIdempotencyKey(key),
+		casa.WithCorrelationID(correlationID),
+	)
 }
 
 // writer prints "call CORRELATION_ID" before each call, and "done KEY=RECORD_ID" after each call that succeeds.
@@ -139,8 +144,16 @@ type faultyCasa struct {
 }
 
 var faults = []casatest.Fault{
-	{LoseReply: true}, {LoseRequest: true}, {Status: 500}, {LoseReply: true, Status: 504}, {Status: 429, RetryAfter: time.Second},
-	{Status: 403}, {Status: 403}, {Delay: 20 * time.Millisecond}, {Delay: 20 * time.Millisecond}, {Delay: 20 * time.Millisecond},
+	{LoseReply: true},
+	{LoseRequest: true},
+	{Status: 500},
+	{LoseReply: true, Status: 504},
+	{Status: 429, RetryAfter: time.Second},
+	{Status: 403},
+	{Status: 403},
+	{Delay: 20 * time.Millisecond},
+	{Delay: 20 * time.Millisecond},
+	{Delay: 20 * time.Millisecond},
 }
 
 func (c *faultyCasa) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -224,7 +237,11 @@ func TestKilledProcessesWriteNothingTwice(t *testing.T) {
 		srv := &faultyCasa{Server: casatest.NewServer(), doomed: make(chan int, keyCount), rng: rand.New(rand.NewPCG(*seed, 0))}
 		defer srv.Close()
 		front := httptest.NewServer(srv)
-		printed, cutShort, kills := runWriters(t, writerInput{Database: database, URL: front.URL, Key: srv.Key, Seed: *seed}, srv.doomed)
+		printed, cutShort, kills := runWriters(
+			t,
+			writerInput{Database: database, URL: front.URL, Key: srv.Key, Seed: *seed},
+			srv.doomed,
+		)
 		front.Close() // waits for the writes that outlived their processes
 		require.Greater(t, kills, 10)
 

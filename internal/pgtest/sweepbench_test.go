@@ -30,7 +30,12 @@ func BenchmarkSweep(b *testing.B) {
 			client := newClient(b, casa.WithStore(replica, "another account"))
 			write(b, client, false, casa.WithIdempotencyKey("first"))
 			// The photos expire later, so that the client's own sweep leaves them.
-			photo := casastore.Entry{Key: "photo/0", Version: "1", Value: make([]byte, photos.bytes), Expires: time.Now().Add(time.Hour)}
+			photo := casastore.Entry{
+				Key:     "photo/0",
+				Version: "1",
+				Value:   make([]byte, photos.bytes),
+				Expires: time.Now().Add(time.Hour),
+			}
 			_, _ = rand.Read(photo.Value)
 
 			var latencies []time.Duration

@@ -105,12 +105,19 @@ func TestASweepSparesAnEntryThatIsRenewedUnderIt(t *testing.T) {
 	renewal, err := db.BeginTx(ctx, nil)
 	require.NoError(t, err)
 	var pid int
-	require.NoError(t, renewal.QueryRow(`UPDATE casa_entries SET version = '1', expires_ms = NULL RETURNING pg_backend_pid()`).Scan(&pid))
+	require.NoError(
+		t,
+		renewal.QueryRow(`UPDATE casa_entries SET version = '1', expires_ms = NULL RETURNING pg_backend_pid()`).Scan(&pid),
+	)
 
 	swept := make(chan error, 1)
 	go func() { swept <- store.DeleteExpired(ctx, time.Now()) }()
 	require.Eventually(t, func() bool {
-		return db.QueryRow(fmt.Sprintf(`SELECT 1 FROM pg_stat_activity WHERE %d = ANY (pg_blocking_pids(pid))`, pid)).Scan(new(int)) == nil
+		return db.QueryRow(
+			fmt.Sprintf(`SELECT 1 FROM pg_stat_activity WHERE %d = ANY (pg_blocking_pids(pid))`, pid),
+		).Scan(
+			new(int),
+		) == nil
 	}, time.Minute, 5*time.Millisecond)
 	require.NoError(t, renewal.Commit())
 	require.NoError(t, <-swept)

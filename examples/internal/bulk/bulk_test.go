@@ -43,7 +43,11 @@ func addTasks(ctx context.Context, line string) (string, error) {
 	}
 	err := options.Run(ctx, bulk.Job{KeyPrefix: "task/", Send: func(ctx context.Context, client *casa.Client) error {
 		for _, title := range flags.Args() {
-			if _, err := client.CreateTask(ctx, casa.CreateTaskArgs{Title: title}, casa.WithIdempotencyKey("task/"+title)); err != nil {
+			if _, err := client.CreateTask(
+				ctx,
+				casa.CreateTaskArgs{Title: title},
+				casa.WithIdempotencyKey("task/"+title),
+			); err != nil {
 				return err
 			}
 		}

@@ -122,7 +122,12 @@ func TestAKillBeforeSendingLetsTheNextClickSend(t *testing.T) {
 func TestAKillBeforeTheAnswerSendsNothingAgain(t *testing.T) {
 	onEachHost(t, func(t *testing.T, c *cluster, h host) {
 		card := clickAndDie(t, c, h, beforeAnswer)
-		assertAllSay(t, atOnce(t, func(i int) (outcome, error) { return h.click(t.Context(), expense(240), card, i%2 == 0) }), true, "may have happened")
+		assertAllSay(
+			t,
+			atOnce(t, func(i int) (outcome, error) { return h.click(t.Context(), expense(240), card, i%2 == 0) }),
+			true,
+			"may have happened",
+		)
 		assert.Len(t, c.home.Calls(), 1)
 		assert.Len(t, c.home.Records("expense"), 1)
 	})

@@ -70,7 +70,13 @@ func newCluster(t *testing.T) *cluster {
 		c.home.ServeHTTP(w, r) // whose short answer stays in w's buffer until this returns
 		c.reach(beforeAnswer)
 	}))
-	c.config = replicaConfig{Database: pgtest.Postgres(t), CasaURL: casaURL, Key: c.home.Key, TestURL: serve(reports), Receipt: "paid in full"}
+	c.config = replicaConfig{
+		Database: pgtest.Postgres(t),
+		CasaURL:  casaURL,
+		Key:      c.home.Key,
+		TestURL:  serve(reports),
+		Receipt:  "paid in full",
+	}
 	c.url = serve(&httputil.ReverseProxy{
 		Transport:    direct.Transport,
 		Rewrite:      func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: c.next()}) },

@@ -92,7 +92,10 @@ func (h mcpHost) click(ctx context.Context, c toolCall, card string, approve boo
 }
 
 func (h mcpHost) send(ctx context.Context, c toolCall, state string, answers mcp.InputResponseMap) (outcome, error) {
-	res, err := h.session.CallTool(ctx, &mcp.CallToolParams{Name: c.tool, Arguments: json.RawMessage(c.args), RequestState: state, InputResponses: answers})
+	res, err := h.session.CallTool(
+		ctx,
+		&mcp.CallToolParams{Name: c.tool, Arguments: json.RawMessage(c.args), RequestState: state, InputResponses: answers},
+	)
 	switch {
 	case err != nil:
 		return outcome{}, err

@@ -84,7 +84,13 @@ func (c replicaConfig) toolset(ctx context.Context) (*agent.Toolset, error) {
 
 func routes(tools *agent.Toolset) http.Handler {
 	mux, server := http.NewServeMux(), casamcp.NewServer(tools)
-	mux.Handle("/mcp", mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}))
+	mux.Handle(
+		"/mcp",
+		mcp.NewStreamableHTTPHandler(
+			func(*http.Request) *mcp.Server { return server },
+			&mcp.StreamableHTTPOptions{Stateless: true},
+		),
+	)
 	handle := func(pattern string, act func(*http.Request) (agent.Output, error)) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			out, err := act(r)
@@ -106,7 +112,13 @@ func routes(tools *agent.Toolset) http.Handler {
 		}
 		return tools.Call(r.Context(), r.PathValue("tool"), args)
 	})
-	handle("POST /approve/{id}", func(r *http.Request) (agent.Output, error) { return tools.Approve(r.Context(), r.PathValue("id")) })
-	handle("POST /decline/{id}", func(r *http.Request) (agent.Output, error) { return tools.Decline(r.Context(), r.PathValue("id")) })
+	handle(
+		"POST /approve/{id}",
+		func(r *http.Request) (agent.Output, error) { return tools.Approve(r.Context(), r.PathValue("id")) },
+	)
+	handle(
+		"POST /decline/{id}",
+		func(r *http.Request) (agent.Output, error) { return tools.Decline(r.Context(), r.PathValue("id")) },
+	)
 	return mux
 }
