@@ -152,6 +152,26 @@ func TestUploadWithoutExpectIsNotRetriedOnceItIsComplete(t *testing.T) {
 	})
 }
 
+func TestServerThatIgnoresExpectDelaysOnlyOneUpload(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		address, client := inMemory(t, func(w http.ResponseWriter, r *http.Request) {
+			// Reading r.Body would send the 100 Continue.
+			conn, buffered, err := http.NewResponseController(w).Hijack()
+			if !assert.NoError(t, err) {
+				return
+			}
+			defer conn.Close()
+			_, _ = io.CopyN(io.Discard, buffered, r.ContentLength)
+			_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 0\r\n\r\n")
+		})
+		began := time.Now()
+		for range 3 {
+			require.NoError(t, client.Do(t.Context(), newWrite(t, address, uploadThreshold+1)).Err)
+		}
+		assert.Equal(t, time.Second, time.Since(began))
+	})
+}
+
 func TestCallAvoidsTheConnectionOfASmallUpload(t *testing.T) {
 	clientAddrs, resume := make(chan string, 1), make(chan struct{})
 	address, client := overTLS(t, func(w http.ResponseWriter, r *http.Request) {

@@ -2,7 +2,6 @@ package transport_test
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -18,21 +17,17 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
+const testKey = "a-key-for-this-test"
+
 // serve returns a client, and a write for it to send to handler.
 func serve(t *testing.T, handler http.HandlerFunc) (*transport.Client, *transport.Request) {
 	srv := localserver.Start(handler, true)
 	t.Cleanup(srv.Close)
-	key, err := transport.ParseSecret("a-key-for-this-test")
+	client, err := transport.New(parseKey(t, testKey), transport.Config{HTTPClient: srv.Client})
 	require.NoError(t, err)
-	client, err := transport.New(key, transport.Config{HTTPClient: srv.Client})
+	req := newWrite()
+	req.URL, err = url.Parse(srv.URL)
 	require.NoError(t, err)
-	target, err := url.Parse(srv.URL)
-	require.NoError(t, err)
-	req := &transport.Request{
-		Method: http.MethodPost, URL: target, Queues: []*transport.Queue{{}},
-		StatusError: func(s transport.Status) error { return errors.New(http.StatusText(s.Code)) },
-	}
-	req.SetBody([]byte("{}"))
 	return client, req
 }
 
