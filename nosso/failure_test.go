@@ -135,16 +135,20 @@ func TestBrokenRepliesEndAndTheNextCallWorks(t *testing.T) {
 
 func TestRejectedArgumentsAreNotInDoubt(t *testing.T) {
 	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
-		err := tell(t.Context(), answering(t, srv, `"error":{"code":-32602,"message":"text is too long"}`))
-		require.ErrorIs(t, err, nosso.ErrInvalid)
-		require.ErrorContains(t, err, "text is too long")
-		require.NotErrorIs(t, err, nosso.ErrOutcomeUnknown)
+		for code, message := range map[string]string{"-32602": "text is too long", "-32601": "no such method"} {
+			err := tell(t.Context(), answering(t, srv, `"error":{"code":`+code+`,"message":"`+message+`"}`))
+			require.ErrorIs(t, err, nosso.ErrInvalid)
+			require.ErrorContains(t, err, message)
+			require.NotErrorIs(t, err, nosso.ErrOutcomeUnknown)
+		}
 	})
 }
 
 func TestAnswersAreCapped(t *testing.T) {
 	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
-		require.ErrorContains(t, read(t.Context(), answering(t, srv, strings.Repeat(" ", 16<<20))), "limit of 16 MiB")
+		out := call(t, toolset(t, answering(t, srv, strings.Repeat(" ", 16<<20))), "", "list", `{}`)
+		require.ErrorIs(t, out.Err, nosso.ErrAnswerTooLarge)
+		assert.Contains(t, out.Text, "limit of 16 MiB. Do not retry the same call. Narrow the call with: place.")
 	})
 }
 
@@ -349,5 +353,87 @@ func TestA401SaysWhyInOAuthsWords(t *testing.T) {
 			require.ErrorIs(t, err, nosso.ErrUnauthorized)
 			assert.Contains(t, as[*nosso.APIError](t, err).Message, "it expired on Monday")
 		}
+	})
+}
+
+// The transport removes the token from a whole body, but it passes a stream on unread.
+func TestTokenInAStreamIsNeverShown(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		streaming := func(member string) *nosso.Client {
+			return behind(t, srv, func(w http.ResponseWriter, _ *http.Request, req rpc) bool {
+				return req.Method == "tools/call" && reply(w, "text/event-stream", "data: "+response(req, member)+"\n\n")
+			})
+		}
+		err := read(t.Context(), streaming(`"error":{"code":-32603,"message":"bad `+srv.Token+`"}`))
+		require.ErrorContains(t, err, "bad [redacted]")
+
+		for _, member := range []string{
+			`"result":{"content":[{"type":"text","text":"` + srv.Token + `"}]}`,
+			`"result":{"structuredContent":{"a":"` + srv.Token + `"}}`,
+		} {
+			res, err := streaming(member).List(t.Context(), nosso.ListArgs{})
+			require.NoError(t, err)
+			assert.Contains(t, string(res.Raw), "[redacted]")
+			assert.NotContains(t, res.Text, srv.Token)
+		}
+	})
+}
+
+func TestABrokenReplyNamesItsCause(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		loginPage := behind(t, srv, func(w http.ResponseWriter, _ *http.Request, _ rpc) bool {
+			return reply(w, "text/html", "<h1>Sign in</h1>")
+		})
+		require.ErrorContains(t, read(t.Context(), loginPage), "<h1>Sign in</h1>")
+
+		stalledStream := behind(t, srv, func(w http.ResponseWriter, r *http.Request, req rpc) bool {
+			if req.Method != "tools/call" {
+				return false
+			}
+			reply(w, "text/event-stream", ": wait\n\n")
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+			return true
+		})
+		require.ErrorIs(t, read(t.Context(), stalledStream), context.DeadlineExceeded)
+	})
+}
+
+func TestAMessageIsResentTwiceAfterAPause(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		var sentAfter []time.Duration
+		began := time.Now()
+		c := behind(t, srv, func(_ http.ResponseWriter, _ *http.Request, req rpc) bool {
+			if req.Method == "tools/call" {
+				sentAfter = append(sentAfter, time.Since(began))
+			}
+			return false
+		})
+		srv.Inject(nossotest.Fault{Status: http.StatusBadGateway, Times: nossotest.Always})
+		require.ErrorIs(t, tell(t.Context(), c), nosso.ErrOutcomeUnknown)
+		assert.Equal(t, []time.Duration{0, 500 * time.Millisecond, 1500 * time.Millisecond}, sentAfter)
+
+		ctx, cancel := context.WithTimeout(t.Context(), 400*time.Millisecond)
+		defer cancel()
+		err := tell(ctx, c)
+		require.ErrorIs(t, err, nosso.ErrOutcomeUnknown)
+		require.ErrorIs(t, err, context.DeadlineExceeded, "the deadline came during the pause")
+
+		sentAfter = nil
+		srv.ClearFaults()
+		srv.Inject(nossotest.Fault{Status: http.StatusBadGateway})
+		srv.Inject(nossotest.Fault{Status: http.StatusTooManyRequests, RetryAfter: time.Hour})
+		began = time.Now()
+		require.ErrorIs(t, tell(t.Context(), c), nosso.ErrRateLimited)
+		assert.Equal(t, 500*time.Millisecond, time.Since(began), "a long rate limit ends the resends at once")
+	})
+}
+
+func TestAMessageMayTakeLongerThanARead(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		c := srv.Client()
+		srv.Inject(nossotest.Fault{Delay: 4 * time.Minute, Times: nossotest.Always})
+		require.NoError(t, tell(t.Context(), c))
+		require.ErrorIs(t, read(t.Context(), c), context.DeadlineExceeded)
 	})
 }

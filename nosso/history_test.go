@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -203,5 +204,25 @@ func TestACallThatStopsWaitingForAnIdenticalOneCanBeRetried(t *testing.T) {
 		assert.True(t, call(t, quick, "4", "tell", soap).Repeat)
 		assert.True(t, call(t, quick, "3", "tell", soap).Repeat)
 		assert.Len(t, srv.Messages(), 2)
+	})
+}
+
+func TestARefusedRetryIsNotStoredAsTheAnswer(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		var busy atomic.Bool
+		client := behind(t, srv, func(w http.ResponseWriter, _ *http.Request, req rpc) bool {
+			const refusal = `"result":{"isError":true,"content":[{"type":"text","text":"busy"}]}`
+			return busy.Load() && req.Method == "tools/call" && respond(w, req, refusal)
+		})
+		ts := toolset(t, client, nosso.WithoutApproval())
+		srv.Inject(lostReplies)
+		call(t, ts, "1", "tell", soap)
+		srv.ClearFaults()
+
+		busy.Store(true)
+		assert.Equal(t, nosso.StatusUnknown, call(t, ts, "2", "tell", soap).Status)
+		busy.Store(false)
+		assert.Equal(t, nosso.StatusDone, call(t, ts, "3", "tell", soap).Status)
+		assert.Len(t, srv.Messages(), 1)
 	})
 }

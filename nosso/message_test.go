@@ -91,7 +91,9 @@ func TestNobodyIsAskedAboutAFaultyMessage(t *testing.T) {
 			require.ErrorIs(t, out.Err, nosso.ErrInvalid, args)
 			assert.Contains(t, out.Text, want)
 		}
-		require.ErrorIs(t, errOf(ts.Call(t.Context(), "", "tell", json.RawMessage(soap))), nosso.ErrInvalid)
+		for _, blankID := range []string{"", " "} {
+			require.ErrorIs(t, errOf(ts.Call(t.Context(), blankID, "tell", json.RawMessage(soap))), nosso.ErrInvalid)
+		}
 		assert.Empty(t, p.shown)
 		assert.Empty(t, srv.Messages())
 	})
@@ -174,5 +176,13 @@ func TestNobodyIsAskedAfterTheContextHasEnded(t *testing.T) {
 		cancel()
 		require.ErrorIs(t, errOf(ts.Call(ctx, "1", "tell", json.RawMessage(soap))), context.Canceled)
 		assert.Empty(t, p.shown)
+	})
+}
+
+func TestControlCharactersAreSentIfNobodyIsAsked(t *testing.T) {
+	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
+		ts := toolset(t, srv.Client(), nosso.WithoutApproval())
+		require.NoError(t, call(t, ts, "1", "tell", `{"text":"arroz\t2 kg"}`).Err)
+		assert.Equal(t, "arroz\t2 kg", srv.Messages()[0].Text)
 	})
 }

@@ -3,6 +3,7 @@ package nosso_test
 import (
 	"net/http"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -87,6 +88,7 @@ func TestInvalidArgumentsAreNotSent(t *testing.T) {
 		"text is required":         errOf(c.Tell(ctx, nosso.TellArgs{Text: " "})),
 		"text is not valid UTF-8":  errOf(c.Tell(ctx, nosso.TellArgs{Text: "ol\xe1"})),
 		"must be a UUID":           errOf(c.Tell(ctx, nosso.TellArgs{Text: "a", ClientMessageID: "1"})),
+		"with its hyphens":         errOf(c.Tell(ctx, nosso.TellArgs{Text: "a", ClientMessageID: strings.Repeat("a", 32)})),
 		"not both":                 errOf(c.Tell(ctx, nosso.TellArgs{Text: "a", Context: both})),
 		"token is empty":           errOf(nosso.NewClient("https://nosso.test", "")),
 		"must use https":           errOf(nosso.NewClient("http://nosso.test", "a")),

@@ -167,6 +167,7 @@ func TestAFailureGoesToWhoeverCanActOnIt(t *testing.T) {
 		for want, fault := range map[string]nossotest.Fault{
 			"safe to try again. If": {Status: http.StatusInternalServerError},
 			"try again in 30s":      {Status: http.StatusTooManyRequests, RetryAfter: 30 * time.Second},
+			"Correct the call":      {Status: http.StatusBadRequest},
 			"Do not retry":          {Status: http.StatusForbidden},
 		} {
 			ts := toolset(t, srv.Client(nosso.WithMaxRetries(0)))
