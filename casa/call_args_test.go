@@ -136,3 +136,18 @@ func TestDefaultHomeThroughCall(t *testing.T) {
 	}
 	assert.Empty(t, mine["home"], "the caller's map is left alone")
 }
+
+func TestArgumentsOverTheLimitAreNotSent(t *testing.T) {
+	client, seen := recording(t)
+	half, whole := strings.Repeat("x", casa.MaxArgumentBytes/2), strings.Repeat("x", casa.MaxArgumentBytes+1)
+	for _, err := range []error{
+		errOf(client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: whole})),
+		errOf(client.CreateTask(t.Context(), casa.CreateTaskArgs{Title: half, Home: half})),
+		errOf(client.Call(t.Context(), "create_note", map[string]string{"body": whole})),
+	} {
+		require.ErrorIs(t, err, casa.ErrInvalid)
+		require.ErrorContains(t, err, "limit of 1 MiB")
+	}
+	assert.Empty(t, seen.all())
+	require.NoError(t, errOf(client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: half}, attach(t, "a.txt", []byte(whole)))))
+}

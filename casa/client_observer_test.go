@@ -95,3 +95,23 @@ func TestContentsReachOnlyTheObserverThatAsksAndNeverTheKey(t *testing.T) {
 	call.Args, call.Answer, call.Err, call.Duration = nil, nil, nil, bare.all()[0].Duration
 	assert.Equal(t, call, bare.all()[0])
 }
+
+func TestEveryEnsureAndEveryPanicReachesTheObservers(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		var seen []string
+		observer := casa.WithObserver(casa.Observer{
+			Begin: func(context.Context, casa.CallEvent) context.Context {
+				seen = append(seen, "begin")
+				return nil
+			},
+			End: func(_ context.Context, e casa.CallEvent) { seen = append(seen, fmt.Sprint(e.Outcome, " ", e.Replayed)) },
+		})
+		client := f.replica(observer)
+		require.ErrorIs(t, errOf(casa.Ensure(t.Context(), client, "bill", casa.CreateServiceArgs{})), casa.ErrInvalid)
+		require.NoError(t, errOf(casa.Ensure(t.Context(), f.replica(), "bill", waterBill(1))))
+		require.NoError(t, errOf(casa.Ensure(t.Context(), client, "bill", waterBill(1))))
+		panicking := through(t, func(*http.Request) (*http.Response, error) { panic("in the transport") }, observer)
+		assert.Panics(t, func() { _ = write(t.Context(), panicking) })
+		assert.Equal(t, []string{"begin", "failed false", "begin", "ok true", "begin", "unknown false"}, seen)
+	})
+}

@@ -2,6 +2,8 @@ package casa_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -68,4 +70,49 @@ func TestAPlanSaysHowLongItTakesAndItsIDsAreRefused(t *testing.T) {
 		require.ErrorIs(t, errOf(casa.NewClient(f.Key, casa.WithDryRun(nil))), casa.ErrInvalid)
 		assert.Empty(t, f.Calls())
 	})
+}
+
+func TestAPlaceholderReachesCasaFromNoText(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		dryRun := f.Client(casa.WithDryRun(&casa.Plan{}))
+		fileID := mustID(t)(dryRun.UploadToFiles(t.Context(), casa.UploadToFilesArgs{}, attach(t, "a.txt", []byte("a"))))
+		text, client := "See the file "+fileID+".", f.Client()
+		require.ErrorIs(t, errOf(client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: text})), casa.ErrInvalid)
+		require.ErrorIs(t, errOf(client.SuggestMemory(t.Context(), casa.SuggestMemoryArgs{Suggestion: text})), casa.ErrInvalid)
+		assert.Empty(t, f.Calls())
+	})
+}
+
+func TestAPlanCountsTheLimitOnSuggestions(t *testing.T) {
+	var plan casa.Plan
+	client, _ := recording(t, casa.WithDryRun(&plan))
+	for range 40 {
+		require.NoError(t, suggest(t.Context(), client))
+	}
+	assert.Contains(t, plan.String(), "about 4 min")
+}
+
+func TestAPlanNeverShowsTheKey(t *testing.T) {
+	var plan casa.Plan
+	client, _ := recording(t, casa.WithDryRun(&plan))
+	args := casa.CreateTaskArgs{Home: testKey, Title: "Rotate " + testKey}
+	require.NoError(t, errOf(client.CreateTask(t.Context(), args)))
+	planned := plan.Writes()[0]
+	for _, text := range []string{plan.String(), planned.Home, planned.Summary, string(planned.Args)} {
+		assert.NotContains(t, text, testKey)
+		assert.Contains(t, text, "[redacted]")
+	}
+}
+
+func TestADryRunFailsOnAFileThatARealRunCouldNotSend(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "receipt.txt")
+	require.NoError(t, os.WriteFile(path, []byte("paid"), 0o600))
+	file, err := casa.FileAttachment(path)
+	require.NoError(t, err)
+	require.NoError(t, os.Remove(path))
+
+	var plan casa.Plan
+	client, _ := recording(t, casa.WithDryRun(&plan))
+	require.ErrorIs(t, write(t.Context(), client, casa.WithAttachments(file)), casa.ErrInvalid)
+	assert.Empty(t, plan.Writes())
 }

@@ -16,7 +16,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/casa-sdk/casa-go/casa/internal/background"
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
 	"github.com/casa-sdk/casa-go/casa/internal/pipeline"
 	"github.com/casa-sdk/casa-go/internal/transport"
@@ -52,10 +51,8 @@ func (s *Step) Handle(ctx context.Context, req *pipeline.Request, next pipeline.
 		return reply
 	}
 
-	if probed := s.probeIfDue(req, next); probed != nil {
-		waitCtx, cancel := context.WithTimeout(ctx, probeWait)
-		background.Await(waitCtx, probed)
-		cancel()
+	if probe, wait := s.probeIfDue(req, next); wait > 0 {
+		awaitProbe(ctx, probe, wait)
 	}
 	trialOf, held := s.admit(req)
 	if held != nil {
@@ -99,7 +96,7 @@ func (s *Step) admit(req *pipeline.Request) (trialOf *toolFailures, held *hold) 
 		return nil, nil
 	}
 	// A trial would be wasted while it is not known whether Casa answers at all.
-	awaitsProbe := s.outage.isSuspected() && time.Since(tool.lastFailure) < evidenceLasts
+	awaitsProbe := s.outage.isSuspected() && tool.hasJustFailed()
 	if awaitsProbe || !tool.trialIsDue() {
 		return nil, &hold{errToolFails, max(time.Until(tool.nextTrial), probeEvery)}
 	}

@@ -14,8 +14,11 @@ import (
 // Only a write starts one, so a client that is not used sends nothing.
 const (
 	probeEvery = 15 * time.Second
-	// probeWait is how long the write that starts a probe waits for the result. After that, the probe goes on alone.
-	probeWait = 500 * time.Millisecond
+
+	// The write that starts a probe waits for its result if that can change whether it is sent. After that wait, the
+	// probe goes on alone. The wait is short for a write that is otherwise held back, because that should fail at once.
+	waitIfHeldBack = 500 * time.Millisecond
+	waitIfSent     = 5 * time.Second
 )
 
 var errOutage = fmt.Errorf("%w: the write was not sent, because Casa does not even answer reads; "+
@@ -42,21 +45,36 @@ func (o *outage) untilNextProbe() time.Duration { return max(probeEvery-time.Sin
 
 func (o *outage) end() { *o = outage{answers: o.answers + 1} }
 
-// probeIfDue starts a probe if an outage is suspected, unless it has just started one. If the probe's
-// result can decide whether req is sent, it returns a channel that is closed when the probe ends.
-func (s *Step) probeIfDue(req *pipeline.Request, send pipeline.Handler) <-chan struct{} {
+// probeIfDue starts a probe if an outage is suspected, unless it has just started one.
+// It returns the probe, and how long req should wait for it.
+func (s *Step) probeIfDue(req *pipeline.Request, send pipeline.Handler) (probe *background.Task, wait time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.outage.isSuspected() || s.outage.untilNextProbe() > 0 {
-		return nil
+		return nil, 0
 	}
 	s.outage.lastProbe = time.Now()
 	answersBefore := s.outage.answers
-	probe := background.Start(func() { s.probe(send, answersBefore) })
-	if !s.outage.wasConfirmed() && !s.tools[req.Tool.Name].isOpen() {
-		return nil
+	probe = background.Start(func() { s.probe(send, answersBefore) })
+
+	tool := s.tools[req.Tool.Name]
+	switch {
+	case s.outage.isDown(), tool.isOpen() && tool.hasJustFailed():
+		return probe, waitIfHeldBack
+	case s.outage.wasConfirmed(), tool.isOpen():
+		return probe, waitIfSent // the evidence is too old to hold the write back
 	}
-	return probe.Done()
+	return probe, 0
+}
+
+// awaitProbe leaves the write at least half of the time until its deadline.
+func awaitProbe(ctx context.Context, probe *background.Task, wait time.Duration) {
+	if deadline, ok := ctx.Deadline(); ok {
+		wait = min(wait, time.Until(deadline)/2)
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	background.Await(ctx, probe.Done())
 }
 
 // probe sends its reads together, because one of them may be broken or slow while Casa is up.

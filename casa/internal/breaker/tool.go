@@ -38,6 +38,8 @@ type failure struct {
 // isOpen reports whether the tool's writes are held back. The receiver may be nil.
 func (t *toolFailures) isOpen() bool { return t != nil && t.count >= failuresToOpen }
 
+func (t *toolFailures) hasJustFailed() bool { return time.Since(t.lastFailure) < evidenceLasts }
+
 func (t *toolFailures) trialIsDue() bool { return !t.trialInFlight && !time.Now().Before(t.nextTrial) }
 
 func (t *toolFailures) postponeTrial(d time.Duration) {

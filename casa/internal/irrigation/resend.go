@@ -21,7 +21,7 @@ type followUp struct {
 	savingOutcome *background.Task // tells the store how the stop ended
 	outcomeErr    error
 
-	resending *background.Task // sends the stop again after this client's earlier starts
+	resending *background.Task // sends the stop again after this client's starts in flight; nil if there are none
 	resendErr error
 }
 
@@ -37,15 +37,19 @@ func (s *Step) startFollowUp(
 		<-f.recording.Done()
 		f.outcomeErr = s.saveStop(ctx, ended, rejected)
 	})
-	f.resending = s.Tasks.Start(func() {
-		if s.awaitAnswers(ctx, startsInFlight) {
-			f.resendErr = s.resend(ctx, ended, next)
-		}
-	})
+	if len(startsInFlight) > 0 {
+		f.resending = s.Tasks.Start(func() {
+			if s.awaitAnswers(ctx, startsInFlight) {
+				f.resendErr = s.resend(ctx, ended, next)
+			}
+		})
+	}
 	s.Tasks.Start(func() {
 		defer s.update(func() { local.finished = true })
-		<-f.resending.Done()
-		if f.recordedInTime || reply.State != ledger.Done {
+		if f.resending != nil {
+			<-f.resending.Done()
+		}
+		if f.recordedInTime || reply.State != ledger.Done || f.resendErr != nil {
 			return
 		}
 		// Another replica's start may have been carried out after the stop, and have read the store before

@@ -47,7 +47,7 @@ func (s *Step) sendStop(ctx context.Context, req *pipeline.Request, next pipelin
 	reply, followUp := s.sendStopOnce(ctx, req, next)
 	if followUp.recordedInTime {
 		// The program may exit next, and other replicas' starts would then wait for an outcome that never comes.
-		waitCtx, cancel := BriefWait(ctx, time.Now(), StopStoreWait)
+		waitCtx, cancel := context.WithTimeout(ctx, StopStoreWait)
 		background.Await(waitCtx, followUp.savingOutcome.Done())
 		cancel()
 	}
@@ -56,7 +56,7 @@ func (s *Step) sendStop(ctx context.Context, req *pipeline.Request, next pipelin
 	}
 
 	switch {
-	case !followUp.resending.Wait(ctx):
+	case followUp.resending != nil && !followUp.resending.Wait(ctx):
 		reply.State = ledger.InDoubt
 		reply.Err = fmt.Errorf("the stop has yet to be sent again after an earlier start: %w", transport.ContextError(ctx))
 	case followUp.resendErr != nil:
