@@ -76,9 +76,7 @@ func (ts *Toolset) postpone(ctx context.Context, call *checked) Output {
 		return pending(req)
 	}
 	out := unsent(err)
-	if isStop(call.Tool) {
-		out.Text += " " + stopByHand
-	}
+	out.Text += rulesFor(call.Tool).adviceIfNotStored
 	return out
 }
 
@@ -114,8 +112,8 @@ func (ts *Toolset) prepare(ctx context.Context, call *checked) (Request, error) 
 	ctx, cancel := ts.storeContext(ctx, call.Tool, pipeline.Now())
 	defer cancel()
 	_, err = ts.save(ctx, newStored(req))
-	if isStop(call.Tool) {
-		return req, nil // a stop can be approved and sent without the store
+	if rulesFor(call.Tool).urgent {
+		return req, nil // it can be approved and sent without the store
 	}
 	return req, err
 }

@@ -17,7 +17,7 @@ type Field struct {
 // drawCard fills in the parts of req that a person reads. The earlier write is the last one with the same
 // arguments, if there is one.
 func (ts *Toolset) drawCard(ctx context.Context, req *Request, call *checked) {
-	req.Title = cardTitle(call.Tool)
+	req.Title = call.Title + rulesFor(call.Tool).titleSuffix
 	records := ts.nameRecords(ctx, call)
 	for i := range call.Params {
 		param := &call.Params[i]

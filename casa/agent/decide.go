@@ -66,7 +66,7 @@ func (d *decider) decide(ctx context.Context, act func(*decider, context.Context
 	switch {
 	case errors.Is(err, casa.ErrInvalid):
 		return unsent(err)
-	case err != nil && !isStop(d.tool()):
+	case err != nil && !rulesFor(d.tool()).urgent:
 		return undetermined(err)
 	case !d.tool().Writes:
 		return act(d, ctx) // the limit on waiting is only for writes

@@ -13,14 +13,15 @@ var errClosed = errors.New("the request was closed before it could be sent")
 // approve sends the request, unless it has been closed or sent before.
 func (d *decider) approve(ctx context.Context) Output {
 	req := d.stored.Request
-	// Whoever approves a stop again wants the water off now, however old the request is.
-	repeatsStop := isStop(d.tool()) && d.stored.Decision == approved
+	sentEveryTime := rulesFor(d.tool()).sentEveryTime
+	// Expiry limits only the first approval of such a request. Whoever repeats it wants it sent now.
+	repeatsApproval := sentEveryTime && d.stored.Decision == approved
 	switch {
 	case d.stored.isClosed():
 		return d.closedOutcome(true)
 	case req.Tool == "":
 		return forgotten(nil)
-	case req.expired() && !repeatsStop:
+	case req.expired() && !repeatsApproval:
 		return d.close(ctx, expired, "")
 	}
 	call, err := d.restore(req)
@@ -29,8 +30,8 @@ func (d *decider) approve(ctx context.Context) Output {
 		return d.outcomeOfWriteOr(ctx, unsent(invalid(err)))
 	case !call.Writes && !call.confirm:
 		return d.send(ctx, call.toBridge(d.decidedAt)) // there is neither a decision nor a write to remember
-	case isStop(call.Tool):
-		return d.approveStop(ctx, call)
+	case sentEveryTime:
+		return d.sendEveryTime(ctx, call)
 	}
 	return d.sendOnce(ctx, call)
 }

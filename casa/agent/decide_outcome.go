@@ -24,8 +24,8 @@ func (d *decider) outcomeOfWriteOr(ctx context.Context, notSent Output) Output {
 // outcomeOfWrite waits for any approval that holds the request's key, and reports whether the request was, or may
 // have been, sent. From cancelAt on, unless that is zero, it cancels an approval that is still waiting for its turn.
 func (d *decider) outcomeOfWrite(ctx context.Context, cancelAt time.Time) (_ Output, sent bool) {
-	if isStop(d.tool()) {
-		return earlierStop(), d.stored.Decision == approved
+	if rulesFor(d.tool()).sentEveryTime {
+		return outcomeNotStored(), d.stored.Decision == approved
 	}
 	key, write, err := d.findWrite(ctx)
 	if err == nil && write.UnderWay() {

@@ -18,27 +18,32 @@ import (
 // The client keeps their calls in order. The toolset's part is that a start is never
 // late, and that a stop is sent quickly, every time, and whatever the store does.
 
-const stopByHand = "The water may still be on: say now that they can turn it off in the Casa app or at the controller."
+// toolRules tells the rest of the package how to treat a tool, so that it need not know which tools move water.
+type toolRules struct {
+	// sentEveryTime says that the call has no key and no stored outcome, so each approval sends it again.
+	sentEveryTime bool
+	// urgent says that neither a store that fails nor a context that has ended keeps the call from reaching the client.
+	urgent bool
+	// adviceIfNotStored is added for the model if the call could not be stored for a later approval.
+	adviceIfNotStored string
 
-// stopNamingTime is how long the card of a stop waits for its zone's name.
-const stopNamingTime = 750 * time.Millisecond
-
-func isStop(tool *spec.Tool) bool { return tool.StopsWater }
-
-// cardTitle returns the title of an approval card for the tool.
-func cardTitle(tool *spec.Tool) string {
-	if tool.Physical {
-		return tool.Title + " (real water)"
-	}
-	return tool.Title
+	titleSuffix string        // follows the title on the call's card
+	namingTime  time.Duration // how long the card waits for the names of its records
 }
 
-// namingTimeFor returns how long a card waits for the names of its records.
-func namingTimeFor(tool *spec.Tool) time.Duration {
-	if tool.StopsWater {
-		return stopNamingTime
+func rulesFor(tool *spec.Tool) toolRules {
+	rules := toolRules{namingTime: 10 * time.Second}
+	if tool.Physical {
+		rules.titleSuffix = " (real water)"
 	}
-	return namingTime
+	if tool.StopsWater {
+		rules.sentEveryTime = true
+		rules.urgent = true
+		rules.adviceIfNotStored = " The water may still be on: " +
+			"say now that they can turn it off in the Casa app or at the controller."
+		rules.namingTime = 750 * time.Millisecond
+	}
+	return rules
 }
 
 // expiryFor returns how long a request for the tool can be approved.
@@ -87,9 +92,8 @@ func (ts *Toolset) storeContext(
 	return irrigation.BriefWait(ctx, since.Time, irrigation.StopStoreWait)
 }
 
-// approveStop sends the stop, unless the store says in time that the request was closed first.
-// A stop has no key, so each approval sends it again.
-func (d *decider) approveStop(ctx context.Context, call *checked) Output {
+// sendEveryTime sends a stop, unless the store says in time that its request was closed first.
+func (d *decider) sendEveryTime(ctx context.Context, call *checked) Output {
 	if d.stored.Decision == undecided {
 		// A copy stores the approval, because it carries on after the stop has been sent if the store is slow.
 		storer := *d
@@ -108,8 +112,8 @@ func (d *decider) approveStop(ctx context.Context, call *checked) Output {
 	return d.send(ctx, call.toBridge(d.decidedAt))
 }
 
-// earlierStop is the outcome of denying or withdrawing a stop that has been approved. No outcome of a stop is stored.
-func earlierStop() Output {
+// outcomeNotStored is the outcome of denying or withdrawing a stop that has been approved.
+func outcomeNotStored() Output {
 	return Output{
 		Text: "This stop was approved before, so it cannot be called off, and it was not sent again. " +
 			"Its outcome was reported then. If the water should be off, it is safe to stop it again.",

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/casa-sdk/casa-go/casa/internal/rows"
 	"github.com/casa-sdk/casa-go/casa/internal/words"
@@ -13,9 +12,6 @@ import (
 )
 
 const (
-	// How long an approval card waits for the names of its records. A stop of the water must not wait long.
-	namingTime = 10 * time.Second
-
 	maxNamedID     = 200 // bytes; a longer text is not an id, and would be slow to search for
 	maxQuotedLines = 3
 	maxQuotedBytes = 240
@@ -27,7 +23,7 @@ func (ts *Toolset) nameRecords(ctx context.Context, call *checked) map[string]st
 	if !call.confirm {
 		return nil // no person will read the card, so the names are not worth a call to Casa
 	}
-	ctx, cancel := context.WithTimeout(ctx, namingTimeFor(call.Tool))
+	ctx, cancel := context.WithTimeout(ctx, rulesFor(call.Tool).namingTime)
 	defer cancel()
 
 	names := map[string]string{}

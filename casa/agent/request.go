@@ -55,7 +55,7 @@ type Request struct {
 // newRequest turns a checked call into a request. If the call leaves out a date that defaults
 // to today, and the user's time zone is known, the request gets that date now, so that its card can show it.
 func (ts *Toolset) newRequest(ctx context.Context, call *checked) (Request, error) {
-	if ctx.Err() != nil && !isStop(call.Tool) {
+	if ctx.Err() != nil && !rulesFor(call.Tool).urgent {
 		return Request{}, transport.ContextError(ctx)
 	}
 	files, err := call.describeFiles()

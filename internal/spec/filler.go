@@ -138,7 +138,7 @@ func (p *Param) holdsID() bool { return p.RefersTo != "" || p.RefersToBy != "" }
 // storesAsWritten reports whether p is free text that goes into a record, where "None" can be meant.
 func (t *Tool) storesAsWritten(p *Param) bool {
 	isFreeText := p.Kind == Text && p.Enum == nil && !p.holdsID() && p.Name != "home"
-	return isFreeText && t.Writes && !t.Physical
+	return isFreeText && (t.Adds() || t.Updates())
 }
 
 // suspectedFiller lists the arguments that may be filler and would do harm if they
