@@ -1,7 +1,6 @@
 package casasql
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -14,10 +13,6 @@ import (
 // setupLock is the advisory lock under which the tables are created. It is "casa" in ASCII.
 const setupLock = 0x63617361
 
-// defaultConnections limits the store's share of a pool that has no limit. Such a pool opens a connection for each
-// waiting call, and PostgreSQL refuses all its clients once it has max_connections, which is 100 by default.
-const defaultConnections = 10
-
 // These are PostgreSQL's error codes.
 const (
 	serializationFailure = "40001"
@@ -28,11 +23,8 @@ const (
 )
 
 type postgres struct {
-	db  *sql.DB
-	run runner
-
-	// slots holds a token for each operation that is running. The rest wait in the order of their arrival.
-	slots chan struct{}
+	connections *connectionLimiter
+	run         runner
 
 	// losesStatements is set once a pooler has separated the driver from the statements that it prepared.
 	losesStatements atomic.Bool
@@ -50,8 +42,7 @@ func newPostgres(ctx context.Context, db *sql.DB) (engine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("checking how the driver prepares statements: %w", err)
 	}
-	connections := cmp.Or(db.Stats().MaxOpenConnections, defaultConnections)
-	return &postgres{db: db, run: run, slots: make(chan struct{}, connections)}, nil
+	return &postgres{connections: newConnectionLimiter(db), run: run}, nil
 }
 
 func hasCode(err error, codes ...string) bool {
@@ -64,22 +55,20 @@ func postgresLostRace(err error) bool { return hasCode(err, serializationFailure
 func (*postgres) isMissingTable(err error) bool { return hasCode(err, undefinedTable) }
 
 func (p *postgres) read(ctx context.Context, op operation) error {
-	select {
-	case p.slots <- struct{}{}:
-		defer func() { <-p.slots }()
-	case <-ctx.Done():
-		return fmt.Errorf("waiting for a free connection: %w", ctx.Err())
-	}
 	return retry(ctx, postgresLostRace, func() error {
-		if !p.losesStatements.Load() {
-			err := p.run(ctx, p.db, op)
-			if !isPreparedElsewhere(err) {
-				return err
-			}
-			p.losesStatements.Store(true)
-		}
-		return runPreparedOnce(ctx, p.db, op)
+		return p.connections.use(ctx, func(conn connection) error { return p.try(ctx, conn, op) })
 	})
+}
+
+func (p *postgres) try(ctx context.Context, conn connection, op operation) error {
+	if !p.losesStatements.Load() {
+		err := p.run(ctx, conn, op)
+		if !isPreparedElsewhere(err) {
+			return err
+		}
+		p.losesStatements.Store(true)
+	}
+	return runPreparedOnce(ctx, conn, op)
 }
 
 func (p *postgres) write(ctx context.Context, op operation) error { return p.read(ctx, op) }

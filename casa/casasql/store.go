@@ -42,7 +42,7 @@ var (
 // pgx with its default settings, which takes one round trip for each statement
 // unless a pooler loses its prepared statements. Otherwise the store runs each
 // statement in a transaction, which takes three to five. The store uses at most
-// 10 connections at once, or as many as db.SetMaxOpenConns allowed before New.
+// 10 connections at once, unless db.SetMaxOpenConns has set another limit.
 func New(ctx context.Context, db *sql.DB) (*Store, error) {
 	if db == nil {
 		return nil, errors.New("casasql: the database is nil")
