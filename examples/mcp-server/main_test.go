@@ -23,14 +23,13 @@ import (
 )
 
 // newUser gives the test a home folder of its own, with ~/receipts/a.txt in it.
-func newUser(t *testing.T) (dir string) {
-	dir = t.TempDir()
+func newUser(t *testing.T) {
+	dir := t.TempDir()
 	for _, variable := range []string{"HOME", "USERPROFILE", "XDG_CONFIG_HOME", "AppData"} {
 		t.Setenv(variable, dir)
 	}
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "receipts"), 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "receipts", "a.txt"), []byte("a"), 0o600))
-	return dir
 }
 
 // realAccount returns a sandbox that the server takes for the account of CASA_KEY.
