@@ -39,6 +39,8 @@ func (d *decider) outcomeOfWrite(ctx context.Context, cancelAt time.Time) (_ Out
 		return d.earlier(write, err, repeatNote(write, key, d.stored.Request.Confirm, 0)), true
 	case err != nil:
 		return undetermined(err), true
+	case !d.stored.entry.Expires.IsZero() && time.Now().After(d.stored.entry.Expires):
+		return forgotten(nil), true // the store may have dropped the write since the request was read
 	case d.writeHasExpired(write):
 		text := fmt.Sprint("Not sent again: ", ErrAlreadyRun)
 		return Output{Text: text, Status: StatusUnknown, Repeat: true, Err: ErrAlreadyRun}, true
