@@ -31,12 +31,12 @@ func (u *user) Elicit(context.Context, mcp.ElicitationRequest) (*mcp.Elicitation
 func TestCasamcpWithAnotherLibrarysClient(t *testing.T) {
 	approves := &user{Action: "accept", Content: map[string]any{"approve": true}}
 	answers := map[string]*user{
-		"Watering Lawn":          approves,
-		"declined":               {Action: "decline"},
-		"dismissed":              {Action: "cancel"},
-		"without its box ticked": {Action: "accept", Content: map[string]any{"approve": false}},
-		"neither a yes nor a no": {Action: "accept", Content: map[string]any{}},
-		"cannot ask":             nil,
+		"Watering Lawn":                    approves,
+		"declined":                         {Action: "decline"},
+		"dismissed":                        {Action: "cancel"},
+		"without its box ticked":           {Action: "accept", Content: map[string]any{"approve": false}},
+		"neither an approval nor a denial": {Action: "accept", Content: map[string]any{}},
+		"cannot ask":                       nil,
 	}
 	protocols := []string{mcp.ProtocolVersion20260728, mcp.ProtocolVersion20251125, mcp.ProtocolVersion20250618}
 	for _, protocol := range protocols {
