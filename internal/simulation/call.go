@@ -15,20 +15,20 @@ import (
 )
 
 const (
-	// longestCall is beyond every wait that the weather can cause.
+	// longestCall is longer than any wait that the faults can cause.
 	longestCall = 6 * time.Hour
-	// lateness is how long after its context has ended a call may still return.
-	lateness = 1100 * time.Millisecond
+	// returnGrace is how long after its context has ended a call may still return.
+	returnGrace = 1100 * time.Millisecond
 )
 
-// unheard is the status of a call whose process died, or whose transport panicked.
-const unheard agent.Status = "unheard"
+// statusCrashed is the status of a call whose process died, or whose transport panicked.
+const statusCrashed agent.Status = "crashed"
 
 // report is what a call told its caller.
 type report struct {
 	status   agent.Status
 	recordID string
-	repeat   bool // it is an earlier call's outcome
+	repeat   bool // it is the outcome of an earlier call
 	err      error
 }
 
@@ -42,158 +42,201 @@ func (r report) String() string {
 	return fmt.Sprintf("%s %s", r.status, r.recordID)
 }
 
-func reportOfResult(res *casa.Result, err error) report {
+func reportOfResult(result *casa.Result, err error) report {
+	if err != nil {
+		return reportOfError(err)
+	}
+	if !result.OK {
+		return report{status: agent.StatusRefused, repeat: result.Replayed}
+	}
+	id, _ := result.CreatedID()
+	return report{status: agent.StatusDone, recordID: id, repeat: result.Replayed}
+}
+
+func reportOfError(err error) report {
 	switch {
 	case errors.Is(err, casa.ErrOutcomeUnknown):
 		return report{status: agent.StatusUnknown, err: err}
 	case err != nil:
 		return report{status: agent.StatusNotSent, err: err}
-	case !res.OK:
-		return report{status: agent.StatusRefused}
 	}
-	id, _ := res.CreatedID()
-	return report{status: agent.StatusDone, recordID: id, repeat: res.Replayed}
+	return report{status: agent.StatusDone}
 }
 
-func reportOfOutput(out agent.Output, _ error) report {
-	r := report{status: out.Status, repeat: out.Repeat, err: out.Err}
-	if out.Result != nil {
-		r.recordID, _ = out.Result.CreatedID()
+func reportOfOutput(output agent.Output, _ error) report {
+	outcome := report{status: output.Status, repeat: output.Repeat, err: output.Err}
+	if output.Result != nil {
+		outcome.recordID, _ = output.Result.CreatedID()
 	}
-	return r
+	return outcome
 }
 
-// job is a call that an actor wants made.
+// job is a call that an actor wants to make.
 type job struct {
-	name  string
-	about any // what the theme's rules need to know of it
+	name    string
+	subject any // what the theme's rules need to know about the call
+	run     func(context.Context, *process) report
+
+	// timeout is how long the caller waits. If it is zero, only a fault makes the caller give up.
+	timeout time.Duration
 	// mayBeInvalid is for a call that the SDK can rightly reject.
 	mayBeInvalid bool
-	// mayLinger is for a call that can rightly outlast its context.
-	mayLinger bool
-	run       func(context.Context, *process) report
+	// mayOutlastContext is for a call that can rightly go on after its context has ended.
+	mayOutlastContext bool
 }
 
-// call is one use of the public API.
-type call struct {
+// apiCall is one use of the public API.
+type apiCall struct {
 	job
 	report
 	number       int
 	process      *process
 	began, ended time.Duration
-	left         time.Duration // when its context ended, if that was planned
+	// decidedAt is when the call began or, if it asked an approver, when the approver answered.
+	decidedAt time.Duration
+	// deadline is when its context ends, or zero if its caller does not give up.
+	deadline time.Duration
 
-	met          [faultCount]int // how often
-	lastUse      time.Duration   // when it last turned to the store before it returned
-	firstAttempt time.Duration   // when it first turned to Casa
-	paused       period          // by its latest 429
-	changedStore bool
-	sharedStop   time.Duration // when the store took its note of a stop
-	knowsShared  bool          // and it heard so in time
+	faultCounts      [faultCount]int
+	lastStoreUse     time.Duration // when it last began a store operation before it returned
+	firstAttempt     time.Duration // when it first began an HTTP request
+	retryAfter       period        // the pause that its latest 429 asked for
+	changedStore     bool
+	stopStoredAt     time.Duration // when the store first recorded its stop
+	stopAcknowledged bool          // the store's answer to that reached the client
 }
 
-func (c *call) String() string { return fmt.Sprintf("#%d (%s)", c.number, c.name) }
+func (c *apiCall) String() string { return fmt.Sprintf("#%d (%s)", c.number, c.name) }
 
 type callKey struct{}
 
-// callOf returns the call that ctx comes from, or a stand-in for the SDK's own work.
-func (p *process) callOf(ctx context.Context) *call {
-	if c, ok := ctx.Value(callKey{}).(*call); ok {
-		return c
+// callOf returns the call that ctx comes from, or a placeholder for the SDK's own background work.
+func (p *process) callOf(ctx context.Context) *apiCall {
+	if call, ok := ctx.Value(callKey{}).(*apiCall); ok {
+		return call
 	}
-	return &call{job: job{name: "background work"}, process: p}
+	return &apiCall{job: job{name: "background work"}, process: p}
 }
 
-// do makes a call on some replica, and returns when that has.
-func (w *world) do(d dice, j job) *call { return w.doOn(d.IntN(len(w.replicas)), d, j) }
+// do makes a call on a random replica, and waits for it to return.
+func (w *world) do(rng random, work job) *apiCall {
+	return w.doOn(rng.IntN(len(w.replicas)), rng, work)
+}
 
-func (w *world) doOn(replica int, d dice, j job) *call {
-	p := w.processOf(replica, d)
-	for !p.awake() {
-		p = w.processOf(replica, d)
+// doOn makes a call on the given replica, and waits for it to return.
+func (w *world) doOn(replica int, rng random, work job) *apiCall {
+	proc := w.processOf(replica, rng)
+	for !proc.waitUntilThawed() {
+		proc = w.processOf(replica, rng)
 	}
-	c := &call{job: j, process: p, began: w.now()}
+	call := &apiCall{job: work, process: proc, began: w.now(), decidedAt: w.now()}
 	w.mu.Lock()
-	w.calls = append(w.calls, c)
-	c.number = len(w.calls)
+	w.calls = append(w.calls, call)
+	call.number = len(w.calls)
 	w.step()
 	w.mu.Unlock()
-	w.note(c, "%s", c.name)
+	w.log(call, "%s", call.name)
 
-	ctx, cancel := c.context(d)
+	ctx, cancel := call.context(rng)
 	defer cancel()
 	watchdog := time.AfterFunc(longestCall, func() {
-		w.fail("a call never returns", "%v", c)
-		p.kill()
+		w.fail("a call never returns", "%v", call)
+		proc.kill()
 	})
 	defer watchdog.Stop()
-	r := c.runCatchingPanic(ctx)
-	if p.dead() {
-		r = report{status: unheard, err: errDead}
+	outcome := call.runCatchingPanic(ctx)
+	if proc.dead() {
+		outcome = report{status: statusCrashed, err: errDead}
 	}
 
 	w.mu.Lock()
-	c.report, c.ended = r, w.now()
+	call.report, call.ended = outcome, w.now()
 	w.step()
 	w.mu.Unlock()
-	w.note(c, "=> %v", r)
-	if r.status == agent.StatusUnknown || r.status == unheard {
-		w.alertOperators(d)
+	w.log(call, "=> %v", outcome)
+	if outcome.status == agent.StatusUnknown || outcome.status == statusCrashed {
+		w.alertOperators(rng)
 	}
-	return c
+	return call
 }
 
-func (c *call) context(d dice) (context.Context, context.CancelFunc) {
-	w, ctx := c.process.world, context.WithValue(c.process.life, callKey{}, c)
-	if !c.process.strikes(d, callerLeaves) {
+// mustFinish makes a call after the faults have ended, and fails the schedule unless it is done.
+func (w *world) mustFinish(rng random, work job) *apiCall {
+	call := w.do(rng, work)
+	if call.status != agent.StatusDone {
+		w.fail("a write cannot finish", "%v: %v", call, call.report)
+	}
+	return call
+}
+
+// context returns the caller's context, which ends early if the caller is impatient.
+func (c *apiCall) context(rng random) (context.Context, context.CancelFunc) {
+	w := c.process.world
+	ctx := context.WithValue(c.process.life, callKey{}, c)
+	timeout := c.timeout
+	if c.process.faultOccurs(rng, callerGivesUp) {
+		timeout = rng.duration(time.Millisecond, 30*time.Second)
+	}
+	if timeout == 0 {
 		return context.WithCancel(ctx)
 	}
-	patience := d.span(time.Millisecond, 30*time.Second)
+
 	w.mu.Lock()
-	c.left = c.began + patience
+	c.deadline = c.began + timeout
 	w.mu.Unlock()
-	w.note(c, "  its caller will leave after %v", patience)
-	if d.percent(15) {
-		ctx, c.mayLinger = casa.ContextWithGracefulCancel(ctx), true
+	w.log(c, "  its caller will give up after %v", timeout)
+	if rng.percent(15) {
+		ctx = casa.ContextWithGracefulCancel(ctx)
+		c.mayOutlastContext = true
 	}
-	if d.percent(50) {
-		return context.WithTimeout(ctx, patience)
+	if rng.percent(50) {
+		return context.WithTimeout(ctx, timeout)
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	time.AfterFunc(patience, cancel)
+	time.AfterFunc(timeout, cancel)
 	return ctx, cancel
 }
 
-// runCatchingPanic does as an HTTP server would with a handler.
-func (c *call) runCatchingPanic(ctx context.Context) (r report) {
+// runCatchingPanic recovers from a panic, as an HTTP server does for its handlers.
+func (c *apiCall) runCatchingPanic(ctx context.Context) (outcome report) {
 	defer func() {
-		if value := recover(); value != nil {
-			r = report{status: unheard, err: fmt.Errorf("panic: %v", value)}
-			if !strings.Contains(r.err.Error(), errPanicked.Error()) {
-				c.process.world.fail("the SDK panics", "%v: %v", c, value)
-			}
+		value := recover()
+		if value == nil {
+			return
+		}
+		outcome = report{status: statusCrashed, err: fmt.Errorf("panic: %v", value)}
+		if !strings.Contains(outcome.err.Error(), errPanicked.Error()) {
+			c.process.world.fail("the SDK panics", "%v: %v", c, value)
 		}
 	}()
 	return c.run(ctx, c.process)
 }
 
-// suffer records a fault that has aiming a call.
-func (w *world) suffer(c *call, f fault) {
-	c.meets(f)
-	w.note(c, "  FAULT: %v", f)
+// recordFault counts a fault that has struck a call, and shows it in the trace.
+func (w *world) recordFault(call *apiCall, kind fault) {
+	call.countFault(kind)
+	w.log(call, "  FAULT: %v", kind)
 }
 
-func (c *call) meets(f fault) {
-	c.process.world.mu.Lock()
-	defer c.process.world.mu.Unlock()
-	c.met[f]++
+func (c *apiCall) countFault(kind fault) {
+	w := c.process.world
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	c.faultCounts[kind]++
+	c.process.faultCounts[kind]++
 }
 
-func (c *call) metAny(faults ...fault) bool {
-	return slices.ContainsFunc(faults, func(f fault) bool { return c.met[f] > 0 })
+// metAny reports whether any of these faults has struck the call.
+func (c *apiCall) metAny(faults ...fault) bool {
+	return slices.ContainsFunc(faults, func(kind fault) bool { return c.faultCounts[kind] > 0 })
 }
 
-func (c *call) usesStore(op operation) {
+// metStoreFailure reports whether one of the call's store operations failed or hung.
+func (c *apiCall) metStoreFailure() bool {
+	return c.metAny(storeFails, storeFailsAfter, storeHangs, storeCutOff)
+}
+
+func (c *apiCall) recordStoreUse(op operation) {
 	w := c.process.world
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -202,65 +245,37 @@ func (c *call) usesStore(op operation) {
 		w.step()
 	}
 	if c.status == "" {
-		c.lastUse = w.now()
+		c.lastStoreUse = w.now()
 	}
 }
 
-func (c *call) sharesStop(heard bool) {
-	c.process.world.mu.Lock()
-	defer c.process.world.mu.Unlock()
-	c.sharedStop, c.knowsShared = c.process.world.now(), c.knowsShared || heard
+func (c *apiCall) recordStopStored(acknowledged bool) {
+	w := c.process.world
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	c.stopStoredAt = cmp.Or(c.stopStoredAt, w.now())
+	c.stopAcknowledged = c.stopAcknowledged || acknowledged
 }
 
-func (c *call) triesCasa() {
+func (c *apiCall) recordAttempt() {
 	w := c.process.world
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	c.firstAttempt = cmp.Or(c.firstAttempt, w.now())
-	w.aiming.Store(true)
+	w.firstReplicaFaultsBegun.Store(true)
 	w.step()
 }
 
-func (c *call) froze() bool { return c.process.frozeDuring(c.began, c.ended) }
+func (c *apiCall) froze() bool { return c.process.frozeDuring(c.began, c.ended) }
 
-// callsAbout returns the calls whose jobs are about a T, oldest first.
-func callsAbout[T any](w *world) iter.Seq2[*call, T] {
-	return func(yield func(*call, T) bool) {
-		for _, c := range w.calls {
-			if about, ok := c.about.(T); ok && !yield(c, about) {
+// callsOf returns the calls whose subject is a T, oldest first.
+func callsOf[T any](w *world) iter.Seq2[*apiCall, T] {
+	return func(yield func(*apiCall, T) bool) {
+		for _, call := range w.calls {
+			subject, ok := call.subject.(T)
+			if ok && !yield(call, subject) {
 				return
 			}
 		}
-	}
-}
-
-// checkCalls applies the rules that hold for a call of any theme.
-func (w *world) checkCalls() {
-	for _, c := range w.calls {
-		if errors.Is(c.err, casa.ErrInvalid) && !c.mayBeInvalid {
-			w.fail("a valid call is ErrInvalid", "%v: %v", c, c.err)
-		}
-		excused := c.mayLinger || c.status == unheard || c.froze()
-		if c.left > 0 && c.ended > c.left+lateness && !excused {
-			w.fail("a call outlasts its context", "%v by %v", c, c.ended-c.left)
-		}
-	}
-}
-
-// checkUnsent fails a call that says that it wrote nothing, if Casa stored a write of its own.
-func (w *world) checkUnsent(c *call) {
-	if c.status != agent.StatusNotSent && c.status != agent.StatusRefused && c.status != agent.StatusPending {
-		return
-	}
-	if len(w.stored(func(s *send) bool { return s.call == c })) > 0 {
-		w.fail("not sent, but stored", "%v", c)
-	}
-}
-
-// checkDone fails a call that says done, unless it names one of these writes, stored by then.
-func (w *world) checkDone(c *call, writes []*send) {
-	made := func(s *send) bool { return s.lands <= c.ended && s.recordID == c.recordID }
-	if c.status == agent.StatusDone && !slices.ContainsFunc(writes, made) {
-		w.fail("done, but not stored", "%v", c)
 	}
 }

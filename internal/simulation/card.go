@@ -13,7 +13,7 @@ import (
 	"github.com/casa-sdk/casa-go/casa/agent"
 )
 
-// origin is how a request came to be.
+// origin is how an [agent.Request] was made.
 type origin string
 
 const (
@@ -26,99 +26,114 @@ const (
 
 // proposal is a call that a person is to be asked about.
 type proposal struct {
-	tool   string
-	args   string
-	origin origin
-	expiry time.Duration
-	file   bool
+	tool     string
+	args     string
+	origin   origin
+	expiry   time.Duration // zero for the default
+	withFile bool
 }
 
-// card is a request that a person has been shown.
-type card struct {
+// approvalCard is a request that is shown to a person.
+type approvalCard struct {
 	proposal
-	request  agent.Request
-	made     *call
-	shown    time.Duration
-	answered time.Duration // by an approver
+	request agent.Request
+	madeBy  *apiCall
+	shownAt time.Duration
 }
 
-func (c *card) String() string { return fmt.Sprintf("the card of #%d", c.made.number) }
+func (c *approvalCard) String() string { return fmt.Sprintf("the card of #%d", c.madeBy.number) }
 
-func (pr proposal) toolset(p *process) *agent.Toolset {
-	return p.toolset(pr.tool, pr.options(agent.WithDeferredApproval())...)
+// wasShown is false if the call failed before it asked its approver.
+func (c *approvalCard) wasShown() bool { return c.shownAt > 0 }
+
+// toolset returns a toolset for the proposal's tool that asks for approval in that way.
+func (p proposal) toolset(proc *process, approval agent.Option) *agent.Toolset {
+	return proc.toolset(p.tool, p.options(approval)...)
 }
 
-func (pr proposal) options(approval agent.Option) []agent.Option {
+func (p proposal) options(approval agent.Option) []agent.Option {
 	opts := []agent.Option{approval}
-	if pr.expiry > 0 {
-		opts = append(opts, agent.WithExpiry(pr.expiry))
+	if p.expiry > 0 {
+		opts = append(opts, agent.WithExpiry(p.expiry))
 	}
-	if pr.file {
+	if p.withFile {
 		opts = append(opts, agent.WithAttachments(receipts[0]))
 	}
 	return opts
 }
 
-// propose returns nil if no card came of it.
-func (w *world) propose(d dice, pr proposal) *card {
-	c := &card{proposal: pr}
-	name := fmt.Sprintf("%s makes a card for %s %s", pr.origin, pr.tool, pr.args)
-	c.made = w.do(d, job{name: name, about: pr, run: func(ctx context.Context, p *process) report {
-		var err error
-		if c.request, err = pr.request(ctx, p); err != nil {
-			return reportOfError(err)
-		}
-		return report{status: agent.StatusPending}
-	}})
-	if c.made.status != agent.StatusPending {
+// propose makes a card, and shows it. It returns nil if the call that makes the card fails.
+func (w *world) propose(rng random, proposed proposal) *approvalCard {
+	card := &approvalCard{proposal: proposed}
+	card.madeBy = w.do(rng, job{
+		name:    fmt.Sprintf("%s makes a card for %s %s", proposed.origin, proposed.tool, proposed.args),
+		subject: proposed,
+		run: func(ctx context.Context, proc *process) report {
+			request, err := proposed.makeRequest(ctx, proc)
+			if err != nil {
+				return reportOfError(err)
+			}
+			card.request = request
+			return report{status: agent.StatusPending}
+		},
+	})
+	if card.madeBy.status != agent.StatusPending {
 		return nil
 	}
-	w.show(c)
-	return c
+	w.show(card)
+	return card
 }
 
-func (w *world) show(c *card) {
-	c.shown = w.now()
-	w.note(c.made, "  the card expires in %v, with the notice %.50q", time.Until(c.request.ExpiresAt), c.request.Notice)
+func (w *world) show(card *approvalCard) {
+	card.shownAt = w.now()
+	request := card.request
+	w.log(card.madeBy, "  the card expires in %v, with the notice %.50q", time.Until(request.ExpiresAt), request.Notice)
 }
 
-// askAtOnce makes a call whose approver waits for a person, who presses that button.
-func (w *world) askAtOnce(d dice, pr proposal, answer button) *card {
-	pr.origin = approver
-	c := &card{proposal: pr}
-	name := fmt.Sprintf("a model calls %s %s, and the approver's answer will be %s", pr.tool, pr.args, answer)
-	// The approver's time is not the SDK's.
-	c.made = w.do(d, job{name: name, about: click{c, answer}, mayLinger: true, run: func(ctx context.Context, p *process) report {
-		ask := func(_ context.Context, request agent.Request) (bool, error) {
-			c.request, c.made = request, p.callOf(ctx)
-			w.show(c)
-			w.pause(d)
-			c.answered = w.now()
-			return answer == approve, nil
-		}
-		return reportOfOutput(p.toolset(pr.tool, pr.options(agent.WithApprover(ask))...).Call(ctx, pr.tool, json.RawMessage(pr.args)))
-	}})
-	return c
+// approverJob is a model's call on a toolset with an approver. The approver fills in the card,
+// calls onShown, waits for a person, and then gives that answer.
+func (w *world) approverJob(rng random, card *approvalCard, answer button, onShown func()) job {
+	return job{
+		name:              fmt.Sprintf("a model calls %s %s, and the approver will %s", card.tool, card.args, answer),
+		subject:           cardClick{card, answer},
+		mayOutlastContext: true, // The SDK cannot hurry the approver.
+		run: func(ctx context.Context, proc *process) report {
+			call := proc.callOf(ctx)
+			ask := func(_ context.Context, request agent.Request) (bool, error) {
+				card.request, card.madeBy = request, call
+				w.show(card)
+				onShown()
+				w.pause(rng)
+				proc.waitUntilThawed()
+				w.log(call, "  the approver answers")
+				call.decidedAt = w.now()
+				return answer == approve, nil
+			}
+			tools := card.toolset(proc, agent.WithApprover(ask))
+			return reportOfOutput(tools.Call(ctx, card.tool, json.RawMessage(card.args)))
+		},
+	}
 }
 
-func (pr proposal) request(ctx context.Context, p *process) (agent.Request, error) {
-	args := json.RawMessage(pr.args)
-	switch pr.origin {
+func (p proposal) makeRequest(ctx context.Context, proc *process) (agent.Request, error) {
+	args, approval := json.RawMessage(p.args), agent.WithDeferredApproval()
+	switch p.origin {
 	case version1:
-		return version1Request(pr.tool, args), nil
+		return version1Request(p.tool, args), nil
 	case withNoStore:
-		return must(agent.NewToolset(p.newClient(), pr.options(agent.WithDeferredApproval())...)).Prepare(ctx, pr.tool, args)
+		tools := must(agent.NewToolset(proc.newClient(), p.options(approval)...))
+		return tools.Prepare(ctx, p.tool, args)
 	case prepared:
-		return pr.toolset(p).Prepare(ctx, pr.tool, args)
+		return p.toolset(proc, approval).Prepare(ctx, p.tool, args)
 	}
-	out, _ := pr.toolset(p).Call(ctx, pr.tool, args)
-	if out.Pending == nil {
-		return agent.Request{}, out.Err
+	output, _ := p.toolset(proc, approval).Call(ctx, p.tool, args)
+	if output.Pending == nil {
+		return agent.Request{}, output.Err
 	}
-	return *out.Pending, nil
+	return *output.Pending, nil
 }
 
-// version1Request returns what v0.1.0 would have saved. The args must have their names in order.
+// version1Request returns what v0.1.0 would have saved. The names in args must be sorted.
 func version1Request(tool string, args json.RawMessage) agent.Request {
 	r := agent.Request{Version: 1, ID: uuid.NewString(), Tool: tool, Args: args, Summary: tool, Confirm: true}
 	sum := sha256.Sum256(must(json.Marshal([]any{r.Version, r.ID, r.Tool, r.Home, r.Args, r.Summary, r.Confirm})))
@@ -126,7 +141,7 @@ func version1Request(tool string, args json.RawMessage) agent.Request {
 	return r
 }
 
-// button is a method that decides a request.
+// button is a method of [agent.Toolset] that decides a request.
 type button string
 
 const (
@@ -136,33 +151,37 @@ const (
 	withdraw button = "Withdraw"
 )
 
-// click is a person's answer to a card.
-type click struct {
-	card   *card
+// cardClick is a person's answer to a card, given through a button or through an approver.
+type cardClick struct {
+	card   *approvalCard
 	button button
 }
 
-func (k click) isYes() bool { return k.button == approve || k.button == run }
+func (c cardClick) approves() bool { return c.button == approve || c.button == run }
 
-// yes returns a click that approves the card. Only Run takes a request that the store may not have.
-func (c *card) yes(d dice) click {
-	if c.origin == deferred && d.percent(75) {
-		return click{c, approve}
+// approval returns a click that approves the card. Only Run takes a request that the store may never have seen.
+func (c *approvalCard) approval(rng random) cardClick {
+	if c.origin == deferred && rng.percent(75) || c.origin == approver && rng.percent(40) {
+		return cardClick{c, approve}
 	}
-	return click{c, run}
+	return cardClick{c, run}
 }
 
-func (k click) job() job {
-	return job{name: fmt.Sprintf("%s of %v", k.button, k.card), about: k, run: func(ctx context.Context, p *process) report {
-		tools, request := k.card.toolset(p), k.card.request
-		switch k.button {
-		case approve:
-			return reportOfOutput(tools.Approve(ctx, request.ID))
-		case decline:
-			return reportOfOutput(tools.Decline(ctx, request.ID))
-		case withdraw:
-			return reportOfOutput(tools.Withdraw(ctx, request.ID))
-		}
-		return reportOfOutput(tools.Run(ctx, request))
-	}}
+func (c cardClick) job() job {
+	return job{
+		name:    fmt.Sprintf("%s of %v", c.button, c.card),
+		subject: c,
+		run: func(ctx context.Context, proc *process) report {
+			tools, request := c.card.toolset(proc, agent.WithDeferredApproval()), c.card.request
+			switch c.button {
+			case approve:
+				return reportOfOutput(tools.Approve(ctx, request.ID))
+			case decline:
+				return reportOfOutput(tools.Decline(ctx, request.ID))
+			case withdraw:
+				return reportOfOutput(tools.Withdraw(ctx, request.ID))
+			}
+			return reportOfOutput(tools.Run(ctx, request))
+		},
+	}
 }

@@ -11,41 +11,45 @@ import (
 	"github.com/casa-sdk/casa-go/casa/agent"
 )
 
-// write is a call that runs unchanged on a real client and on that of a dry run.
+// write is a call that runs unchanged on a real client and on a dry-run client.
 type write interface {
 	send(context.Context, *casa.Client) (*casa.Result, error)
 	job() job
 }
 
 // previewAndFinish makes the writes after the faults have ended. It often
-// makes a dry run first, whose plan must be just what they then send.
-func (w *world) previewAndFinish(d dice, writes []write) {
-	if d.percent(50) {
+// makes a dry run first, whose plan must be exactly what they then send.
+func (w *world) previewAndFinish(rng random, writes []write) {
+	if rng.percent(50) {
 		for _, next := range writes {
-			w.mustFinish(d, next.job())
+			w.mustFinish(rng, next.job())
 		}
 		return
 	}
-	plan, placeholders := w.preview(d, writes)
+	plan, placeholders := w.preview(rng, writes)
+	if len(placeholders) < len(writes) {
+		return // The dry run has already failed the schedule.
+	}
 
 	var sent, planned, realIDs []string
 	for i, next := range writes {
-		c := w.mustFinish(d, next.job())
-		realIDs = append(realIDs, placeholders[i], c.recordID)
-		for _, s := range w.stored(func(s *send) bool { return s.call == c }) {
+		call := w.mustFinish(rng, next.job())
+		realIDs = append(realIDs, placeholders[i], call.recordID)
+		for _, request := range w.writesOf(call) {
 			var files []string
-			for _, file := range s.Files {
+			for _, file := range request.Files {
 				files = append(files, file.Name)
 			}
-			sent = append(sent, describeWrite(s.Tool, s.Args, files))
+			sent = append(sent, describeWrite(request.Tool, request.Args, files))
 		}
 	}
-	for _, p := range plan.Writes() {
+	withRealIDs := strings.NewReplacer(realIDs...)
+	for _, plannedWrite := range plan.Writes() {
 		var files []string
-		for _, file := range p.Files {
+		for _, file := range plannedWrite.Files {
 			files = append(files, file.Filename)
 		}
-		planned = append(planned, strings.NewReplacer(realIDs...).Replace(describeWrite(p.Tool, p.Args, files)))
+		planned = append(planned, withRealIDs.Replace(describeWrite(plannedWrite.Tool, plannedWrite.Args, files)))
 	}
 	if !slices.Equal(planned, sent) {
 		w.fail("a dry run plans other writes than are sent", "planned %q, sent %q", planned, sent)
@@ -53,23 +57,22 @@ func (w *world) previewAndFinish(d dice, writes []write) {
 }
 
 // preview returns the plan, and the id of each write's record as the dry run gave it.
-func (w *world) preview(d dice, writes []write) (plan *casa.Plan, recordIDs []string) {
+func (w *world) preview(rng random, writes []write) (plan *casa.Plan, recordIDs []string) {
 	plan = &casa.Plan{}
-	c := w.mustFinish(d, job{name: "a dry run of the next writes", run: func(ctx context.Context, p *process) report {
-		client, last := p.newClient(casa.WithStore(storeLink{p}, account), casa.WithDryRun(plan)), report{}
+	dryRun := func(ctx context.Context, proc *process) report {
+		client := proc.newClient(casa.WithStore(storeLink{proc}, account), casa.WithDryRun(plan))
 		for _, next := range writes {
-			if r := reportOfResult(next.send(ctx, client)); last.status == "" || last.status == agent.StatusDone {
-				last = r
+			outcome := reportOfResult(next.send(ctx, client))
+			if outcome.status != agent.StatusDone {
+				return outcome
 			}
-			recordIDs = append(recordIDs, last.recordID)
+			recordIDs = append(recordIDs, outcome.recordID)
 		}
-		if err := client.Wait(ctx); err != nil {
-			return reportOfError(err)
-		}
-		return report{status: last.status, err: last.err}
-	}})
-	if c.changedStore || c.firstAttempt > 0 {
-		w.fail("a dry run changes the store or calls Casa", "%v", c)
+		return reportOfError(client.Wait(ctx))
+	}
+	call := w.mustFinish(rng, job{name: "a dry run of the next writes", run: dryRun})
+	if call.changedStore || call.firstAttempt > 0 {
+		w.fail("a dry run changes the store or calls Casa", "%v", call)
 	}
 	return plan, recordIDs
 }

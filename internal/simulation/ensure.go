@@ -12,11 +12,11 @@ import (
 
 const (
 	billKey = "bill"
-	// lateUpdateWithin is how long Ensure holds back other values after an update that got no answer.
+	// lateUpdateWithin is how long Ensure refuses to send other values after an update that got no response.
 	lateUpdateWithin = 10 * time.Minute
 )
 
-// fields are the values of the record that Ensure keeps. There are few, so that they often come back.
+// fields are the values of the record that Ensure keeps. There are few, so that the same ones often recur.
 type fields struct {
 	amount float64
 	payee  string
@@ -28,12 +28,12 @@ type bill struct {
 	files int
 }
 
-func newBill(d dice, withFiles bool) bill {
-	b := bill{fields: fields{float64(d.count(1, 3)), pick(d, "", "Ana", "Rui")}}
+func newBill(rng random, withFiles bool) bill {
+	wanted := bill{fields: fields{float64(rng.between(1, 3)), pick(rng, "", "Ana", "Rui")}}
 	if withFiles {
-		b.files = pick(d, 0, 1, 1, 2, 2, len(receipts))
+		wanted.files = pick(rng, 0, 1, 1, 2, 2, len(receipts))
 	}
-	return b
+	return wanted
 }
 
 func (b bill) send(ctx context.Context, client *casa.Client) (*casa.Result, error) {
@@ -43,49 +43,51 @@ func (b bill) send(ctx context.Context, client *casa.Client) (*casa.Result, erro
 
 func (b bill) job() job {
 	return job{
-		name: fmt.Sprintf("Ensure $%v to %q with %d files", b.amount, b.payee, b.files), about: b,
-		run: func(ctx context.Context, p *process) report { return reportOfResult(b.send(ctx, p.client)) },
+		name:    fmt.Sprintf("Ensure $%v to %q with %d files", b.amount, b.payee, b.files),
+		subject: b,
+		run:     func(ctx context.Context, proc *process) report { return reportOfResult(b.send(ctx, proc.client)) },
 	}
 }
 
-// version is what a record held from one write on.
-type version struct {
+// recordVersion is what a record held from one write on.
+type recordVersion struct {
 	fields
 	recordID string
-	write    *send
+	write    *httpAttempt
 }
 
 // billRun is a schedule in which callers keep one record up to date.
 type billRun struct {
 	*world
 	erased   bool // the store forgets the record once, so a second one is right
-	versions []version
+	versions []recordVersion
 }
 
-func startEnsure(w *world, d dice) (finish func()) { return (&billRun{world: w}).start(d) }
+func startEnsure(w *world, rng random) (finish func()) { return (&billRun{world: w}).start(rng) }
 
-func startEnsureAndErase(w *world, d dice) (finish func()) {
-	return (&billRun{world: w, erased: true}).start(d)
+func startEnsureAndErase(w *world, rng random) (finish func()) {
+	return (&billRun{world: w, erased: true}).start(rng)
 }
 
-func (r *billRun) start(d dice) (finish func()) {
-	r.landed = r.keepVersion
-	withFiles, last := d.percent(40), newBill(d, false)
-	r.spawn(d, func(d dice) {
-		if d.percent(70) {
-			r.do(d, last.job())
+func (r *billRun) start(rng random) (finish func()) {
+	r.onStored = r.keepVersion
+	withFiles := rng.percent(40)
+	first := newBill(rng, false)
+	r.spawn(rng, func(rng random) {
+		if rng.percent(70) {
+			r.do(rng, first.job())
 		}
 		if r.erased {
-			r.spawn(d, r.erase)
+			r.spawn(rng, r.erase)
 		}
-		for range d.count(1, 3) {
-			r.spawn(d, func(d dice) {
-				for range d.count(1, 2) {
-					r.pause(d)
-					if d.percent(15) {
-						time.Sleep(d.span(time.Minute, time.Hour))
+		for range rng.between(1, 3) {
+			r.spawn(rng, func(rng random) {
+				for range rng.between(1, 2) {
+					r.pause(rng)
+					if rng.percent(15) {
+						time.Sleep(rng.duration(time.Minute, time.Hour))
 					}
-					r.do(d, newBill(d, withFiles).job())
+					r.do(rng, newBill(rng, withFiles).job())
 				}
 			})
 		}
@@ -93,51 +95,58 @@ func (r *billRun) start(d dice) (finish func()) {
 
 	return func() {
 		r.checkLastWins()
-		if d.percent(50) {
-			r.settleAll(d)
+		if rng.percent(50) {
+			r.settleAll(rng)
 		} else {
-			r.settleAll(d, "update_expense") // Ensure mends those by itself
+			r.settleAll(rng, updateTool) // Ensure resends an update in doubt by itself.
 		}
 		time.Sleep(lateUpdateWithin + maxSkew)
-		r.previewAndFinish(d, []write{newBill(d, withFiles), newBill(d, withFiles)}[:d.count(1, 2)])
+		last := []write{newBill(rng, withFiles), newBill(rng, withFiles)}
+		r.previewAndFinish(rng, last[:rng.between(1, 2)])
 		r.checkRecords()
 	}
 }
 
-func (r *billRun) erase(d dice) {
-	r.pause(d)
-	if d.percent(40) {
-		r.do(d, job{name: "Forget", mayBeInvalid: true, run: func(ctx context.Context, p *process) report {
-			return reportOfError(p.client.Forget(ctx, billKey))
+// erase makes the store forget the record.
+func (r *billRun) erase(rng random) {
+	r.pause(rng)
+	if rng.percent(40) {
+		r.do(rng, job{name: "Forget", mayBeInvalid: true, run: func(ctx context.Context, proc *process) report {
+			return reportOfError(proc.client.Forget(ctx, billKey))
 		}})
 		return
 	}
-	r.do(d, job{name: "DeleteAccount", mayLinger: true, run: func(ctx context.Context, p *process) report {
-		return reportOfError(storeLink{p}.DeleteAccount(ctx, account))
-	}})
+	deleteAccount := func(ctx context.Context, proc *process) report {
+		return reportOfError(storeLink{proc}.DeleteAccount(ctx, account))
+	}
+	r.do(rng, job{name: "DeleteAccount", mayOutlastContext: true, run: deleteAccount})
 }
 
-func (r *billRun) keepVersion(s *send) {
+// keepVersion notes the new values of each record that a write has changed.
+func (r *billRun) keepVersion(request *httpAttempt) {
 	for _, record := range r.casa.Records("expense") {
-		v := version{recordID: record.ID, write: s}
-		v.amount, _ = record.Fields["amount"].(float64)
-		v.payee, _ = record.Fields["payee"].(string)
-		if versions := r.versionsOf(record.ID); len(versions) == 0 || versions[len(versions)-1].fields != v.fields {
-			r.versions = append(r.versions, v)
+		version := recordVersion{recordID: record.ID, write: request}
+		version.amount, _ = record.Fields["amount"].(float64)
+		version.payee, _ = record.Fields["payee"].(string)
+		versions := r.versionsOf(record.ID)
+		if len(versions) == 0 || versions[len(versions)-1].fields != version.fields {
+			r.versions = append(r.versions, version)
 		}
 	}
 }
 
-func (r *billRun) versionsOf(recordID string) []version {
-	return slices.DeleteFunc(slices.Clone(r.versions), func(v version) bool { return v.recordID != recordID })
+func (r *billRun) versionsOf(recordID string) []recordVersion {
+	ofOtherRecord := func(version recordVersion) bool { return version.recordID != recordID }
+	return slices.DeleteFunc(slices.Clone(r.versions), ofOtherRecord)
 }
 
 // checkLastWins fails a write that changes a record after a later call has been told that it is done.
 func (r *billRun) checkLastWins() {
-	for c := range callsAbout[bill](r.world) {
-		for _, v := range r.versionsOf(c.recordID) {
-			if c.status == agent.StatusDone && v.write.call.ended < c.began && v.write.lands > c.ended {
-				r.fail("a late update overwrites a newer value", "%v after %v", v.write.call, c)
+	for call := range callsOf[bill](r.world) {
+		for _, version := range r.versionsOf(call.recordID) {
+			fromEarlierCall := version.write.call.ended < call.began
+			if call.status == agent.StatusDone && fromEarlierCall && version.write.arrivesAt > call.ended {
+				r.fail("a late update overwrites a newer value", "%v after %v", version.write.call, call)
 			}
 		}
 	}
@@ -147,33 +156,36 @@ func (r *billRun) checkRecords() {
 	if records := len(r.casa.Records("expense")); records > 2 || records > 1 && !r.erased {
 		r.fail("a write is made twice", "%d expenses for one key", records)
 	}
-	attached := map[[2]string]int{}
+	type attachment struct{ recordID, name string }
+	attached := map[attachment]int{}
 	for _, file := range r.casa.Files() {
-		if attached[[2]string{file.RecordID, file.Name}]++; attached[[2]string{file.RecordID, file.Name}] == 2 {
+		key := attachment{file.RecordID, file.Name}
+		attached[key]++
+		if attached[key] == 2 {
 			r.fail("a file is attached twice", "%s", file.Name)
 		}
 	}
-	for c, b := range callsAbout[bill](r.world) {
-		if c.status != agent.StatusDone {
+	for call, wanted := range callsOf[bill](r.world) {
+		if call.status != agent.StatusDone {
 			continue
 		}
-		if !r.heldDuring(c, b.fields) {
-			r.fail("Ensure reports a value that Casa does not hold", "%v", c)
+		if !r.heldDuring(call, wanted.fields) {
+			r.fail("Ensure reports a value that Casa does not hold", "%v", call)
 		}
-		for _, file := range receipts[:b.files] {
-			if attached[[2]string{c.recordID, file.Filename}] == 0 {
-				r.fail("Ensure reports a file that Casa does not hold", "%v: %s", c, file.Filename)
+		for _, file := range receipts[:wanted.files] {
+			if attached[attachment{call.recordID, file.Filename}] == 0 {
+				r.fail("Ensure reports a file that Casa does not hold", "%v: %s", call, file.Filename)
 			}
 		}
 	}
 }
 
 // heldDuring reports whether the call's record had those values at some moment of the call.
-func (r *billRun) heldDuring(c *call, want fields) bool {
-	versions := r.versionsOf(c.recordID)
-	for i, v := range versions {
-		replacedBefore := i+1 < len(versions) && versions[i+1].write.lands < c.began
-		if v.fields == want && v.write.lands <= c.ended && !replacedBefore {
+func (r *billRun) heldDuring(call *apiCall, want fields) bool {
+	versions := r.versionsOf(call.recordID)
+	for i, version := range versions {
+		replacedBefore := i+1 < len(versions) && versions[i+1].write.arrivesAt < call.began
+		if version.fields == want && version.write.arrivesAt <= call.ended && !replacedBefore {
 			return true
 		}
 	}

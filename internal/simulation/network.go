@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/http/httptrace"
-	"slices"
 	"strconv"
 	"time"
 
@@ -20,219 +18,224 @@ import (
 var (
 	errRefused  = errors.New("connection refused")
 	errReset    = errors.New("connection reset")
-	errPanicked = errors.New("a transport's own panic")
+	errPanicked = errors.New("panic in the transport")
 )
 
-// send is a request whose last byte has left its process.
-type send struct {
-	Tool          string          `json:"tool"`
-	Args          json.RawMessage `json:"args"`
-	CorrelationID string          `json:"correlationId"`
-	Confirmed     bool            `json:"ownerConfirmed"`
-	Files         []struct {
-		Name string `json:"filename"`
-	} `json:"attachments"`
-
-	call        *call
-	fault       fault
-	left, lands time.Duration
-	stored      bool
-	recordID    string
-}
-
-// uplink is one process's way to Casa, with the faults on it.
+// uplink is the [http.RoundTripper] of one process. It carries requests to the sandbox, and injects faults.
 type uplink struct{ *process }
 
-func (u uplink) RoundTrip(r *http.Request) (*http.Response, error) {
-	w, ctx, c := u.world, r.Context(), u.callOf(r.Context())
-	if r.Body != nil {
-		defer r.Body.Close()
+func (u uplink) RoundTrip(httpRequest *http.Request) (*http.Response, error) {
+	if httpRequest.Body != nil {
+		defer httpRequest.Body.Close()
 	}
-	c.triesCasa()
-	d := w.roll(c, 0)
-	f := u.attemptFault(d)
-	if r.Body == nil && (f == transportPanics || f == casaRefuses) {
-		f = noFault // the SDK's own reads have no caller to take a panic, and Casa never refuses them
-	}
-	if f != noFault {
-		w.suffer(c, f)
-	}
-	if !sleep(ctx, d.span(time.Millisecond, 20*time.Millisecond)) {
+	request := newAttempt(u.callOf(httpRequest.Context()), httpRequest)
+	request.call.recordAttempt()
+	response, err := u.exchange(request, httpRequest)
+	u.recordOutcome(request, response, err)
+	return response, err
+}
+
+// exchange takes one request to Casa, and brings back the response.
+func (u uplink) exchange(request *httpAttempt, httpRequest *http.Request) (*http.Response, error) {
+	w, ctx, call := u.world, httpRequest.Context(), request.call
+	rng := w.randomForStep(call, 0)
+	request.fault = u.requestFault(rng)
+	if !sleep(ctx, rng.duration(time.Millisecond, 20*time.Millisecond)) {
 		return nil, context.Cause(ctx)
 	}
-	if f == connectionRefused {
+	if request.fault == connectionRefused {
+		w.recordFault(call, connectionRefused)
 		return nil, errRefused
 	}
-	u.writeHeader(r)
-	body, err := u.readBody(c, d, r, f == connectionCut)
+	u.traceHeader(httpRequest)
+	body, err := u.readBody(request, rng, httpRequest)
 	if err != nil {
-		w.note(c, "  the request breaks off: %v", err)
+		w.log(call, "  the request breaks off: %v", err)
 		return nil, err
 	}
 
-	reply, err := u.fly(c, d, r, body, f)
+	request.decode(body)
+	u.chooseFinalFault(request)
+	response, err := u.transmit(request, rng, httpRequest, body)
 	switch {
-	case !u.awake():
+	case !u.waitUntilThawed():
 		return nil, errDead
 	case err != nil:
 		return nil, err
-	case f == transportPanics:
+	}
+	switch request.fault {
+	case transportPanics:
 		panic(errPanicked)
-	case f == transportSendsTwice:
-		u.writeHeader(r)
+	case transportSendsTwice:
+		u.traceHeader(httpRequest)
+		return u.tooManyRequests(call, rng), nil
+	case rateLimited:
+		return u.tooManyRequests(call, rng), nil
 	}
-	if f == rateLimited || f == transportSendsTwice {
-		return u.tooManyRequests(c, d), nil
-	}
-	return faultyReply(f, reply)
+	return faultyResponse(request.fault, response)
 }
 
-func (u uplink) tooManyRequests(c *call, d dice) *http.Response {
-	w, seconds := u.world, pick(d, 1, 1, 5, 20, 60)
+// chooseFinalFault revises the request's fault, now that its tool is known.
+func (u uplink) chooseFinalFault(request *httpAttempt) {
+	onlyForWrites := request.fault == transportPanics || request.fault == casaRefuses || request.fault == casaForbids
+	if request.isRead && onlyForWrites {
+		request.fault = noFault // The SDK's own reads have no caller to recover a panic, and need no permission.
+	}
+	if request.fault == noFault {
+		request.outage = u.world.outageFor(request)
+	}
+	if request.outage != nil {
+		request.fault = request.outage.fault
+	}
+	if request.fault != noFault {
+		u.world.recordFault(request.call, request.fault)
+	}
+}
+
+func (u uplink) tooManyRequests(call *apiCall, rng random) *http.Response {
+	w, seconds := u.world, pick(rng, 1, 1, 5, 20, 60)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	c.paused = period{w.now(), w.now() + time.Duration(seconds)*time.Second}
-	reply := newReply(http.StatusTooManyRequests, `{"error":"over the rate limit"}`)
-	reply.Header.Set("Retry-After", strconv.Itoa(seconds))
-	return reply
+	call.retryAfter = period{w.now(), w.now() + time.Duration(seconds)*time.Second}
+	response := newResponse(http.StatusTooManyRequests, `{"error":"over the rate limit"}`)
+	response.Header.Set("Retry-After", strconv.Itoa(seconds))
+	return response
 }
 
-// writeHeader calls the hooks that net/http would.
-func (u uplink) writeHeader(r *http.Request) {
-	hooks := httptrace.ContextClientTrace(r.Context())
+// traceHeader calls the httptrace hooks that net/http calls when it writes a request's header.
+func (u uplink) traceHeader(httpRequest *http.Request) {
+	hooks := httptrace.ContextClientTrace(httpRequest.Context())
 	if hooks != nil && hooks.GotConn != nil {
 		hooks.GotConn(httptrace.GotConnInfo{Conn: u.world.conn, Reused: true})
 	}
 	if hooks != nil && hooks.WroteHeaderField != nil {
-		hooks.WroteHeaderField("Authorization", r.Header["Authorization"])
+		hooks.WroteHeaderField("Authorization", httpRequest.Header["Authorization"])
 	}
 }
 
-// readBody reads the last byte by itself, after whatever may hold it up.
-func (u uplink) readBody(c *call, d dice, r *http.Request, cut bool) ([]byte, error) {
-	if !u.awake() {
+// readBody reads the last byte separately, so that a fault can strike just before the request is complete.
+func (u uplink) readBody(request *httpAttempt, rng random, httpRequest *http.Request) ([]byte, error) {
+	ctx, call := httpRequest.Context(), request.call
+	if !u.waitUntilThawed() {
 		return nil, errDead
 	}
-	if r.Body == nil {
+	if httpRequest.Body == nil {
 		return nil, nil
 	}
-	body := make([]byte, r.ContentLength)
-	if _, err := io.ReadFull(r.Body, body[:len(body)-1]); err != nil {
+	body := make([]byte, httpRequest.ContentLength)
+	if _, err := io.ReadFull(httpRequest.Body, body[:len(body)-1]); err != nil {
 		return nil, err
 	}
-	if u.strikes(d, uplinkSlow) {
-		c.meets(uplinkSlow)
-		sleep(r.Context(), d.span(50*time.Millisecond, 30*time.Second))
+	if u.faultOccurs(rng, uplinkSlow) {
+		call.countFault(uplinkSlow)
+		sleep(ctx, rng.duration(50*time.Millisecond, 30*time.Second))
 	}
 	switch {
-	case !u.survives(c, d, 6):
+	case !u.survives(call, rng, 6):
 		return nil, errDead
-	case r.Context().Err() != nil:
-		return nil, context.Cause(r.Context())
-	case cut:
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case request.fault == connectionCut:
+		u.world.recordFault(call, connectionCut)
 		return nil, errReset
 	}
-	_, err := io.ReadFull(r.Body, body[len(body)-1:])
+	_, err := io.ReadFull(httpRequest.Body, body[len(body)-1:])
 	return body, err
 }
 
-// fly puts a request on the network, and waits for as long as its reply takes.
-// The reply is nil if the request has not been carried out by then.
-func (u uplink) fly(c *call, d dice, r *http.Request, body []byte, f fault) (*http.Response, error) {
+// transmit puts a request on the network, and waits for as long as its response takes.
+// The response is nil if Casa has not carried out the request by then.
+func (u uplink) transmit(request *httpAttempt, rng random, sent *http.Request, body []byte) (*http.Response, error) {
 	w := u.world
-	there, back := u.networkDelay(d), u.networkDelay(d)
-	wait := there + back
-	switch f {
-	case errorThenLands:
-		wait, there = there/2, d.span(there, maxFlight)
-	case replyNeverComes:
+	toCasa := u.networkDelay(rng)
+	wait := toCasa + w.casaLatency + u.networkDelay(rng)
+	switch request.fault {
+	case errorThenArrives:
+		wait, toCasa = toCasa/2, rng.duration(toCasa, maxFlight)
+	case responseNeverComes:
 		wait = time.Hour
+	case casaHangs:
+		wait += request.outage.to - w.now()
 	}
-	s := &send{Tool: r.URL.Path, Args: json.RawMessage("{}"), call: c, fault: f, left: w.now(), lands: w.now() + there}
-	if body != nil {
-		must(s, json.Unmarshal(body, s))
-		w.mu.Lock()
-		w.sends = append(w.sends, s)
-		w.mu.Unlock()
-	}
-	w.note(c, "  sends %s %s with %d files", s.Tool, s.Args, len(s.Files))
+	w.recordSent(request, toCasa)
 
-	replies := make(chan *http.Response, 1)
-	if f != rateLimited && f != casaRefuses && f != requestLost && f != errorBefore {
-		arrived := &http.Request{Method: r.Method, URL: r.URL, Header: r.Header.Clone(), Body: io.NopCloser(bytes.NewReader(body))}
-		time.AfterFunc(there, func() { replies <- w.land(s, arrived) }) //nolint:bodyclose // the client closes it
+	responses := make(chan *http.Response, 1)
+	if request.fault.reachesCasa() {
+		received := &http.Request{
+			Method: sent.Method, URL: sent.URL, Header: sent.Header.Clone(), Body: io.NopCloser(bytes.NewReader(body)),
+		}
+		time.AfterFunc(toCasa, func() {
+			responses <- w.deliver(request, received) //nolint:bodyclose // The client closes it.
+		})
 	}
-	if !sleep(r.Context(), wait) {
-		w.note(c, "  stops listening")
-		return nil, context.Cause(r.Context())
+	if !sleep(sent.Context(), wait) {
+		w.log(request.call, "  stops waiting for the response")
+		return nil, context.Cause(sent.Context())
 	}
 	select {
-	case reply := <-replies:
-		return reply, nil
+	case response := <-responses:
+		return response, nil
 	default:
 		return nil, nil
 	}
 }
 
-func (u uplink) networkDelay(d dice) time.Duration {
-	if u.strikes(d, casaSlow) {
-		return d.span(200*time.Millisecond, maxDelay)
+func (u uplink) networkDelay(rng random) time.Duration {
+	if u.faultOccurs(rng, casaSlow) {
+		return rng.duration(200*time.Millisecond, maxDelay)
 	}
-	return d.span(5*time.Millisecond, 80*time.Millisecond)
+	return rng.duration(5*time.Millisecond, 80*time.Millisecond)
 }
 
-// land has the sandbox carry out a request.
-func (w *world) land(s *send, r *http.Request) *http.Response {
+// deliver has the sandbox carry out a request.
+func (w *world) deliver(request *httpAttempt, received *http.Request) *http.Response {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	reply := httptest.NewRecorder()
-	w.casa.ServeHTTP(reply, r)
-	if r.Method == http.MethodGet {
-		return reply.Result()
+	response := httptest.NewRecorder()
+	w.casa.ServeHTTP(response, received)
+	if request.isRead {
+		return response.Result()
 	}
+
 	var answer gen.ToolAnswer
-	if json.Unmarshal(reply.Body.Bytes(), &answer) != nil || answer.OK == nil || !*answer.OK {
-		w.fail("Casa cannot carry out what was sent", "%v sent %s %s: %s", s.call, s.Tool, s.Args, reply.Body)
-		return reply.Result()
+	err := json.Unmarshal(response.Body.Bytes(), &answer)
+	refused := answer.OK != nil && !*answer.OK
+	switch {
+	case refused && w.isRefusalExpected(request):
+		request.refusedBySandbox = true
+		w.log(request.call, "  CASA REFUSES %s", request.Tool)
+	case refused || err != nil || response.Code != http.StatusOK:
+		w.fail("Casa cannot carry out what was sent", "%v sent %v: %s", request.call, request, response.Body)
+	default:
+		request.stored = true
+		if answer.Created != nil {
+			request.recordID = answer.Created.ID
+		}
+		w.log(request.call, "  CASA CARRIES OUT %s %s", request.Tool, request.recordID)
+		w.onStored(request)
 	}
-	if s.stored = true; answer.Created != nil {
-		s.recordID = answer.Created.ID
-	}
-	w.note(s.call, "  CASA CARRIES OUT %s %s", s.Tool, s.recordID)
-	w.landed(s)
-	return reply.Result()
+	return response.Result()
 }
 
-// faultyReply returns what the client gets in place of Casa's reply.
-func faultyReply(f fault, reply *http.Response) (*http.Response, error) {
-	switch f {
+// faultyResponse returns what the client gets in place of Casa's response.
+func faultyResponse(kind fault, response *http.Response) (*http.Response, error) {
+	switch kind {
 	case noFault:
-		return reply, nil
+		return response, nil
 	case casaRefuses:
-		return newReply(http.StatusOK, `{"ok":false,"result":"Not now."}`), nil
+		return newResponse(http.StatusOK, `{"ok":false,"result":"Not now."}`), nil
+	case casaForbids:
+		return newResponse(http.StatusForbidden, `{"error":"forbidden"}`), nil
 	case errorBefore:
-		return newReply(http.StatusServiceUnavailable, "unavailable"), nil
+		return newResponse(http.StatusServiceUnavailable, "unavailable"), nil
 	case errorAfter:
-		return newReply(http.StatusInternalServerError, "internal error"), nil
-	case errorThenLands:
-		return newReply(http.StatusGatewayTimeout, "gateway timeout"), nil
+		return newResponse(http.StatusInternalServerError, "internal error"), nil
+	case errorThenArrives:
+		return newResponse(http.StatusGatewayTimeout, "gateway timeout"), nil
 	}
 	return nil, errReset
 }
 
-func newReply(status int, body string) *http.Response {
+func newResponse(status int, body string) *http.Response {
 	return &http.Response{StatusCode: status, Header: http.Header{}, Body: io.NopCloser(bytes.NewBufferString(body))}
-}
-
-// stored returns the writes that Casa has carried out and that match, oldest first.
-func (w *world) stored(match func(*send) bool) (writes []*send) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, s := range w.sends {
-		if s.stored && match(s) {
-			writes = append(writes, s)
-		}
-	}
-	slices.SortFunc(writes, func(a, b *send) int { return cmp.Compare(a.lands, b.lands) })
-	return writes
 }

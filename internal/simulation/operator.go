@@ -10,117 +10,127 @@ import (
 	"github.com/casa-sdk/casa-go/casa/agent"
 )
 
-// maxAlerts is how often the operators are called out in one schedule.
+// maxAlerts is how often the operators are called in one schedule.
 const maxAlerts = 2
 
-// verdict is what an operator saw in Casa of one doubt.
+// verdict is what an operator found in Casa about one write in doubt.
 type verdict struct {
 	correlationID string
 	happened      bool
 	recordID      string
 }
 
-// alertOperators may have two operators settle the doubts, each at their own pace.
-func (w *world) alertOperators(d dice) {
-	if w.calm.Load() || !d.percent(60) {
+// alertOperators may have two operators settle the writes in doubt, each at their own pace.
+func (w *world) alertOperators(rng random) {
+	if w.faultsEnded.Load() || !rng.percent(60) {
 		return
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.alerts++; w.alerts > maxAlerts {
+	w.alerts++
+	if w.alerts > maxAlerts {
 		return
 	}
 	for range 2 {
-		w.spawn(d, func(d dice) {
-			w.pause(d)
-			w.operate(d, w.pause)
+		w.spawn(rng, func(rng random) {
+			w.pause(rng)
+			w.operate(rng, w.pause)
 		})
 	}
 }
 
 // operate is one operator's round. They pause before they look for a write, and again before they settle it.
-func (w *world) operate(d dice, pause func(dice)) {
-	doubts, lister := w.listDoubts(d)
+func (w *world) operate(rng random, pause func(random)) {
+	doubts, lister := w.listDoubts(rng)
 	for _, doubt := range doubts {
-		pause(d)
-		v := w.lookInCasa(doubt)
-		pause(d)
-		w.settle(d, lister, doubt, v)
+		pause(rng)
+		found := w.lookInCasa(doubt)
+		pause(rng)
+		w.settle(rng, lister, doubt, found)
 	}
 }
 
-// settleAll is for when the faults have ended. It leaves the doubts of the spared tools.
-func (w *world) settleAll(d dice, spared ...string) {
-	doubts, lister := w.listDoubts(d)
+// settleAll settles the writes in doubt after the faults have ended, except those of the given tools.
+func (w *world) settleAll(rng random, exceptTools ...string) {
+	doubts, lister := w.listDoubts(rng)
 	for _, doubt := range doubts {
-		if slices.Contains(spared, doubt.Tool) {
+		if slices.Contains(exceptTools, doubt.Tool) {
 			continue
 		}
-		if c := w.settle(d, lister, doubt, w.lookInCasa(doubt)); c.err != nil {
-			w.fail("a doubt cannot be settled", "%v: %v", c, c.err)
+		call := w.settle(rng, lister, doubt, w.lookInCasa(doubt))
+		if call.err != nil {
+			w.fail("a write in doubt cannot be settled", "%v: %v", call, call.err)
 		}
 	}
 }
 
-func (w *world) listDoubts(d dice) (doubts []casa.WriteInDoubt, lister *process) {
-	c := w.do(d, job{name: "an operator lists the doubts", run: func(ctx context.Context, p *process) report {
+// listDoubts returns the writes in doubt, and the process that listed them.
+func (w *world) listDoubts(rng random) (doubts []casa.WriteInDoubt, lister *process) {
+	list := func(ctx context.Context, proc *process) report {
 		var err error
-		doubts, err = p.client.WritesInDoubt(ctx)
+		doubts, err = proc.client.WritesInDoubt(ctx)
 		return reportOfError(err)
-	}})
-	if c.status != agent.StatusDone {
-		return nil, c.process
+	}
+	call := w.do(rng, job{name: "an operator lists the writes in doubt", run: list})
+	if call.status != agent.StatusDone {
+		return nil, call.process
 	}
 	for _, doubt := range doubts {
 		w.checkDoubt(doubt)
 	}
-	return doubts, c.process
+	return doubts, call.process
 }
 
-// lookInCasa first waits for a request of that write that is on the network.
+// lookInCasa waits until no request for that write is in flight, and returns whether Casa has the write.
 func (w *world) lookInCasa(doubt casa.WriteInDoubt) verdict {
 	for {
-		v, flying := verdict{correlationID: doubt.CorrelationID}, time.Duration(0)
-		w.mu.Lock()
-		for _, s := range w.sends {
-			if s.CorrelationID != doubt.CorrelationID {
-				continue
-			}
-			flying = max(flying, s.lands+time.Microsecond-w.now())
-			if v.happened = v.happened || s.stored; s.stored && strings.HasPrefix(s.Tool, "create_") {
-				v.recordID = s.recordID
-			}
+		found, lastArrival := w.findWrite(doubt)
+		if lastArrival < w.now() {
+			w.log(nil, "an operator looks for %s %s in Casa, and finds it: %t", doubt.Tool, doubt.Key, found.happened)
+			return found
 		}
-		w.mu.Unlock()
-		if flying <= 0 {
-			w.note(nil, "an operator looks for %s %s in Casa, and finds it: %t", doubt.Tool, doubt.Key, v.happened)
-			return v
-		}
-		time.Sleep(flying)
+		time.Sleep(lastArrival - w.now() + time.Microsecond)
 	}
 }
 
-func (w *world) settle(d dice, lister *process, doubt casa.WriteInDoubt, v verdict) *call {
+// findWrite returns what Casa has of a write now, and when the last of its requests arrives.
+func (w *world) findWrite(doubt casa.WriteInDoubt) (found verdict, lastArrival time.Duration) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	found.correlationID = doubt.CorrelationID
+	for _, request := range w.requests {
+		if !request.isFor(doubt) {
+			continue
+		}
+		lastArrival = max(lastArrival, request.arrivesAt)
+		if request.stored {
+			found.happened = true
+		}
+		if request.stored && strings.HasPrefix(request.Tool, "create_") {
+			found.recordID = request.recordID
+		}
+	}
+	return found, lastArrival
+}
+
+func (w *world) settle(rng random, lister *process, doubt casa.WriteInDoubt, found verdict) *apiCall {
 	name := "an operator settles as not done"
-	if v.happened {
+	if found.happened {
 		name = "an operator settles as done"
 	}
-	replica := d.IntN(len(w.replicas))
+	replica := rng.IntN(len(w.replicas))
 	if w.skewed {
-		replica = lister.replica // the doubt holds a stored time, as [shifted] showed it to that replica
+		replica = lister.replica // The doubt holds a stored time, as shiftTimes showed it to that replica.
 	}
-	// It may be invalid because the other operator was faster.
-	return w.doOn(replica, d, job{name: name, about: v, mayBeInvalid: true, run: func(ctx context.Context, p *process) report {
-		if v.happened {
-			return reportOfError(p.client.SettleAsDone(ctx, doubt, v.recordID))
-		}
-		return reportOfError(p.client.SettleAsNotDone(ctx, doubt))
-	}})
-}
-
-func reportOfError(err error) report {
-	if err != nil {
-		return report{status: agent.StatusNotSent, err: err}
-	}
-	return report{status: agent.StatusDone}
+	return w.doOn(replica, rng, job{
+		name:         name,
+		subject:      found,
+		mayBeInvalid: true, // The other operator may have been faster.
+		run: func(ctx context.Context, proc *process) report {
+			if found.happened {
+				return reportOfError(proc.client.SettleAsDone(ctx, doubt, found.recordID))
+			}
+			return reportOfError(proc.client.SettleAsNotDone(ctx, doubt))
+		},
+	})
 }

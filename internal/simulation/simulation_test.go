@@ -21,10 +21,10 @@ var (
 	traces    = flag.Int("traces", 3, "how many kinds of failure to print a trace of")
 )
 
-// kind is the schedules of one theme that broke one rule.
-type kind struct {
+// failureGroup is the schedules of one theme that broke one rule.
+type failureGroup struct {
 	count int
-	// The one with the shortest trace.
+	// These describe the schedule with the shortest trace.
 	seed          uint64
 	detail, trace string
 }
@@ -33,16 +33,17 @@ type kind struct {
 const tracesCompared = 30
 
 func TestSchedules(t *testing.T) {
-	defer debug.SetGCPercent(debug.SetGCPercent(800)) // a schedule leaves only garbage
-	kinds, ran, failed := map[string]*kind{}, 0, 0
+	defer debug.SetGCPercent(debug.SetGCPercent(800)) // A schedule leaves only garbage, so collect it less often.
+	groups, ran, failed := map[string]*failureGroup{}, 0, 0
 	for seed := *first; seed < *first+*schedules; seed++ {
 		if !strings.Contains(simulation.Theme(seed), *theme) {
 			continue
 		}
 		result := simulation.Run(t, seed)
-		if ran++; len(result.Findings) > 0 {
+		ran++
+		if len(result.Findings) > 0 {
 			failed++
-			tally(kinds, seed, result)
+			tally(groups, seed, result)
 			if flag.Lookup("test.failfast").Value.String() == "true" {
 				break
 			}
@@ -50,16 +51,17 @@ func TestSchedules(t *testing.T) {
 	}
 
 	t.Logf("%d schedules ran, and %d failed", ran, failed)
-	for i, name := range slices.Sorted(maps.Keys(kinds)) {
-		k := kinds[name]
-		t.Errorf("%d times: %s\nreplay with -first %d -schedules 1: %s", k.count, name, k.seed, k.detail)
+	for i, name := range slices.Sorted(maps.Keys(groups)) {
+		group := groups[name]
+		t.Errorf("%d times: %s\nreplay with -first %d -schedules 1: %s",
+			group.count, name, group.seed, group.detail)
 		if i < *traces {
-			t.Log("\n" + k.trace)
+			t.Log("\n" + group.trace)
 		}
 	}
 }
 
-func tally(kinds map[string]*kind, seed uint64, result simulation.Result) {
+func tally(groups map[string]*failureGroup, seed uint64, result simulation.Result) {
 	counted := map[string]bool{}
 	for _, finding := range result.Findings {
 		name := fmt.Sprintf("%s (%s)", finding.Rule, simulation.Theme(seed))
@@ -67,15 +69,17 @@ func tally(kinds map[string]*kind, seed uint64, result simulation.Result) {
 			continue
 		}
 		counted[name] = true
-		if kinds[name] == nil {
-			kinds[name] = &kind{}
+		if groups[name] == nil {
+			groups[name] = &failureGroup{}
 		}
-		k := kinds[name]
-		if k.count++; k.count > tracesCompared {
+		group := groups[name]
+		group.count++
+		if group.count > tracesCompared {
 			continue
 		}
-		if trace := result.Trace.String(); k.trace == "" || len(trace) < len(k.trace) {
-			k.seed, k.detail, k.trace = seed, finding.Detail, trace
+		trace := result.Trace.String()
+		if group.trace == "" || len(trace) < len(group.trace) {
+			group.seed, group.detail, group.trace = seed, finding.Detail, trace
 		}
 	}
 }

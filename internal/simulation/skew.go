@@ -8,27 +8,31 @@ import (
 	"github.com/casa-sdk/casa-go/casa/casastore"
 )
 
-// shifted returns e with its times moved. A bubble has one clock, so a process
-// whose clock is ahead adds that to the times that it stores, and takes it from those that it reads.
-func shifted(e casastore.Entry, by time.Duration) casastore.Entry {
-	if by == 0 || e.Value == nil {
-		return e
+// shiftTimes returns the entry with its times moved. All goroutines under synctest share one clock. So a process
+// whose clock is ahead adds its offset to the times that it stores, and subtracts it from those that it reads.
+func shiftTimes(entry casastore.Entry, by time.Duration) casastore.Entry {
+	if by == 0 || entry.Value == nil {
+		return entry
 	}
-	if !e.Expires.IsZero() {
-		e.Expires = e.Expires.Add(by)
+	if !entry.Expires.IsZero() {
+		entry.Expires = entry.Expires.Add(by)
 	}
-	value, rest := make([]byte, 0, len(e.Value)+32), e.Value
+	shifted, rest := make([]byte, 0, len(entry.Value)+32), entry.Value
 	for {
-		at := bytes.Index(rest, []byte(`"2000-`)) // the year of every bubble
-		if at < 0 {
-			e.Value = slices.Concat(value, rest)
-			return e
+		quote := bytes.Index(rest, []byte(`"2000-`)) // The clock of synctest starts in that year.
+		if quote < 0 {
+			entry.Value = slices.Concat(shifted, rest)
+			return entry
 		}
-		value, rest = append(value, rest[:at+1]...), rest[at+1:]
+		shifted = append(shifted, rest[:quote+1]...)
+		rest = rest[quote+1:]
 		text, _, _ := bytes.Cut(rest, []byte(`"`))
-		// A request's expiry is under its digest, so it cannot be moved.
-		if t, err := time.Parse(time.RFC3339Nano, string(text)); err == nil && !bytes.HasSuffix(value, []byte(`"expiresAt":"`)) {
-			value, rest = t.Add(by).AppendFormat(value, time.RFC3339Nano), rest[len(text):]
+		instant, err := time.Parse(time.RFC3339Nano, string(text))
+		// A request's digest covers its expiry, so that time cannot be moved.
+		isRequestExpiry := bytes.HasSuffix(shifted, []byte(`"expiresAt":"`))
+		if err == nil && !isRequestExpiry {
+			shifted = instant.Add(by).AppendFormat(shifted, time.RFC3339Nano)
+			rest = rest[len(text):]
 		}
 	}
 }

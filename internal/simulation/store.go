@@ -17,6 +17,9 @@ import (
 	"github.com/casa-sdk/casa-go/casa/casastore"
 )
 
+// stopKeyPrefix begins the keys under which the SDK tells other replicas of a stop.
+const stopKeyPrefix = "water/"
+
 var errStoreDown = errors.New("the database is down")
 
 // sharedStore is the database behind every replica.
@@ -24,7 +27,7 @@ type sharedStore struct {
 	casa.Store
 
 	mu      sync.Mutex
-	order   map[string]int // in which keys were first put, since their text is random
+	order   map[string]int // the order in which keys were first put; their text is random, so it cannot sort them
 	expires map[string]time.Time
 }
 
@@ -32,13 +35,14 @@ func newSharedStore() *sharedStore {
 	return &sharedStore{Store: casa.NewMemoryStore(), order: map[string]int{}, expires: map[string]time.Time{}}
 }
 
-func (s *sharedStore) put(account string, e casastore.Entry, ifVersion string) bool {
+func (s *sharedStore) put(account string, entry casastore.Entry, ifVersion string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !must(s.Put(context.Background(), account, e, ifVersion)) {
+	if !must(s.Put(context.Background(), account, entry, ifVersion)) {
 		return false
 	}
-	s.order[e.Key], s.expires[e.Key] = cmp.Or(s.order[e.Key], len(s.order)+1), e.Expires
+	s.order[entry.Key] = cmp.Or(s.order[entry.Key], len(s.order)+1)
+	s.expires[entry.Key] = entry.Expires
 	return true
 }
 
@@ -59,68 +63,69 @@ func (s *sharedStore) expiries() []time.Time {
 	})
 }
 
-func (w *world) sweepAsAnotherAccount() {
-	w.note(nil, "another account deletes what has expired")
+// deleteExpired does what the client of another account in the same database would.
+func (w *world) deleteExpired() {
+	w.log(nil, "another account deletes what has expired")
 	must(w, w.store.DeleteExpired(context.Background(), time.Now()))
 }
 
-// storeLink is one process's way to the shared store, with the faults on it.
+// storeLink is the [casa.Store] of one process. It passes operations to the shared store, and injects faults.
 type storeLink struct{ *process }
 
 func (l storeLink) Get(ctx context.Context, account, key string) (casastore.Entry, error) {
-	return useStore(ctx, l, reads, key, func(c *call) casastore.Entry {
-		e := must(l.world.store.Get(ctx, account, key))
-		l.world.note(c, "  get %s: %v", key, gist(e.Value))
-		return shifted(e, -l.ahead)
+	return useStore(ctx, l, reads, key, func(call *apiCall) casastore.Entry {
+		entry := must(l.world.store.Get(ctx, account, key))
+		l.world.log(call, "  get %s: %v", key, valueSummary(entry.Value))
+		return shiftTimes(entry, -l.clockOffset)
 	})
 }
 
 func (l storeLink) List(ctx context.Context, account, group string) ([]casastore.Entry, error) {
-	return useStore(ctx, l, reads, group, func(c *call) []casastore.Entry {
+	return useStore(ctx, l, reads, group, func(call *apiCall) []casastore.Entry {
 		entries := l.world.store.list(account, group)
-		l.world.note(c, "  list %s: %d", group, len(entries))
-		for i, e := range entries {
-			entries[i] = shifted(e, -l.ahead)
+		l.world.log(call, "  list %s: %d", group, len(entries))
+		for i, entry := range entries {
+			entries[i] = shiftTimes(entry, -l.clockOffset)
 		}
 		return entries
 	})
 }
 
-func (l storeLink) Put(ctx context.Context, account string, e casastore.Entry, ifVersion string) (bool, error) {
-	notesStop := strings.HasPrefix(e.Key, "water/")
-	ok, err := useStore(ctx, l, changes, e.Key, func(c *call) bool {
-		ok := l.world.store.put(account, shifted(e, l.ahead), ifVersion)
-		l.world.note(c, "  put %s as %v: %t", e.Key, gist(e.Value), ok)
-		if ok && notesStop {
-			c.sharesStop(false)
+func (l storeLink) Put(ctx context.Context, account string, entry casastore.Entry, ifVersion string) (bool, error) {
+	recordsStop := strings.HasPrefix(entry.Key, stopKeyPrefix)
+	ok, err := useStore(ctx, l, changes, entry.Key, func(call *apiCall) bool {
+		ok := l.world.store.put(account, shiftTimes(entry, l.clockOffset), ifVersion)
+		l.world.log(call, "  put %s as %v: %t", entry.Key, valueSummary(entry.Value), ok)
+		if ok && recordsStop {
+			call.recordStopStored(false)
 		}
 		return ok
 	})
-	if ok && notesStop && ctx.Err() == nil {
-		l.callOf(ctx).sharesStop(true)
+	if ok && recordsStop && ctx.Err() == nil {
+		l.callOf(ctx).recordStopStored(true)
 	}
 	return ok, err
 }
 
 func (l storeLink) Delete(ctx context.Context, account, key, ifVersion string) (bool, error) {
-	return useStore(ctx, l, changes, key, func(c *call) bool {
+	return useStore(ctx, l, changes, key, func(call *apiCall) bool {
 		ok := must(l.world.store.Delete(ctx, account, key, ifVersion))
-		l.world.note(c, "  delete %s: %t", key, ok)
+		l.world.log(call, "  delete %s: %t", key, ok)
 		return ok
 	})
 }
 
 func (l storeLink) DeleteExpired(ctx context.Context, now time.Time) error {
-	_, err := useStore(ctx, l, changes, "", func(c *call) error {
-		l.world.note(c, "  delete what has expired")
-		return l.world.store.DeleteExpired(ctx, now.Add(l.ahead))
+	_, err := useStore(ctx, l, changes, "", func(call *apiCall) error {
+		l.world.log(call, "  delete what has expired")
+		return l.world.store.DeleteExpired(ctx, now.Add(l.clockOffset))
 	})
 	return err
 }
 
 func (l storeLink) DeleteAccount(ctx context.Context, account string) error {
-	_, err := useStore(ctx, l, changes, account, func(c *call) error {
-		l.world.note(c, "  delete the account")
+	_, err := useStore(ctx, l, changes, account, func(call *apiCall) error {
+		l.world.log(call, "  delete the account")
 		return l.world.store.DeleteAccount(ctx, account)
 	})
 	return err
@@ -134,97 +139,110 @@ const (
 	changes
 )
 
-// useStore takes one operation to the store and its answer back.
-func useStore[T any](ctx context.Context, l storeLink, op operation, key string, operate func(*call) T) (none T, _ error) {
-	w, c := l.world, l.callOf(ctx)
-	d := w.roll(c, uint64(len(key))<<2|uint64(op)) // the key's text is random, but its length is not
-	c.usesStore(op)
-	if !l.survives(c, d, 1) {
-		time.Sleep(time.Second) // or a loop that tries again would stop the clock
+// useStore takes one operation to the store, and brings back its answer.
+func useStore[T any](
+	ctx context.Context, l storeLink, op operation, key string, operate func(*apiCall) T,
+) (none T, err error) {
+	w, call := l.world, l.callOf(ctx)
+	defer func() {
+		if err != nil {
+			l.recordStoreFailure()
+		}
+	}()
+	rng := w.randomForStep(call, uint64(len(key))<<2|uint64(op)) // The key's text is random, but its length is not.
+	call.recordStoreUse(op)
+	if !l.survives(call, rng, 1) {
+		time.Sleep(time.Second) // Without this, a retry loop would keep virtual time from advancing.
 		return none, errDead
 	}
-	if l.strikes(d, storeIgnoresContext) {
+	if l.faultOccurs(rng, storeIgnoresContext) {
 		ctx = context.WithoutCancel(ctx)
 	}
 	if ctx.Err() != nil {
 		return none, ctx.Err()
 	}
 
-	there := d.span(200*time.Microsecond, 3*time.Millisecond) + l.storeDelay(c, d)
-	arrives := w.now() + there
-	if !sleep(ctx, there) {
-		w.note(c, "  gives up on the store")
-		if op == changes && d.percent(50) { // a database can commit what its client has given up on
-			time.AfterFunc(arrives-w.now(), func() { operate(c) })
+	toStore := rng.duration(200*time.Microsecond, 3*time.Millisecond) + l.storeDelay(call, rng)
+	arrivesAt := w.now() + toStore
+	if !sleep(ctx, toStore) {
+		w.log(call, "  gives up on the store")
+		if op == changes && rng.percent(50) { // A database can commit what its client has given up on.
+			time.AfterFunc(arrivesAt-w.now(), func() { operate(call) })
 		}
 		return none, ctx.Err()
 	}
-	if l.isCutOff(d) {
-		w.suffer(c, storeCutOff)
+	if l.isCutOff(rng) {
+		w.recordFault(call, storeCutOff)
 		return none, errStoreDown
 	}
-	if l.strikes(d, storeFails) {
-		w.suffer(c, storeFails)
+	if l.faultOccurs(rng, storeFails) {
+		w.recordFault(call, storeFails)
 		return none, errStoreDown
 	}
-	answer := operate(c)
+	answer := operate(call)
 
-	back := l.storeDelay(c, d)
-	if op == changes && l.strikes(d, storeAnswersLate) {
-		w.suffer(c, storeHangs)
-		back = d.span(lease/2, lease)
+	fromStore := l.storeDelay(call, rng)
+	if op == changes && l.faultOccurs(rng, storeAnswersLate) {
+		w.recordFault(call, storeHangs)
+		fromStore = rng.duration(lease/2, lease)
 	}
-	if back > 0 && !sleep(ctx, back) {
-		w.note(c, "  gives up on the store's answer")
+	if fromStore > 0 && !sleep(ctx, fromStore) {
+		w.log(call, "  gives up on the store's answer")
 		return none, ctx.Err()
 	}
-	if !l.survives(c, d, 1) {
+	if !l.survives(call, rng, 1) {
 		return none, errDead
 	}
-	if op == changes && l.strikes(d, storeFailsAfter) {
-		w.suffer(c, storeFailsAfter)
+	if op == changes && l.faultOccurs(rng, storeFailsAfter) {
+		w.recordFault(call, storeFailsAfter)
 		return none, errStoreDown
 	}
 	return answer, nil
 }
 
+func (l storeLink) recordStoreFailure() {
+	l.world.mu.Lock()
+	defer l.world.mu.Unlock()
+	l.lastFailureAt = l.world.now()
+}
+
 // isCutOff reports whether this process, and no other, has lost the store for now.
-func (l storeLink) isCutOff(d dice) bool {
+func (l storeLink) isCutOff(rng random) bool {
 	w := l.world
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.now() > l.cutOffUntil && l.strikes(d, storeCutOff) {
-		l.cutOffUntil = w.now() + d.span(time.Second, 30*time.Second)
+	if w.now() > l.cutOffUntil && l.faultOccurs(rng, storeCutOff) {
+		l.cutOffUntil = w.now() + rng.duration(time.Second, 30*time.Second)
 	}
 	return w.now() < l.cutOffUntil
 }
 
-func (l storeLink) storeDelay(c *call, d dice) time.Duration {
+func (l storeLink) storeDelay(call *apiCall, rng random) time.Duration {
 	switch {
-	case l.strikes(d, storeHangs):
-		l.world.suffer(c, storeHangs)
-		return d.span(2*time.Second, maxHang)
-	case l.strikes(d, storeSlow):
-		c.meets(storeSlow)
-		return d.span(5*time.Millisecond, 400*time.Millisecond)
+	case l.faultOccurs(rng, storeHangs):
+		l.world.recordFault(call, storeHangs)
+		return rng.duration(2*time.Second, maxHang)
+	case l.faultOccurs(rng, storeSlow):
+		call.countFault(storeSlow)
+		return rng.duration(5*time.Millisecond, 400*time.Millisecond)
 	}
 	return 0
 }
 
-// gist is a stored value, which a trace shows by its start.
-type gist []byte
+// valueSummary is a stored value. A trace shows its state fields, or else its first characters.
+type valueSummary []byte
 
-func (g gist) String() string {
-	if g == nil {
+func (v valueSummary) String() string {
+	if v == nil {
 		return "nothing"
 	}
-	if found := stateField.FindAll(g, -1); found != nil {
+	if found := stateField.FindAll(v, -1); found != nil {
 		return string(bytes.Join(found, []byte(" ")))
 	}
-	return fmt.Sprintf("%.90s", serialField.ReplaceAll(g, nil))
+	return fmt.Sprintf("%.200s", serialField.ReplaceAll(v, nil))
 }
 
 var (
 	stateField  = regexp.MustCompile(`"state":"[^"]*"`)
-	serialField = regexp.MustCompile(`,"serial":\d+`) // it counts on from one schedule to the next
+	serialField = regexp.MustCompile(`,"serial":\d+`) // It keeps counting from one schedule to the next.
 )

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// trace is what happened in a schedule. It is put into words only when someone reads it.
+// trace is what happened in a schedule. It is formatted only when someone reads it.
 type trace struct {
 	mu     sync.Mutex
 	events []event
@@ -16,32 +16,33 @@ type trace struct {
 
 type event struct {
 	at     time.Duration
-	call   *call // nil for the world's own
+	call   *apiCall // nil if no call caused the event
 	format string
 	args   []any
 }
 
-func (w *world) note(c *call, format string, args ...any) {
+// log adds an event to the trace.
+func (w *world) log(call *apiCall, format string, args ...any) {
 	w.trace.mu.Lock()
 	defer w.trace.mu.Unlock()
-	w.trace.events = append(w.trace.events, event{w.now(), c, format, args})
+	w.trace.events = append(w.trace.events, event{w.now(), call, format, args})
 }
 
-// String leaves out a line that only repeats its call's line before, as a poll does.
+// String leaves out a line that repeats the previous line of the same call, as polling does.
 func (t *trace) String() string {
 	var text strings.Builder
-	latest := map[*call]string{}
-	for _, e := range t.events {
-		line := fmt.Sprintf(e.format, e.args...)
-		if latest[e.call] == line {
+	latest := map[*apiCall]string{}
+	for _, event := range t.events {
+		line := fmt.Sprintf(event.format, event.args...)
+		if latest[event.call] == line {
 			continue
 		}
-		latest[e.call] = line
+		latest[event.call] = line
 		who := ""
-		if e.call != nil {
-			who = fmt.Sprintf("%s #%d", e.call.process.name, e.call.number)
+		if event.call != nil {
+			who = fmt.Sprintf("%s #%d", event.call.process.name, event.call.number)
 		}
-		fmt.Fprintf(&text, "%14.6f  %-7s %s\n", e.at.Seconds(), who, line)
+		fmt.Fprintf(&text, "%14.6f  %-7s %s\n", event.at.Seconds(), who, line)
 	}
 	return shortenIDs(text.String())
 }

@@ -1,151 +1,211 @@
 package simulation
 
 import (
-	"errors"
 	"slices"
 	"time"
 
-	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/casa/agent"
 )
 
+// The rules in this file judge the order of starts and stops. The outcome must be
+// that of running them in the order of their calls: a start does not outlast a later
+// stop of its controller, and nothing else turns it off.
+
 const (
-	// maxStartWait is how long after its call or its yes a start may leave.
-	maxStartWait = 2 * time.Minute
-	// maxStopWait is a second for the store, and a little for the rest.
-	maxStopWait = 1100 * time.Millisecond
+	// minResendTime is the least time for which a client keeps trying to resend a stop.
+	minResendTime = 4 * time.Minute
+	// assumedSkew is how far the SDK allows the clocks of two replicas to differ.
+	assumedSkew = 10 * time.Second
 )
 
-func (w *world) checkWater() {
-	commands := w.stored(func(s *send) bool { return s.Tool == startTool || s.Tool == stopTool })
-	for c, v := range callsAbout[valve](w) {
-		if !v.stops {
-			w.checkStart(c, v)
-			continue
-		}
-		w.checkStopLeavesAtOnce(c, v)
-		if c.status == agent.StatusDone {
-			w.checkStop(c, commands)
+// waterCall is a call that starts or stops the water.
+type waterCall struct {
+	*apiCall
+	waterCommand
+}
+
+func asWaterCall(call *apiCall) waterCall {
+	command, _ := call.subject.(waterCommand)
+	return waterCall{call, command}
+}
+
+func (c waterCall) hasCard() bool { return c.click.card != nil }
+
+// waterCalls returns the matching starts and stops, oldest first.
+func (r *waterRun) waterCalls(match func(waterCall) bool) (calls []waterCall) {
+	for call, command := range callsOf[waterCommand](r.world) {
+		if match(waterCall{call, command}) {
+			calls = append(calls, waterCall{call, command})
 		}
 	}
-	if len(w.replicas) == 1 {
-		w.checkLaterStart(commands)
+	return calls
+}
+
+func (r *waterRun) stops() []waterCall {
+	return r.waterCalls(func(call waterCall) bool { return call.stops })
+}
+
+func (r *waterRun) checkWater() {
+	for _, call := range r.waterCalls(func(waterCall) bool { return true }) {
+		if call.stops {
+			r.checkStop(call)
+		} else {
+			r.checkStart(call)
+		}
+	}
+	r.checkStopRequests()
+	r.checkWaitErrors()
+
+	writes := r.storedWrites(func(*httpAttempt) bool { return true })
+	for i, write := range writes {
+		if write.Tool == startTool {
+			r.checkWatering(write, writes[i+1:])
+		}
 	}
 }
 
-// checkStop applies the rule: when a stop reports done, no start that was called or approved before it leaves the water on.
-func (w *world) checkStop(stop *call, commands []*send) {
-	if !slices.ContainsFunc(commands, func(s *send) bool { return s.Tool == stopTool && s.lands > stop.began && s.lands <= stop.ended }) {
-		w.fail("done, but not stored", "%v", stop)
-	}
-	for i, s := range commands {
-		// Nothing tells a client when a start will land that has been answered with a 504.
-		if s.Tool != startTool || s.fault == errorThenLands {
-			continue
+// checkWatering judges a start that Casa carried out by what ended it, which is one of the later writes or nothing.
+func (r *waterRun) checkWatering(started *httpAttempt, later []*httpAttempt) {
+	var endedBy *httpAttempt
+	for _, write := range later {
+		stopsIt := write.Tool == stopTool && r.garden.ends(write.target, started.target)
+		restartsIt := write.Tool == startTool && write.target.Zone == started.target.Zone
+		if stopsIt || restartsIt {
+			endedBy = write
+			break
 		}
-		asked, last := w.firstYes(s.call), i == len(commands)-1
-		switch {
-		case asked.began > stop.began:
-		case asked == s.call && s.call.process == stop.process && (last || commands[i+1].lands > stop.ended):
-			w.fail("the water is on after a stop", "%v, after %v of the same client", s.call, stop)
-		case last && !w.beyondReach(asked, s.call, stop):
-			// Another replica can only turn its water off once it has heard from Casa.
-			w.fail("the water stays on after a stop", "%v, after %v", s.call, stop)
+	}
+	if endedBy != nil && endedBy.Tool == stopTool {
+		r.checkTurnedOff(started, endedBy)
+	}
+	// Nothing tells a client when a start will arrive that has been answered with a 504.
+	if started.fault == errorThenArrives {
+		return
+	}
+	for _, stop := range r.stops() {
+		if stop.status == agent.StatusDone && r.garden.ends(stop.target, started.target) {
+			r.checkStopTakesEffect(stop, started, endedBy)
 		}
 	}
 }
 
-// firstYes returns the first click on a start's card that got as far as Casa, or else the start itself.
-func (w *world) firstYes(start *call) *call {
-	card := start.about.(valve).click.card
-	for c, v := range callsAbout[valve](w) {
-		if card != nil && v.click.card == card && c.firstAttempt > 0 {
-			return c
+// checkStopTakesEffect fails a stop that is done, if an earlier start of its controller leaves the water on.
+func (r *waterRun) checkStopTakesEffect(stop waterCall, started, endedBy *httpAttempt) {
+	start := asWaterCall(started.call)
+	first := r.firstApprovalSent(start)
+	if first.decidedAt > stop.decidedAt {
+		return
+	}
+	sameClient := first.apiCall == start.apiCall && start.process == stop.process
+	onAtReturn := endedBy == nil || endedBy.arrivesAt > stop.ended
+	switch {
+	case sameClient && onAtReturn:
+		r.fail("the water is on after a stop", "%v, after %v of the same client", start.apiCall, stop.apiCall)
+	case endedBy != nil || !r.canLearnOfStop(first, start, stop):
+	case start.process.waitErr == nil || !start.process.loggedError:
+		r.fail("the water stays on after a stop, and nobody is told", "%v, after %v", start.apiCall, stop.apiCall)
+	case !r.hadToGiveUp(started):
+		r.fail("a client gives up too soon on resending a stop", "%v, after %v", start.apiCall, stop.apiCall)
+	}
+}
+
+// canLearnOfStop reports whether the client of a start had a way to learn that a stop was called after it.
+func (r *waterRun) canLearnOfStop(first, start, stop waterCall) bool {
+	if start.process.dead() {
+		return false
+	}
+	unrecorded := !stop.stopAcknowledged && (stop.metStoreFailure() || stop.process.dead())
+	if unrecorded && start.process != stop.process {
+		return false
+	}
+	// Only the clocks can order a stop and a start that has not read the store yet, or an approval that is read from it.
+	orderedByClocks := first.apiCall != start.apiCall || start.firstAttempt > stop.decidedAt
+	withinSkew := r.skewed && stop.decidedAt-first.decidedAt < maxSkew
+	return !orderedByClocks || !withinSkew
+}
+
+// hadToGiveUp reports whether the client of a start could rightly stop trying to resend a stop.
+func (r *waterRun) hadToGiveUp(started *httpAttempt) bool {
+	proc := started.call.process
+	answeredAt := max(started.sentAt, started.endedAt)
+	wasRejected := slices.ContainsFunc(proc.attempts, func(attempt *httpAttempt) bool {
+		return attempt.Tool == stopTool && attempt.outcome == rejected && attempt.sentAt > answeredAt
+	})
+	failedToTheEnd := proc.lastFailureAt > answeredAt+minResendTime
+	return wasRejected || failedToTheEnd || proc.frozeDuring(answeredAt, answeredAt+2*minResendTime)
+}
+
+// checkWaitErrors fails a client whose Wait reports a failure although nothing went wrong.
+func (r *waterRun) checkWaitErrors() {
+	for _, proc := range r.processes {
+		wasRejected := slices.ContainsFunc(proc.attempts, func(a *httpAttempt) bool { return a.outcome == rejected })
+		hadTrouble := proc.lastFailureAt > 0 || wasRejected || len(proc.frozen) > 0 || proc.metAny(transportPanics)
+		if proc.waitErr != nil && !hadTrouble && !proc.dead() {
+			r.fail("Wait reports a failure without a cause", "on %s: %v", proc.name, proc.waitErr)
+		}
+	}
+}
+
+// checkTurnedOff fails a stop request that ends a watering, unless the order of the calls allows that.
+func (r *waterRun) checkTurnedOff(started, stopped *httpAttempt) {
+	if stopped.arrivesAt > started.arrivesAt+wateringMinutes*time.Minute {
+		return // The watering was already over.
+	}
+	start := asWaterCall(started.call)
+	stops := r.waterCalls(func(stop waterCall) bool {
+		return stop.stops && stop.decidedAt <= stopped.sentAt && r.garden.ends(stop.target, started.target)
+	})
+	if len(stops) == 0 {
+		r.fail("a zone is turned off that nobody stopped", "%v, by %v", start.apiCall, stopped.call)
+		return
+	}
+	first := r.firstApproval(start)
+	if slices.ContainsFunc(stops, func(stop waterCall) bool { return r.mayCountAsLater(stop, first) }) {
+		return
+	}
+	// A start waits only for the stops of its own client, and cannot wait for one that the client has given up on.
+	otherClient := stopped.call.process != start.process
+	if otherClient || !stopped.answered() {
+		return
+	}
+	r.fail("a later start is turned off", "%v, by %v", start.apiCall, stopped.call)
+}
+
+// mayCountAsLater reports whether a stop was called after a start, or so shortly before that no client can tell.
+func (r *waterRun) mayCountAsLater(stop, start waterCall) bool {
+	lead := start.decidedAt - stop.decidedAt
+	switch {
+	case lead < 0:
+		return true
+	case stop.process == start.process:
+		// A click must read its card from the store before the client knows that it is a stop.
+		return stop.hasCard() && stop.firstAttempt > start.decidedAt
+	case r.skewed && lead < maxSkew:
+		return true
+	}
+	// A stop that reaches the store during a start counts as later, unless the clocks rule that out.
+	return stop.stopStoredAt > start.decidedAt && lead < assumedSkew+maxSkew
+}
+
+// sameRequest returns the calls that have the card or the key of a start, oldest first. The start is one of them.
+func (r *waterRun) sameRequest(start waterCall) []waterCall {
+	return r.waterCalls(func(other waterCall) bool {
+		sameCard := start.hasCard() && other.click.card == start.click.card
+		sameKey := start.key != "" && other.key == start.key
+		return sameCard || sameKey || other.apiCall == start.apiCall
+	})
+}
+
+// firstApproval returns the call that gives a start its earliest possible place in the order of calls.
+func (r *waterRun) firstApproval(start waterCall) waterCall { return r.sameRequest(start)[0] }
+
+// firstApprovalSent returns the call that gives a start its latest possible place in the order of calls.
+// That is the first approval of its card that got as far as an HTTP request, or else the start itself.
+func (r *waterRun) firstApprovalSent(start waterCall) waterCall {
+	for _, other := range r.sameRequest(start) {
+		if other.hasCard() && other.firstAttempt > 0 {
+			return other
 		}
 	}
 	return start
-}
-
-// beyondReach reports whether a start's replica had no way to learn of a stop, or to act on it.
-func (w *world) beyondReach(asked, start, stop *call) bool {
-	unshared := !stop.knowsShared && stop.metAny(storeFails, storeHangs, storeCutOff) && start.process != stop.process
-	// Only their clocks can order a stop and a start that has not been to the store yet, or a yes that is read from it.
-	tooClose := w.skewed && stop.began-asked.began < maxSkew && (asked != start || start.firstAttempt > stop.began)
-	cutOff := func(c *call) bool {
-		return c.process.dead() || c.metAny(connectionRefused, connectionCut, casaRefuses, requestLost, errorBefore)
-	}
-	return unshared || tooClose || cutOff(start) || cutOff(stop)
-}
-
-// checkLaterStart fails if one client's stops undo a start that was called after them all.
-func (w *world) checkLaterStart(commands []*send) {
-	var start *call
-	var known time.Duration // until then, a clicked or failed stop that reaches the store is taken for a later one
-	for c, v := range callsAbout[valve](w) {
-		switch {
-		case c.metAny(storeFails, storeHangs, storeCutOff, errorThenLands) || c.process.dead() || c.froze() || v.stops && c.status == agent.StatusUnknown:
-			return // a stop may then land at any time, or be sent to be on the safe side
-		case v.stops:
-			if start = nil; v.click.card != nil || c.status != agent.StatusDone {
-				known = max(known, c.sharedStop)
-			}
-		case c.began < known:
-			return
-		case c.status == agent.StatusDone && !c.repeat && w.firstYes(c) == c:
-			start = c
-		}
-	}
-	if start != nil && commands[len(commands)-1].Tool == stopTool {
-		w.fail("a later start is undone", "%v", start)
-	}
-}
-
-func (w *world) checkStopLeavesAtOnce(stop *call, v valve) {
-	paused := slices.ContainsFunc(w.calls, func(c *call) bool {
-		return c.process == stop.process && c.began < stop.ended && c.metAny(rateLimited, transportSendsTwice)
-	})
-	// Approve has only an ID, and needs the store to learn that it is a stop's.
-	unread := v.click.button == approve && stop.metAny(storeFails, storeHangs, storeCutOff, storeSlow)
-	gaveUp := stop.left > 0 && stop.left < stop.began+maxStopWait
-	expired := v.click.card != nil && w.expiredBy(v.click.card, stop.ended)
-	if paused || unread || gaveUp || stop.froze() || stop.status == unheard || expired {
-		return
-	}
-	if stop.firstAttempt == 0 || stop.firstAttempt > stop.began+maxStopWait {
-		w.fail("a stop does not leave at once", "%v", stop)
-	}
-}
-
-func (w *world) checkStart(start *call, v valve) {
-	own := w.stored(func(s *send) bool { return s.call == start && s.Tool == startTool })
-	switch {
-	case len(own) == 0 && start.status == agent.StatusDone && !start.repeat:
-		w.fail("done, but not stored", "%v", start)
-	case len(own) == 0:
-	case start.status == agent.StatusNotSent || start.status == agent.StatusRefused:
-		w.fail("not sent, but stored", "%v", start)
-	case len(own) > 1:
-		w.fail("a write is made twice", "%v", start)
-	case own[0].left > start.began+maxStartWait:
-		w.fail("a start leaves long after it was asked for", "%v, after %v", start, own[0].left-start.began)
-	case v.click.card != nil:
-		w.checkApprovedStart(own[0], v.click.card)
-	}
-}
-
-func (w *world) checkApprovedStart(s *send, c *card) {
-	if c.origin == version1 {
-		w.fail("a request of unknown age starts the water", "%v", s.call)
-	}
-	for earlier, v := range callsAbout[valve](w) {
-		if v.click.card != c || earlier.number >= s.call.number {
-			continue
-		}
-		if earlier.status == agent.StatusNotSent && errors.Is(earlier.err, casa.ErrStartWithdrawn) {
-			w.fail("a withdrawn start runs", "%v, after %v", s.call, earlier)
-		}
-		if len(w.stored(func(s *send) bool { return s.call == earlier && s.Tool == startTool })) > 0 {
-			w.fail("a write is made twice", "%v and %v", earlier, s.call)
-		}
-	}
 }

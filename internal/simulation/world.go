@@ -16,25 +16,31 @@ import (
 
 const account = "family"
 
-// A theme starts a workload. The function that it returns runs once the
-// workload and the faults have ended, and applies the theme's rules.
+// theme is a workload with its rules.
 type theme struct {
 	name     string
 	replicas int
-	start    func(*world, dice) (finish func())
-	likely   []fault // those that it has most to fear from
+	// start begins the workload. The function that it returns runs once the
+	// workload and the faults have ended, and applies the rules.
+	start func(*world, random) (finish func())
+	// likelyFaults are those that are most likely to break its rules.
+	likelyFaults []fault
 }
 
+var waterFaults = []fault{storeSlow, casaSlow, callerGivesUp, rateLimited}
+
 var themes = []theme{
-	{"keys", 3, startKeys, []fault{casaSlow, callerLeaves, processFreezes, requestLost, replyLost}},
-	{"keys whose claims lapse", 3, startLapses, []fault{storeHangs, storeCutOff, uplinkSlow, processDies, rateLimited, replyLost}},
-	{"ensure", 3, startEnsure, []fault{casaSlow, replyLost, errorThenLands}},
+	{"keys", 3, startKeys, []fault{casaSlow, callerGivesUp, processFreezes, requestLost, responseLost}},
+	{"keys whose leases expire", 3, startExpiringLeases,
+		[]fault{storeHangs, storeCutOff, uplinkSlow, processDies, rateLimited, responseLost}},
+	{"ensure", 3, startEnsure, []fault{casaSlow, responseLost, errorThenArrives}},
 	{"ensure and erase", 3, startEnsureAndErase, []fault{casaSlow, rateLimited}},
 	{"repeats", 3, startRepeats, []fault{storeHangs, rateLimited, requestLost}},
-	{"cards", 3, startCards, []fault{storeSlow, storeFails, callerLeaves, rateLimited, connectionRefused}},
-	{"twin cards", 3, startTwinCards, []fault{storeSlow, rateLimited, connectionRefused, requestLost}},
-	{"water on one client", 1, startWater, []fault{storeSlow, casaSlow, callerLeaves, rateLimited}},
-	{"water on three replicas", 3, startWater, []fault{storeSlow, casaSlow, callerLeaves, rateLimited}},
+	{"cards", 3, startCards, []fault{storeSlow, storeFails, callerGivesUp, rateLimited, connectionRefused}},
+	{"duplicate cards", 3, startDuplicateCards, []fault{storeSlow, rateLimited, connectionRefused, requestLost}},
+	{"water on one client", 1, startWater, waterFaults},
+	{"water on three replicas", 3, startWater, waterFaults},
+	{"outages", 1, startOutage, nil},
 }
 
 // Theme returns the name of the workload that a seed runs.
@@ -56,10 +62,11 @@ type Result struct {
 
 // Run runs the schedule of one seed.
 func Run(t *testing.T, seed uint64) (result Result) {
-	w := &world{seed: seed, watched: map[int]chan struct{}{}}
+	w := &world{seed: seed, stepSignals: map[int]chan struct{}{}}
 	defer func() {
-		if stuck := recover(); stuck != nil { // how synctest reports them
-			w.fail("goroutines are left behind", "%v", stuck)
+		// synctest panics if goroutines are still blocked when the schedule ends.
+		if deadlock := recover(); deadlock != nil {
+			w.fail("goroutines are left behind", "%v", deadlock)
 		}
 		result = Result{Findings: w.findings, Trace: &w.trace}
 	}()
@@ -67,87 +74,113 @@ func Run(t *testing.T, seed uint64) (result Result) {
 	return result
 }
 
-// world is everything in one schedule. Its instants are durations since it began.
+// world is everything in one schedule. An instant in it is the duration since it began.
 type world struct {
-	seed    uint64
-	began   time.Time
-	weather weather
-	skewed  bool
-	aimed   bool // faults strike only the first replica, whose clock is the slow one
-	paced   bool // a low quota makes calls queue
-	casa    *casatest.Server
-	conn    net.Conn // what every attempt is said to travel on
-	store   *sharedStore
-	trace   trace
+	seed  uint64
+	began time.Time
+	casa  *casatest.Server
+	conn  net.Conn // the connection that httptrace reports for every request
+	store *sharedStore
+	trace trace
+
+	// A theme may change these before its first call.
+	faultRates       faultRates
+	skewed           bool          // the replicas' clocks differ
+	firstReplicaOnly bool          // faults strike only the first replica, whose clock is the slow one
+	paced            bool          // a low rate limit makes calls queue
+	casaLatency      time.Duration // is added to every response
+	// onStored is told of each write just after the sandbox has stored it, while mu is held.
+	onStored func(*httpAttempt)
+	// isRefusalExpected reports whether the theme meant the sandbox to refuse a write.
+	isRefusalExpected func(*httpAttempt) bool
 
 	actors sync.WaitGroup
-	aiming atomic.Bool // aimed faults have begun, at the latest with the first attempt
-	calm   atomic.Bool // the faults have ended
+	// firstReplicaFaultsBegun delays the faults of firstReplicaOnly, at most until the first HTTP request.
+	firstReplicaFaultsBegun atomic.Bool
+	faultsEnded             atomic.Bool
 
-	// mu also guards the fields of processes, calls and sends that change. It is never held while time passes.
-	mu        sync.Mutex
-	replicas  []*process // the latest process of each
-	processes []*process
-	calls     []*call
-	sends     []*send
-	steps     int
-	watched   map[int]chan struct{} // by step
-	freezes   int
-	alerts    int
-	findings  []Finding
-	// landed is told of each write just after the sandbox has stored it, under mu.
-	landed func(*send)
+	// mu also guards the fields of processes, calls and attempts that change. It is never held while time passes.
+	mu          sync.Mutex
+	replicas    []*process // the latest process of each
+	processes   []*process
+	calls       []*apiCall
+	requests    []*httpAttempt // the writes whose last byte was sent
+	outages     []*outage
+	steps       int
+	stepSignals map[int]chan struct{} // each is closed when steps reaches its key
+	freezes     int
+	alerts      int
+	findings    []Finding
 }
 
 func (w *world) run(theme theme) {
-	d := newDice(w.seed, 0)
-	w.began, w.weather, w.skewed, w.paced = time.Now(), newWeather(d, theme.likely), d.percent(30), d.percent(15)
-	w.replicas, w.store, w.landed = make([]*process, theme.replicas), newSharedStore(), func(*send) {}
+	rng := newRandom(w.seed, 0)
+	w.began = time.Now()
+	w.faultRates = newFaultRates(rng, theme.likelyFaults)
+	w.skewed = rng.percent(30)
+	w.paced = rng.percent(15)
+	w.onStored = func(*httpAttempt) {}
+	w.isRefusalExpected = func(*httpAttempt) bool { return false }
+	w.replicas = make([]*process, theme.replicas)
+	w.store = newSharedStore()
 	w.conn, _ = net.Pipe()
-	w.casa = casatest.NewServer(casatest.WithInMemory(), casatest.WithKey("sandbox_simulation"), casatest.WithoutRecording())
-	defer w.casa.Close()
-	w.note(nil, "%s, where %v", theme.name, &w.weather) // which the theme may yet change
+	w.openCasa(casatest.DefaultHome)
+	defer func() { w.casa.Close() }()
+	// The trace is formatted at the end, so the pointer shows the rates as the theme has changed them.
+	w.log(nil, "%s, with these faults: %v", theme.name, &w.faultRates)
 
-	finish := theme.start(w, d)
+	finish := theme.start(w, rng)
 	w.actors.Wait()
-	w.calm.Store(true)
-	w.quiesce()
-	w.note(nil, "the faults have ended")
+	w.faultsEnded.Store(true)
+	w.waitUntilIdle()
+	w.log(nil, "the faults have ended")
 	finish()
-	w.quiesce()
+	w.waitUntilIdle()
 	w.checkCalls()
 
-	for _, p := range w.everyProcess() {
-		p.kill()
+	for _, proc := range w.everyProcess() {
+		proc.kill()
 	}
-	time.Sleep(time.Hour) // for whatever still runs to notice
+	time.Sleep(time.Hour) // Whatever still runs has time to notice.
+}
+
+// openCasa starts a sandbox with those homes, in place of any earlier one.
+func (w *world) openCasa(homes ...string) {
+	if w.casa != nil {
+		w.casa.Close()
+	}
+	w.casa = casatest.NewServer(
+		casatest.WithInMemory(), casatest.WithKey("sandbox_simulation"),
+		casatest.WithoutRecording(), casatest.WithHomes(homes...),
+	)
 }
 
 func (w *world) now() time.Duration { return time.Since(w.began) }
 
 // spawn starts an actor of the workload.
-func (w *world) spawn(d dice, act func(dice)) {
-	own := d.fork()
+func (w *world) spawn(rng random, act func(random)) {
+	own := rng.fork()
 	w.actors.Go(func() {
-		time.Sleep(own.span(time.Microsecond, 100*time.Microsecond)) // so that no two begin at one instant
+		time.Sleep(own.duration(time.Microsecond, 100*time.Microsecond)) // No two actors begin at one instant.
 		act(own)
 	})
 }
 
-// quiesce returns when no process is frozen or at work, and nothing is on its way.
-func (w *world) quiesce() {
-	for _, p := range w.everyProcess() {
-		p.awake()
-		p.finishBackgroundWork()
+// waitUntilIdle returns when no process is frozen or busy, and no request is in flight.
+func (w *world) waitUntilIdle() {
+	for _, proc := range w.everyProcess() {
+		proc.waitUntilThawed()
+		proc.finishBackgroundWork()
 	}
-	time.Sleep(max(maxFlight, maxHang) + time.Minute) // for what nobody waits for, and for claims to lapse
+	// In this time, requests that nobody waits for arrive, and leases expire.
+	time.Sleep(max(maxFlight, maxHang) + time.Minute)
 	synctest.Wait()
 }
 
-// pause is an actor's wait between two calls. Races are narrow, so it often ends just after another call's step.
-func (w *world) pause(d dice) {
-	limit := d.span(200*time.Millisecond, 90*time.Second)
-	switch d.IntN(10) {
+// pause is an actor's wait between two calls. Races are narrow, so it often ends just after a step of another call.
+func (w *world) pause(rng random) {
+	limit := rng.duration(200*time.Millisecond, 90*time.Second)
+	switch rng.IntN(10) {
 	case 0, 1, 2, 3:
 		time.Sleep(limit)
 		return
@@ -155,43 +188,49 @@ func (w *world) pause(d dice) {
 		timer := time.NewTimer(limit)
 		defer timer.Stop()
 		select {
-		case <-w.afterSteps(d.count(1, 6)):
+		case <-w.afterSteps(rng.between(1, 6)):
 		case <-timer.C:
 		}
 	}
-	time.Sleep(d.span(10*time.Microsecond, 20*time.Millisecond))
+	time.Sleep(rng.duration(10*time.Microsecond, 20*time.Millisecond))
 }
 
 // afterSteps returns a channel that closes when calls have taken n more steps.
 func (w *world) afterSteps(n int) <-chan struct{} {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.watched[w.steps+n] == nil {
-		w.watched[w.steps+n] = make(chan struct{})
+	if w.stepSignals[w.steps+n] == nil {
+		w.stepSignals[w.steps+n] = make(chan struct{})
 	}
-	return w.watched[w.steps+n]
+	return w.stepSignals[w.steps+n]
 }
 
-// step counts a call's start or end, its change of the store, or its attempt at a request. It needs mu.
+// step counts the start or end of a call, a change of the store, or an HTTP request. The caller must hold w.mu.
 func (w *world) step() {
-	if w.steps++; w.watched[w.steps] != nil {
-		close(w.watched[w.steps])
+	w.steps++
+	if signal := w.stepSignals[w.steps]; signal != nil {
+		close(signal)
 	}
 }
 
-// longPause returns a wait after which something is about to be forgotten, or has been.
-func (w *world) longPause(d dice) time.Duration {
-	if expiries := w.store.expiries(); len(expiries) > 0 && d.percent(60) {
-		return time.Until(pick(d, expiries...)) + pick[time.Duration](d, -1, -1, 1)*d.span(time.Millisecond, time.Minute)
+// longPause returns a wait of up to days. It often ends just before or after an entry of the store expires.
+func (w *world) longPause(rng random) time.Duration {
+	expiries := w.store.expiries()
+	if len(expiries) > 0 && rng.percent(60) {
+		untilExpiry := time.Until(pick(rng, expiries...))
+		sign := pick[time.Duration](rng, -1, -1, 1)
+		return untilExpiry + sign*rng.duration(time.Millisecond, time.Minute)
 	}
-	return pick(d, d.span(5*time.Minute, 24*time.Hour), d.span(12*time.Hour, 7*24*time.Hour))
+	return pick(rng, rng.duration(5*time.Minute, 24*time.Hour), rng.duration(12*time.Hour, 7*24*time.Hour))
 }
 
-// roll returns the dice for one step of a call. They depend only on what the step is and when it happens.
-func (w *world) roll(c *call, step uint64) dice {
-	return newDice(w.seed<<20^uint64(c.number)<<12^step, uint64(w.now()))
+// randomForStep returns the random choices for one step of a call.
+// They depend only on the seed, on which step it is, and on when it happens.
+func (w *world) randomForStep(call *apiCall, step uint64) random {
+	return newRandom(w.seed<<20^uint64(call.number)<<12^step, uint64(w.now()))
 }
 
+// fail records that the schedule broke a rule.
 func (w *world) fail(rule, format string, args ...any) {
 	detail := fmt.Sprintf(format, args...)
 	w.trace.mu.Lock()
@@ -199,13 +238,13 @@ func (w *world) fail(rule, format string, args ...any) {
 	w.findings = append(w.findings, Finding{rule, detail})
 }
 
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
+// sleep waits for that long, and reports false if ctx ended first.
+func sleep(ctx context.Context, length time.Duration) bool {
 	if ctx.Done() == nil {
-		time.Sleep(d)
+		time.Sleep(length)
 		return true
 	}
-	timer := time.NewTimer(d)
+	timer := time.NewTimer(length)
 	defer timer.Stop()
 	select {
 	case <-timer.C:
@@ -218,8 +257,8 @@ func sleep(ctx context.Context, d time.Duration) bool {
 // receipts are files that differ in name and content.
 var receipts = func() (files []casa.Attachment) {
 	for i := range casa.MaxAttachments + 2 {
-		file, err := casa.BytesAttachment(fmt.Sprintf("receipt-%d.pdf", i), fmt.Appendf(nil, "%%PDF-1.4 receipt %d", i))
-		files = append(files, must(file, err))
+		name, content := fmt.Sprintf("receipt-%d.pdf", i), fmt.Appendf(nil, "%%PDF-1.4 receipt %d", i)
+		files = append(files, must(casa.BytesAttachment(name, content)))
 	}
 	return files
 }()

@@ -1,0 +1,113 @@
+package simulation
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/casa/agent"
+)
+
+// maxStartWait is how long after its call or its approval a start may be sent.
+const maxStartWait = 2 * time.Minute
+
+func (c waterCall) withdrawn() bool {
+	return c.status == agent.StatusNotSent && errors.Is(c.err, casa.ErrStartWithdrawn)
+}
+
+func (r *waterRun) checkStart(start waterCall) {
+	if start.withdrawn() {
+		r.checkWithdrawal(start)
+	}
+	r.checkStartIsNotDelayed(start)
+
+	writes := slices.DeleteFunc(r.writesOf(start.apiCall), func(write *httpAttempt) bool { return write.Tool != startTool })
+	switch {
+	case len(writes) == 0 && start.status == agent.StatusDone && !start.repeat:
+		r.fail("done, but not stored", "%v", start.apiCall)
+	case len(writes) == 0:
+	case start.status == agent.StatusNotSent || start.status == agent.StatusRefused:
+		r.fail("not sent, but stored", "%v", start.apiCall)
+	case len(writes) > 1:
+		r.fail("a write is made twice", "%v", start.apiCall)
+	case writes[0].sentAt > start.decidedAt+maxStartWait:
+		r.fail("a start is sent long after its call", "%v, after %v", start.apiCall, writes[0].sentAt-start.decidedAt)
+	case start.hasCard() && start.click.card.origin == version1:
+		r.fail("a request of unknown age starts the water", "%v", start.apiCall)
+	case start.hasCard() && !start.click.approves():
+		r.fail("a write is made without approval", "%v", start.apiCall)
+	default:
+		r.checkEarlierTries(start)
+		r.checkNoStopCameFirst(start, writes[0])
+	}
+}
+
+// checkEarlierTries judges a start that Casa carried out by the earlier calls with its card or key.
+func (r *waterRun) checkEarlierTries(start waterCall) {
+	for _, earlier := range r.sameRequest(start) {
+		if earlier.number >= start.number {
+			break
+		}
+		// A key is remembered only in the store, and a caller who has given up does not wait for that.
+		forgotten := earlier.key != "" && (earlier.metStoreFailure() || earlier.process.dead() || earlier.froze())
+		ranBefore := slices.ContainsFunc(r.writesOf(earlier.apiCall), func(w *httpAttempt) bool { return w.Tool == startTool })
+		switch {
+		case earlier.withdrawn() && !forgotten:
+			r.fail("a withdrawn start runs", "%v, after %v", start.apiCall, earlier.apiCall)
+		case earlier.status == agent.StatusNotSent && isDenial(earlier.err):
+			r.fail("a write is made despite a denial or an expiry", "%v, after %v", start.apiCall, earlier.apiCall)
+		case ranBefore:
+			r.fail("a write is made twice", "%v and %v", earlier.apiCall, start.apiCall)
+		}
+	}
+}
+
+// checkNoStopCameFirst fails a start that its client sent after it had begun to send a later stop for that home.
+func (r *waterRun) checkNoStopCameFirst(start waterCall, write *httpAttempt) {
+	for _, stop := range r.stops() {
+		sameClientAndHome := stop.process == start.process && maybeSameHome(stop.target, start.target)
+		cameBetween := start.decidedAt < stop.decidedAt && 0 < stop.firstAttempt && stop.firstAttempt < write.sentAt
+		if sameClientAndHome && cameBetween && stop.status == agent.StatusDone {
+			r.fail("an unsent start is not withdrawn", "%v, after %v", start.apiCall, stop.apiCall)
+		}
+	}
+}
+
+// checkWithdrawal fails a withdrawn start, unless a later stop for its home explains that.
+func (r *waterRun) checkWithdrawal(start waterCall) {
+	tries := r.sameRequest(start)
+	for _, earlier := range tries {
+		// An earlier try may have been withdrawn without its caller learning so.
+		if earlier.number < start.number && r.hasWithdrawingStop(tries[0], earlier) {
+			return
+		}
+	}
+	if !r.hasWithdrawingStop(tries[0], start) {
+		r.fail("a start is withdrawn without a stop for its home", "%v", start.apiCall)
+	}
+}
+
+// hasWithdrawingStop reports whether a stop could withdraw one try of a start whose first try is given too.
+func (r *waterRun) hasWithdrawingStop(first, try waterCall) bool {
+	return slices.ContainsFunc(r.stops(), func(stop waterCall) bool {
+		inTime := stop.decidedAt <= try.ended && r.mayCountAsLater(stop, first)
+		return inTime && maybeSameHome(stop.target, try.target) && !r.knownAsRejected(stop, try.process, try.began)
+	})
+}
+
+// checkStartIsNotDelayed fails a plain start that is not sent at once, although it has nothing to wait for.
+func (r *waterRun) checkStartIsNotDelayed(start waterCall) {
+	proc := start.process
+	isPlain := !start.hasCard() && start.key == "" && start.deadline == 0
+	hindered := r.paced || proc.dead() || start.froze() || start.metStoreFailure() || start.metAny(storeSlow)
+	if !isPlain || hindered || proc.metAny(rateLimited, transportSendsTwice) || start.withdrawn() || start.heldBack() {
+		return
+	}
+	mayWaitFor := r.waterCalls(func(other waterCall) bool {
+		return other.process == proc && other.number < start.number && maybeSameHome(other.target, start.target)
+	})
+	if len(mayWaitFor) == 0 && (start.firstAttempt == 0 || start.firstAttempt > start.began+time.Second) {
+		r.fail("a healthy start is delayed or not sent", "%v: %v", start.apiCall, start.report)
+	}
+}
