@@ -64,17 +64,19 @@ func (r *outageRun) oneToolFails(rng random) {
 func (r *outageRun) impatientCallers(rng random) {
 	r.log(nil, "scenario: impatient callers")
 	r.casaLatency = 3 * time.Second
-	for range 3 {
+	for caller := range 3 {
 		r.spawn(rng, func(rng random) {
+			time.Sleep(time.Duration(caller) * rng.duration(time.Second, 3*time.Second))
 			for range rng.between(1, 2) {
 				work := toolJob(taskTool)
 				work.timeout = 2 * time.Second
 				r.do(rng, work)
-				time.Sleep(rng.duration(time.Second, 10*time.Second))
+				time.Sleep(rng.duration(time.Second, 5*time.Second))
 			}
 		})
 	}
-	r.repeat(rng, time.Minute, 4, pick(rng, taskTool, noteTool))
+	time.Sleep(rng.duration(5*time.Second, 20*time.Second))
+	r.repeat(rng, time.Minute, 3, pick(rng, taskTool, noteTool))
 }
 
 // catalogFails breaks the catalog for good, and one tool for just long enough to open its circuit breaker.

@@ -16,13 +16,18 @@ func (c waterCall) withdrawn() bool {
 	return c.status == agent.StatusNotSent && errors.Is(c.err, casa.ErrStartWithdrawn)
 }
 
+// startsSentBy returns the starts that Casa has carried out for a call, without the stops that it resent.
+func (r *waterRun) startsSentBy(start waterCall) []*httpAttempt {
+	return r.storedWrites(func(write *httpAttempt) bool { return write.call == start.apiCall && write.Tool == startTool })
+}
+
 func (r *waterRun) checkStart(start waterCall) {
 	if start.withdrawn() {
 		r.checkWithdrawal(start)
 	}
 	r.checkStartIsNotDelayed(start)
 
-	writes := slices.DeleteFunc(r.writesOf(start.apiCall), func(write *httpAttempt) bool { return write.Tool != startTool })
+	writes := r.startsSentBy(start)
 	switch {
 	case len(writes) == 0 && start.status == agent.StatusDone && !start.repeat:
 		r.fail("done, but not stored", "%v", start.apiCall)
@@ -49,15 +54,14 @@ func (r *waterRun) checkEarlierTries(start waterCall) {
 		if earlier.number >= start.number {
 			break
 		}
-		// A key is remembered only in the store, and a caller who has given up does not wait for that.
+		// Only the store can remember that a key was withdrawn.
 		forgotten := earlier.key != "" && (earlier.metStoreFailure() || earlier.process.dead() || earlier.froze())
-		ranBefore := slices.ContainsFunc(r.writesOf(earlier.apiCall), func(w *httpAttempt) bool { return w.Tool == startTool })
 		switch {
 		case earlier.withdrawn() && !forgotten:
 			r.fail("a withdrawn start runs", "%v, after %v", start.apiCall, earlier.apiCall)
 		case earlier.status == agent.StatusNotSent && isDenial(earlier.err):
 			r.fail("a write is made despite a denial or an expiry", "%v, after %v", start.apiCall, earlier.apiCall)
-		case ranBefore:
+		case len(r.startsSentBy(earlier)) > 0:
 			r.fail("a write is made twice", "%v and %v", earlier.apiCall, start.apiCall)
 		}
 	}
