@@ -14,6 +14,8 @@ const (
 	maxRecovery = time.Minute
 	// maxHoldBackTime is how long a call that is held back may take. It allows for a few store operations.
 	maxHoldBackTime = 100 * time.Millisecond
+	// maxProbeWait is how much longer it may take if it first sends reads to find out whether Casa is up.
+	maxProbeWait = 500 * time.Millisecond
 )
 
 // check judges the calls by the outages that really took place. [world.checkBreakerEvidence] judges them by what
@@ -43,10 +45,14 @@ func (r *outageRun) check() {
 }
 
 func (r *outageRun) checkHeldBack(call *apiCall, subject outageCall) {
-	if took := call.ended - call.began; took > maxHoldBackTime {
+	limit := maxHoldBackTime
+	if call.startedProbe() {
+		limit += maxProbeWait
+	}
+	if took := call.ended - call.began; took > limit && !call.mayHaveQueued() {
 		r.fail("a write waits before it is held back", "%v, for %v", call, took)
 	}
-	explains := func(o *outage) bool { return o.mayHoldBack(subject.tool, call) }
+	explains := func(o *outage) bool { return r.mayHoldBack(o, subject.tool, call) }
 	switch {
 	case subject.tool == readTool || subject.tool == stopTool:
 		r.fail("a read or a stop is held back", "%v", call)
@@ -59,14 +65,44 @@ func (r *outageRun) checkHeldBack(call *apiCall, subject outageCall) {
 	}
 }
 
+// mayHaveQueued reports whether the client had used up its quota, so that the call had to wait for its turn.
+func (c *apiCall) mayHaveQueued() bool {
+	const quota = 59 // a minute, by default
+	used := 0
+	for _, attempt := range c.process.attempts {
+		if attempt.sentAt > c.began-time.Minute && attempt.sentAt < c.ended {
+			used++
+		}
+	}
+	return used >= quota
+}
+
+// startedProbe reports whether the client sent a read of its own as soon as the call began.
+func (c *apiCall) startedProbe() bool {
+	return slices.ContainsFunc(c.process.attempts, func(attempt *httpAttempt) bool {
+		return attempt.isRead && attempt.sentAt > c.began && attempt.sentAt < c.began+maxHoldBackTime
+	})
+}
+
 // mayHoldBack reports whether the outage is a reason to hold back a call of that tool.
-func (o *outage) mayHoldBack(tool string, call *apiCall) bool {
-	const trialTime = time.Second // A write is also held back while a trial write is in flight.
-	switch o.tool {
-	case "":
-		return o.from <= call.ended && call.began < o.to+maxRecovery+trialTime
-	case tool:
-		return o.from <= call.ended && call.began < o.to+maxTrialGap+trialTime
+func (r *outageRun) mayHoldBack(o *outage, tool string, call *apiCall) bool {
+	if call.ended < o.from || o.tool != "" && o.tool != tool {
+		return false
+	}
+	grace := maxTrialGap
+	if o.tool == "" {
+		grace = maxRecovery
+	}
+	// The last failure can reach the client a moment after the outage has ended.
+	return call.began < o.to+grace+time.Second || r.metTrial(o, tool, call)
+}
+
+// metTrial reports whether the call came while the tool's first write after the outage was under way.
+func (r *outageRun) metTrial(o *outage, tool string, call *apiCall) bool {
+	for _, request := range r.requests {
+		if request.Tool == tool && request.sentAt > o.to {
+			return request.call.began <= call.ended && call.began <= request.endedAt
+		}
 	}
 	return false
 }

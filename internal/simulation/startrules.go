@@ -67,12 +67,13 @@ func (r *waterRun) checkEarlierTries(start waterCall) {
 	}
 }
 
-// checkNoStopCameFirst fails a start that its client sent after it had begun to send a later stop for that home.
+// checkNoStopCameFirst fails a start that its client sent after Casa had accepted a later stop for that home.
+// Until that answer the start may go on, since Casa could still refuse the stop.
 func (r *waterRun) checkNoStopCameFirst(start waterCall, write *httpAttempt) {
-	for _, stop := range r.stops() {
-		sameClientAndHome := stop.process == start.process && maybeSameHome(stop.target, start.target)
-		cameBetween := start.decidedAt < stop.decidedAt && 0 < stop.firstAttempt && stop.firstAttempt < write.sentAt
-		if sameClientAndHome && cameBetween && stop.status == agent.StatusDone {
+	for _, attempt := range start.process.attempts {
+		stop := asWaterCall(attempt.call)
+		isLaterStop := stop.stops && start.decidedAt < stop.decidedAt && maybeSameHome(stop.target, start.target)
+		if isLaterStop && attempt.outcome == accepted && attempt.endedAt < write.sentAt {
 			r.fail("an unsent start is not withdrawn", "%v, after %v", start.apiCall, stop.apiCall)
 		}
 	}
@@ -95,8 +96,10 @@ func (r *waterRun) checkWithdrawal(start waterCall) {
 // hasWithdrawingStop reports whether a stop could withdraw one try of a start whose first try is given too.
 func (r *waterRun) hasWithdrawingStop(first, try waterCall) bool {
 	return slices.ContainsFunc(r.stops(), func(stop waterCall) bool {
-		inTime := stop.decidedAt <= try.ended && r.mayCountAsLater(stop, first)
-		return inTime && maybeSameHome(stop.target, try.target) && !r.knownAsRejected(stop, try.process, try.began)
+		isLater := r.mayCountAsLater(stop, first, try.process) || r.mayCountAsLater(stop, try, try.process)
+		inTime := isLater && stop.decidedAt <= try.ended
+		rejected := r.knownAsRejected(stop, try.process, period{try.began, try.began})
+		return inTime && !rejected && maybeSameHome(stop.target, try.target)
 	})
 }
 
@@ -109,7 +112,9 @@ func (r *waterRun) checkStartIsNotDelayed(start waterCall) {
 		return
 	}
 	mayWaitFor := r.waterCalls(func(other waterCall) bool {
-		return other.process == proc && other.number < start.number && maybeSameHome(other.target, start.target)
+		earlierOnClient := other.process == proc && other.number < start.number
+		stopMeanwhile := other.stops && other.decidedAt < start.began+time.Second
+		return (earlierOnClient || stopMeanwhile) && maybeSameHome(other.target, start.target)
 	})
 	if len(mayWaitFor) == 0 && (start.firstAttempt == 0 || start.firstAttempt > start.began+time.Second) {
 		r.fail("a healthy start is delayed or not sent", "%v: %v", start.apiCall, start.report)

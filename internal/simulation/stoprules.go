@@ -7,8 +7,14 @@ import (
 	"github.com/casa-sdk/casa-go/casa/agent"
 )
 
-// maxStopWait is how long a stop may wait before it is sent: a second for the store, and a little for the rest.
-const maxStopWait = 1100 * time.Millisecond
+const (
+	// maxStopWait is how long a stop may wait before it is sent: a second for the store, and a little for the rest.
+	maxStopWait = 1100 * time.Millisecond
+	// pendingStopWait is how long a replica waits to learn whether Casa accepts another replica's stop.
+	pendingStopWait = 10 * time.Second
+	// storeLag is how long a change takes to reach another replica through a store that is slow but works.
+	storeLag = 3 * time.Second
+)
 
 // checkStop applies the rule that a stop is always sent, at once, whatever its key or card has done before.
 func (r *waterRun) checkStop(stop waterCall) {
@@ -60,7 +66,8 @@ func (r *waterRun) checkStopRequests() {
 		stops := r.waterCalls(func(stop waterCall) bool {
 			return stop.stops && stop.target == request.target && stop.decidedAt <= request.sentAt
 		})
-		mayExplain := func(stop waterCall) bool { return !r.knownAsRejected(stop, request.call.process, request.sentAt) }
+		deciding := period{r.lastStartEnd(request.call), request.sentAt}
+		mayExplain := func(stop waterCall) bool { return !r.knownAsRejected(stop, request.call.process, deciding) }
 		switch {
 		case len(stops) == 0:
 			r.fail("a stop is sent that nobody called", "%v sent %v", request.call, request)
@@ -70,6 +77,16 @@ func (r *waterRun) checkStopRequests() {
 			r.fail("a refused stop is retried", "%v sent %v", request.call, request)
 		}
 	}
+}
+
+// lastStartEnd returns when the call's last request for a start ended, or zero if it sent none.
+func (r *waterRun) lastStartEnd(call *apiCall) (at time.Duration) {
+	for _, request := range r.requests {
+		if request.call == call && request.Tool == startTool {
+			at = request.endedAt
+		}
+	}
+	return at
 }
 
 // countRejections returns how often Casa had rejected the same stop of the same call before it was sent this time.
@@ -105,15 +122,20 @@ func (r *waterRun) rejectionOf(stop waterCall) *httpAttempt {
 	return nil
 }
 
-// knownAsRejected reports whether a process could know by then that Casa had refused or rejected a stop.
-func (r *waterRun) knownAsRejected(stop waterCall, proc *process, at time.Duration) bool {
+// knownAsRejected reports whether a process that acted on a stop could know that Casa had refused or rejected it.
+// The period runs from when the process began to look for stops until it acted.
+func (r *waterRun) knownAsRejected(stop waterCall, proc *process, deciding period) bool {
 	rejection := r.rejectionOf(stop)
-	if rejection == nil || rejection.endedAt > at {
+	if rejection == nil || rejection.endedAt > deciding.to {
 		return false
 	}
 	if proc == stop.process {
 		return true
 	}
-	// Another replica learns of the rejection only through the store.
-	return !stop.metStoreFailure() && !stop.process.dead() && !stop.process.frozeDuring(stop.began, at)
+	// Another replica learns of the rejection only through the store, and does not wait long for it.
+	if stop.metStoreFailure() || stop.process.dead() || stop.process.frozeDuring(stop.began, deciding.to) {
+		return false
+	}
+	readableAt := rejection.endedAt + storeLag
+	return readableAt < deciding.from || readableAt < stop.decidedAt+pendingStopWait-maxSkew
 }

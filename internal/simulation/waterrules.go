@@ -160,7 +160,8 @@ func (r *waterRun) checkTurnedOff(started, stopped *httpAttempt) {
 		return
 	}
 	first := r.firstApproval(start)
-	if slices.ContainsFunc(stops, func(stop waterCall) bool { return r.mayCountAsLater(stop, first) }) {
+	isLater := func(stop waterCall) bool { return r.mayCountAsLater(stop, first, start.process) }
+	if slices.ContainsFunc(stops, isLater) {
 		return
 	}
 	// A start waits only for the stops of its own client, and cannot wait for one that the client has given up on.
@@ -171,17 +172,18 @@ func (r *waterRun) checkTurnedOff(started, stopped *httpAttempt) {
 	r.fail("a later start is turned off", "%v, by %v", start.apiCall, stopped.call)
 }
 
-// mayCountAsLater reports whether a stop was called after a start, or so shortly before that no client can tell.
-func (r *waterRun) mayCountAsLater(stop, start waterCall) bool {
+// mayCountAsLater reports whether a stop was called after a start, or so shortly before it
+// that the process which sends the start cannot tell.
+func (r *waterRun) mayCountAsLater(stop, start waterCall, sender *process) bool {
 	lead := start.decidedAt - stop.decidedAt
 	switch {
 	case lead < 0:
 		return true
-	case stop.process == start.process:
+	case r.skewed && lead < maxSkew && stop.process != start.process:
+		return true
+	case stop.process == sender:
 		// A click must read its card from the store before the client knows that it is a stop.
 		return stop.hasCard() && stop.firstAttempt > start.decidedAt
-	case r.skewed && lead < maxSkew:
-		return true
 	}
 	// A stop that reaches the store during a start counts as later, unless the clocks rule that out.
 	return stop.stopStoredAt > start.decidedAt && lead < assumedSkew+maxSkew
