@@ -115,6 +115,7 @@ type world struct {
 
 func (w *world) run(theme theme) {
 	rng := newRandom(w.seed, 0)
+	time.Sleep(time.Minute) // Even a slow clock must show the year 2000, by which shiftTimes finds a time.
 	w.began = time.Now()
 	w.faultRates = newFaultRates(rng, theme.likelyFaults)
 	w.skewed = rng.percent(30)
