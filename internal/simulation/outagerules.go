@@ -70,7 +70,7 @@ func (c *apiCall) mayHaveQueued() bool {
 	const quota = 59 // a minute, by default
 	used := 0
 	for _, attempt := range c.process.attempts {
-		if attempt.sentAt > c.began-time.Minute && attempt.sentAt < c.ended {
+		if attempt.endedAt > c.began-time.Minute && attempt.sentAt < c.ended {
 			used++
 		}
 	}
