@@ -16,6 +16,10 @@ const (
 	maxHoldBackTime = 100 * time.Millisecond
 	// maxProbeWait is how much longer it may take if it first sends reads to find out whether Casa is up.
 	maxProbeWait = 500 * time.Millisecond
+	// maxProbeWaitOnOldEvidence takes its place if the failures that the client has seen are too old to act on.
+	maxProbeWaitOnOldEvidence = 5 * time.Second
+	// evidenceLasts is how long the client acts on a failure.
+	evidenceLasts = 5 * time.Minute
 )
 
 // check judges the calls by the outages that really took place. [world.checkBreakerEvidence] judges them by what
@@ -46,8 +50,12 @@ func (r *outageRun) check() {
 
 func (r *outageRun) checkHeldBack(call *apiCall, subject outageCall) {
 	limit := maxHoldBackTime
-	if call.startedProbe() {
+	switch {
+	case !call.startedProbe():
+	case call.followsRecentFailure(subject.tool):
 		limit += maxProbeWait
+	default:
+		limit += maxProbeWaitOnOldEvidence
 	}
 	if took := call.ended - call.began; took > limit && !call.mayHaveQueued() {
 		r.fail("a write waits before it is held back", "%v, for %v", call, took)
@@ -81,6 +89,14 @@ func (c *apiCall) mayHaveQueued() bool {
 func (c *apiCall) startedProbe() bool {
 	return slices.ContainsFunc(c.process.attempts, func(attempt *httpAttempt) bool {
 		return attempt.isRead && attempt.sentAt > c.began && attempt.sentAt < c.began+maxHoldBackTime
+	})
+}
+
+// followsRecentFailure reports whether a read, or a write of that tool, failed shortly before the call.
+func (c *apiCall) followsRecentFailure(tool string) bool {
+	return slices.ContainsFunc(c.process.attempts, func(attempt *httpAttempt) bool {
+		isRecent := attempt.endedAt <= c.began && attempt.endedAt > c.began-evidenceLasts
+		return isRecent && attempt.outcome == failed && (attempt.isRead || attempt.Tool == tool)
 	})
 }
 
