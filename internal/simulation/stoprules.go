@@ -108,13 +108,13 @@ func (r *waterRun) maxRejections(stops []waterCall, request *httpAttempt) int {
 	return len(stops)
 }
 
-// rejectionOf returns the request of a stop that Casa refused or rejected with a 4xx, if it accepted none before.
+// rejectionOf returns the first request of a stop, if Casa refused or rejected it before the call returned.
 func (r *waterRun) rejectionOf(stop waterCall) *httpAttempt {
 	for _, request := range r.requests {
 		if request.call != stop.apiCall || request.fault == rateLimited {
 			continue
 		}
-		if request.outcome == rejected {
+		if request.outcome == rejected && request.endedAt <= stop.ended {
 			return request
 		}
 		return nil

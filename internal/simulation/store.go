@@ -239,10 +239,11 @@ func (v valueSummary) String() string {
 	if found := stateField.FindAll(v, -1); found != nil {
 		return string(bytes.Join(found, []byte(" ")))
 	}
-	return fmt.Sprintf("%.200s", serialField.ReplaceAll(v, nil))
+	return fmt.Sprintf("%.200s", varyingFields.ReplaceAll(v, nil))
 }
 
 var (
-	stateField  = regexp.MustCompile(`"state":"[^"]*"`)
-	serialField = regexp.MustCompile(`,"serial":\d+`) // It keeps counting from one schedule to the next.
+	stateField = regexp.MustCompile(`"state":"[^"]*"`)
+	// varyingFields differ between two runs of one seed.
+	varyingFields = regexp.MustCompile(`,"serial":\d+|"(id|correlationId)":"[^"]*",?`)
 )
