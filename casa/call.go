@@ -44,7 +44,7 @@ func (c *Client) newCall(ctx context.Context, tool *spec.Tool, method string, to
 		Request: transport.Request{
 			Method:      method,
 			URL:         to,
-			Queues:      c.calls,
+			Queues:      c.callQueues,
 			Progress:    cl.progress,
 			StatusError: cl.statusError,
 		},
@@ -67,7 +67,7 @@ func (c *Client) newCall(ctx context.Context, tool *spec.Tool, method string, to
 	return cl
 }
 
-// observe is the frame of every call. It shows the call to the client's observers,
+// observe wraps every call. It shows the call to the client's observers,
 // runs do, and turns an error into a [*CallError]. The args are those that the caller gave.
 func observe[T any](ctx context.Context, cl *call, args any, do func(context.Context) (*T, error)) (*T, error) {
 	tool := cl.request.Tool
@@ -140,7 +140,7 @@ func (cl *call) reportedCorrelationID() string {
 	return cl.request.CorrelationID
 }
 
-// result is for a call that was done or refused.
+// result returns the Result of a call that Casa has carried out or refused.
 func (cl *call) result() *Result {
 	return &Result{
 		OK:            cl.reply.State == ledger.Done,
@@ -155,6 +155,7 @@ func (cl *call) result() *Result {
 	}
 }
 
+// callError wraps cause, and redacts the API key.
 func (cl *call) callError(cause error) *CallError {
 	key := cl.client.transport.Key
 	return &CallError{

@@ -25,16 +25,17 @@ func (c *Client) encodeTypedArgs(tool *spec.Tool, ptr any, fileCount int) (json.
 			home.SetString(c.home)
 		}
 	}
-	values, tags := spec.Args{}, tagsOf(args.Type())
-	for i, tag := range tags {
+	values := spec.Args{}
+	for i, tag := range tagsOf(args.Type()) {
 		field := args.Field(i)
 		// A required field is checked even at its zero value, because the struct sends that too.
-		if field.IsZero() && (tag.optional || !tool.Param(tag.name).Required) {
+		isUnset := field.IsZero() && (tag.optional || !tool.Param(tag.name).Required)
+		if isUnset {
 			continue
 		}
 		value := specValue(field)
 		if text, ok := value.(string); ok && len(text) > MaxArgumentBytes {
-			return nil, errArgsTooLarge // now, before time is spent on checking and encoding it
+			return nil, errArgsTooLarge // this saves the time of checking and encoding a huge text
 		}
 		values[tag.name] = value
 	}
@@ -43,7 +44,8 @@ func (c *Client) encodeTypedArgs(tool *spec.Tool, ptr any, fileCount int) (json.
 	}
 	// A struct cannot tell a number that was forgotten from a zero that is meant.
 	for i := range tool.Params {
-		if param := &tool.Params[i]; param.Required && values[param.Name] == 0.0 {
+		param := &tool.Params[i]
+		if param.Required && values[param.Name] == 0.0 {
 			return nil, fmt.Errorf("%s is required and was left at zero; Client.Call sends a true zero", param.Name)
 		}
 	}
@@ -61,46 +63,51 @@ func encodeWithinLimit(args any) (json.RawMessage, error) {
 	return encoded, nil
 }
 
+// jsonTag is the parsed json tag of a field of an args struct.
 type jsonTag struct {
 	name     string
-	optional bool
+	optional bool // the field is left out of the JSON when it is zero
 }
 
-var tagCache sync.Map // of []jsonTag, by reflect.Type
+// tagCache maps a reflect.Type to its []jsonTag.
+var tagCache sync.Map
 
-func tagsOf(t reflect.Type) []jsonTag {
-	if tags, ok := tagCache.Load(t); ok {
+// tagsOf returns the tag of each field of a struct type.
+func tagsOf(structType reflect.Type) []jsonTag {
+	if tags, ok := tagCache.Load(structType); ok {
 		return tags.([]jsonTag)
 	}
 	var tags []jsonTag
-	for field := range t.Fields() {
+	for field := range structType.Fields() {
 		name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
 		tags = append(tags, jsonTag{name, optional})
 	}
-	tagCache.Store(t, tags)
+	tagCache.Store(structType, tags)
 	return tags
 }
 
-// day is what Date and When have in common.
-type day interface {
+// dateValue is what Date and When have in common.
+type dateValue interface {
 	IsZero() bool
 	String() string
 }
 
 // specValue returns a field's value as package spec takes it.
 func specValue(field reflect.Value) any {
-	switch v := reflect.Indirect(field); v.Kind() {
+	value := reflect.Indirect(field)
+	switch value.Kind() {
 	case reflect.String:
-		return v.String()
+		return value.String()
 	case reflect.Bool:
-		return v.Bool()
+		return value.Bool()
 	case reflect.Int:
-		return float64(v.Int())
+		return float64(value.Int())
 	case reflect.Float64:
-		return v.Float()
+		return value.Float()
 	case reflect.Struct:
-		if d := v.Addr().Interface().(day); !d.IsZero() {
-			return d.String()
+		date := value.Addr().Interface().(dateValue)
+		if !date.IsZero() {
+			return date.String()
 		}
 	}
 	return nil

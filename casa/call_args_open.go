@@ -12,7 +12,7 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// encodeOpenArgs encodes the args of [Client.Call], and fills in the default home.
+// encodeOpenArgs encodes the args of [Client.Call], which may have any type, and fills in the default home.
 func (c *Client) encodeOpenArgs(tool *spec.Tool, args any) (json.RawMessage, error) {
 	if tool.Name == "" || !utf8.ValidString(tool.Name) {
 		return nil, errors.New("tool must be a tool's name")
@@ -28,37 +28,47 @@ func (c *Client) encodeOpenArgs(tool *spec.Tool, args any) (json.RawMessage, err
 	case encoded[0] != '{':
 		return nil, errors.New("args must encode as a JSON object: pass JSON text as a json.RawMessage")
 	}
-	if _, verbatim := args.(json.RawMessage); !verbatim {
-		if text := replacedText(encoded); text != "" {
-			return nil, fmt.Errorf("args has text that is not valid UTF-8: %s", transport.Excerpt(c.transport.Key.Text(text)))
+	// A json.RawMessage is passed on as it is, so encoding cannot have replaced anything in it.
+	if _, isRaw := args.(json.RawMessage); !isRaw {
+		if text := findReplacedText(encoded); text != "" {
+			excerpt := transport.Excerpt(c.transport.Key.Text(text))
+			return nil, fmt.Errorf("args has text that is not valid UTF-8: %s", excerpt)
 		}
 	}
 	if c.home == "" || !tool.TakesHome() {
 		return encoded, nil
 	}
+	return withDefaultHome(encoded, c.home)
+}
 
+// withDefaultHome adds home to a JSON object, unless the object names a home already.
+func withDefaultHome(encoded json.RawMessage, home string) (json.RawMessage, error) {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(encoded, &fields); err != nil {
 		return nil, fmt.Errorf("args: %w", err)
 	}
-	if home := string(fields["home"]); home != "" && home != `""` && home != "null" {
+	given := string(fields["home"])
+	namesHome := given != "" && given != `""` && given != "null"
+	if namesHome {
 		return encoded, nil
 	}
-	fields["home"], _ = json.Marshal(c.home)
+	fields["home"], _ = json.Marshal(home)
 	return json.Marshal(fields)
 }
 
-// replacedText returns the start of a string in which encoding/json has changed
-// invalid UTF-8, or "". It writes such a byte as \ufffd, and a true U+FFFD as itself.
-func replacedText(encoded []byte) string {
-	// Asked and not assumed: GOEXPERIMENT=jsonv2 writes both alike, and then both are refused.
+// findReplacedText returns the start of a string in which encoding/json has replaced invalid
+// UTF-8, or "" if there is none. The encoder writes an invalid byte as the escape \ufffd, and
+// a real U+FFFD character as itself, so the two can be told apart.
+func findReplacedText(encoded []byte) string {
+	// The encoder is asked what it writes, because GOEXPERIMENT=jsonv2 writes both alike. Both are then rejected.
 	quoted, _ := json.Marshal("\xff")
 	replacement := bytes.Trim(quoted, `"`)
 	if !bytes.Contains(encoded, replacement) {
 		return ""
 	}
-	// Text that only spells the escape has its backslash doubled. So has a field
-	// with the ",string" option, which is encoded twice, and starts with \".
+	// A text that contains the six characters \ufffd is encoded with a doubled backslash, and must not match.
+	// The second alternative is for a field with the ",string" option. Such a field is encoded
+	// twice, so it starts with \" and even a replacement in it has a doubled backslash.
 	const characters = `(?:[^"\\]|\\.)*?`
 	pattern := `(?:"` + characters + `|"\\"` + characters + `\\)` + regexp.QuoteMeta(string(replacement))
 	return string(regexp.MustCompile(pattern).Find(encoded))

@@ -111,10 +111,25 @@ func TestLimitsAreInclusiveAndCountCodePoints(t *testing.T) {
 	c, _ := recording(t)
 	ctx := t.Context()
 	require.NoError(t, write(ctx, c, casa.WithCorrelationID(strings.Repeat("🏠", 200))))
-	require.NoError(t, errOf(c.SuggestMemory(ctx, casa.SuggestMemoryArgs{Suggestion: strings.Repeat("🏠", 2000), Source: strings.Repeat("é", 60)})))
+	require.NoError(
+		t,
+		errOf(
+			c.SuggestMemory(
+				ctx,
+				casa.SuggestMemoryArgs{Suggestion: strings.Repeat("🏠", 2000), Source: strings.Repeat("é", 60)},
+			),
+		),
+	)
 	require.NoError(t, errOf(c.RunIrrigationZone(ctx, casa.RunIrrigationZoneArgs{Zone: "Roses", Minutes: 180})))
-	require.NoError(t, errOf(c.StopIrrigationZone(ctx, casa.StopIrrigationZoneArgs{})), "the guide requires no zone of a stop")
-	require.NoError(t, errOf(c.AttachFile(ctx, casa.AttachFileArgs{TargetType: casa.TargetTypeHome}, attach(t, "a", []byte("a")))))
+	require.NoError(
+		t,
+		errOf(c.StopIrrigationZone(ctx, casa.StopIrrigationZoneArgs{})),
+		"the guide requires no zone of a stop",
+	)
+	require.NoError(
+		t,
+		errOf(c.AttachFile(ctx, casa.AttachFileArgs{TargetType: casa.TargetTypeHome}, attach(t, "a", []byte("a")))),
+	)
 }
 
 func TestDefaultHomeThroughCall(t *testing.T) {
@@ -149,5 +164,8 @@ func TestArgumentsOverTheLimitAreNotSent(t *testing.T) {
 		require.ErrorContains(t, err, "limit of 1 MiB")
 	}
 	assert.Empty(t, seen.all())
-	require.NoError(t, errOf(client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: half}, attach(t, "a.txt", []byte(whole)))))
+	require.NoError(
+		t,
+		errOf(client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: half}, attach(t, "a.txt", []byte(whole)))),
+	)
 }

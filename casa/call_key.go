@@ -16,8 +16,8 @@ import (
 // text, and never expires. What a repeat does depends on the key's first write:
 //
 //   - If it was done, the repeat returns its result, with Replayed true.
-//   - If it is under way, the repeat waits for it. A write whose process has
-//     not been heard from for 10 seconds is taken to be in doubt.
+//   - If it is in progress, the repeat waits for it. If its process does not
+//     renew its lease for 10 seconds, the write is taken to be in doubt.
 //   - If it was refused or did not happen, the repeat is sent.
 //   - If it may have happened, the repeat is [ErrOutcomeUnknown] until the
 //     write is settled. See [Client.WritesInDoubt].
@@ -65,7 +65,8 @@ func (cl *call) setOnce() error {
 		if err != nil {
 			return err
 		}
-		req.Once = &pipeline.Once{Write: firstWrite(ledger.UserKey(*cl.idempotencyKey), written), Matches: written.Matches}
+		key := ledger.UserKey(*cl.idempotencyKey)
+		req.Once = &pipeline.Once{Write: firstWrite(key, written), Matches: written.Matches}
 	}
 	if req.Once != nil {
 		write := &req.Once.Write
@@ -95,7 +96,7 @@ func (cl *call) content() (*content.Content, error) {
 	if err != nil {
 		return nil, transport.Invalid("%w", err)
 	}
-	written.Home = cl.client.transport.Key.Text(written.Home) // it is stored as it is
+	written.Home = cl.client.transport.Key.Text(written.Home) // the home is stored as text, not as a hash
 	return written, nil
 }
 

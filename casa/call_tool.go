@@ -34,7 +34,7 @@ func (c *Client) runOpen(ctx context.Context, cl *call, args any) (*Result, erro
 	})
 }
 
-// typed is the body of every tool method. The args point to the method's own copy of its struct.
+// typed implements every tool's method. The args point to the method's own copy of its struct.
 func (c *Client) typed(ctx context.Context, tool string, args any, opts []CallOption) (*Result, error) {
 	return c.runTyped(ctx, c.newToolCall(ctx, spec.Lookup(tool), opts), args)
 }

@@ -41,7 +41,13 @@ func TestAnySizesNamesAndReadPatternsArriveIntact(t *testing.T) {
 			disk.MapFS[name] = &fstest.MapFile{Data: data}
 			file, err := casa.FSAttachment(disk, name)
 			require.NoError(t, err)
-			files, want = append(files, file), append(want, gen.Attachment{Filename: name, MIMEType: file.MIMEType, Data: data})
+			files, want = append(
+				files,
+				file,
+			), append(
+				want,
+				gen.Attachment{Filename: name, MIMEType: file.MIMEType, Data: data},
+			)
 		}
 
 		client := through(t, func(r *http.Request) (*http.Response, error) {
@@ -172,7 +178,12 @@ func TestStatusInTheMiddleOfAnUploadIsReported(t *testing.T) {
 				}
 				// net/http's own server would linger. This one closes at once.
 				if conn, _, err := http.NewResponseController(w).Hijack(); assert.NoError(t, err) {
-					_, _ = fmt.Fprintf(conn, "HTTP/1.1 %d No\r\nRetry-After: 3600\r\n%sContent-Length: 0\r\n\r\n", status, closing)
+					_, _ = fmt.Fprintf(
+						conn,
+						"HTTP/1.1 %d No\r\nRetry-After: 3600\r\n%sContent-Length: 0\r\n\r\n",
+						status,
+						closing,
+					)
 					_ = conn.Close()
 				}
 			})

@@ -14,13 +14,14 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
+// keysURL is the page on which a person makes an API key.
 const keysURL = spec.BaseURL + "/settings/external-agent"
 
-// Client calls Casa with one key. It is safe for many goroutines. It counts
+// Client calls Casa with one API key. It is safe for concurrent use. It counts
 // its own calls against the key's rate limit, so keep one client for each key
-// for as long as the program runs. All clients share their connections.
+// for as long as the program runs. All clients share one pool of connections.
 type Client struct {
-	handle
+	handle // gives package agent access to the internals
 
 	transport *transport.Client
 	home      string
@@ -30,23 +31,26 @@ type Client struct {
 	pipeline  pipeline.Handler
 
 	toolsURL, mindURL, suggestURL *url.URL
-	calls, suggestions            []*transport.Queue
+
+	// These are the queues that a call and a memory suggestion wait in, in order.
+	callQueues, suggestionQueues []*transport.Queue
 }
 
-// NewClient returns a client for key, which may have been pasted with quotes,
-// spaces or "Bearer" around it. It makes no call. An error matches [ErrInvalid].
-// If a server echoes the key, the client replaces it with [redacted], unless it
-// has under 8 characters, like a test's placeholder.
+// NewClient returns a client for an API key. It removes any quotes, spaces or "Bearer"
+// that were pasted with the key. It does not contact Casa. Any error matches [ErrInvalid].
+//
+// If a server echoes the key, the client replaces it with "[redacted]". A key of
+// under 8 characters, such as a test's placeholder, is not redacted.
 func NewClient(key string, opts ...Option) (*Client, error) {
-	cfg := config{baseURL: spec.BaseURL, paced: true, calls: defaultPace, per: time.Minute}
+	cfg := config{baseURL: spec.BaseURL, paced: true, callsPerPeriod: defaultCallsPerMinute, period: time.Minute}
 	for _, opt := range opts {
 		opt(&cfg)
 	}
-	c, err := newClient(key, cfg)
+	client, err := newClient(key, cfg)
 	if err != nil {
 		return nil, fmt.Errorf("casa: %w", transport.Invalid("%w", err))
 	}
-	return c, nil
+	return client, nil
 }
 
 func newClient(key string, cfg config) (*Client, error) {
@@ -61,7 +65,7 @@ func newClient(key string, cfg config) (*Client, error) {
 	if problem := spec.TextProblem(cfg.home, 0); problem != "" {
 		return nil, errors.New("the name in WithHome " + problem)
 	}
-	if cfg.paced && (cfg.calls <= 0 || cfg.per <= 0) {
+	if cfg.paced && (cfg.callsPerPeriod <= 0 || cfg.period <= 0) {
 		return nil, errors.New("WithRateLimit needs a count and a duration above zero")
 	}
 	sender, err := transport.New(secret, cfg.Config)
@@ -81,10 +85,11 @@ func newClient(key string, cfg config) (*Client, error) {
 		writes.Store = cfg.plan.begin(writes.Store, cfg)
 	}
 
-	calls, suggestions := &transport.Queue{}, &transport.Queue{AtOnce: spec.SuggestionsAtOnce}
+	calls := &transport.Queue{}
+	suggestions := &transport.Queue{AtOnce: spec.SuggestionsAtOnce}
 	if cfg.paced {
-		calls.Quota = &slots{count: cfg.calls, per: cfg.per}
-		suggestions.Quota = &slots{count: spec.SuggestionsPerMinute, per: time.Minute}
+		calls.Quota = &slotQuota{slots: cfg.callsPerPeriod, period: cfg.period}
+		suggestions.Quota = &slotQuota{slots: spec.SuggestionsPerMinute, period: time.Minute}
 	}
 	client := &Client{
 		transport:  sender,
@@ -95,9 +100,9 @@ func newClient(key string, cfg config) (*Client, error) {
 		toolsURL:   base.JoinPath(spec.ToolsPath),
 		mindURL:    base.JoinPath(spec.MindPath),
 		suggestURL: base.JoinPath(spec.SuggestPath),
-		calls:      []*transport.Queue{calls},
-		// A suggestion waits, and is paused, in a queue of its own, and then counts as a call.
-		suggestions: []*transport.Queue{suggestions, calls},
+		callQueues: []*transport.Queue{calls},
+		// Suggestions have a lower rate limit of their own, and count as calls too.
+		suggestionQueues: []*transport.Queue{suggestions, calls},
 	}
 	client.handle = bridge.NewHandle(bridgedClient{client})
 	client.pipeline = client.newPipeline()
@@ -112,7 +117,7 @@ func parseBaseURL(pasted string, key transport.Secret) (*url.URL, error) {
 	if base.RawQuery != "" {
 		return nil, errors.New("has a query string")
 	}
-	// The guide shows the tool endpoint first, so that is what people paste.
+	// People often paste the URL of an endpoint from Casa's guide, so the endpoint's path is removed.
 	base.Path, _, _ = strings.Cut(base.Path, strings.TrimSuffix(spec.ToolsPath, "/tools"))
 	base.Path += "/"
 	return base, nil

@@ -23,28 +23,31 @@ func (b bridgedClient) Redact(text string) string { return b.client.transport.Ke
 
 func (bridgedClient) IsGraceful(ctx context.Context) bool { return isGraceful(ctx) }
 
-func (b bridgedClient) Send(ctx context.Context, asked bridge.Call[Attachment]) (*Result, *ledger.Write, error) {
+func (b bridgedClient) Send(
+	ctx context.Context, request bridge.Call[Attachment],
+) (*Result, *ledger.Write, error) {
 	var cl *call
-	if asked.Tool == spec.Suggest {
+	if request.Tool == spec.Suggest {
 		cl = b.client.newSuggestionCall(ctx, nil)
 	} else {
-		cl = b.client.newToolCall(ctx, asked.Tool, nil)
-		cl.files, cl.ownerConfirmed = asked.Files, asked.OwnerConfirmed
+		cl = b.client.newToolCall(ctx, request.Tool, nil)
+		cl.files, cl.ownerConfirmed = request.Files, request.OwnerConfirmed
 	}
-	cl.request.CalledAt, cl.request.FirstCalledAt = asked.CalledAt, asked.FirstCalledAt
-	if asked.Key != nil {
-		cl.request.Once = &pipeline.Once{Write: ledger.Write{Key: *asked.Key}, OnClaim: asked.OnClaim}
+	cl.request.CalledAt = request.CalledAt
+	cl.request.FirstCalledAt = request.FirstCalledAt
+	if request.Key != nil {
+		cl.request.Once = &pipeline.Once{Write: ledger.Write{Key: *request.Key}, OnClaim: request.OnClaim}
 	}
 
 	var result *Result
 	var err error
-	if asked.Tool == spec.Suggest {
+	if request.Tool == spec.Suggest {
 		var args SuggestMemoryArgs
-		args.Suggestion, _ = asked.Args["suggestion"].(string)
-		args.Source, _ = asked.Args["source"].(string)
+		args.Suggestion, _ = request.Args["suggestion"].(string)
+		args.Source, _ = request.Args["source"].(string)
 		result, err = b.client.runSuggestion(ctx, cl, args)
 	} else {
-		result, err = b.client.runOpen(ctx, cl, asked.Args)
+		result, err = b.client.runOpen(ctx, cl, request.Args)
 	}
 	return result, cl.reply.Earlier, err
 }

@@ -12,8 +12,8 @@ import (
 // the same type as nosso's, so one value serves both clients. Each function is
 // optional, and must be safe for concurrent calls.
 type Observer = struct {
-	// Begin runs first, before the arguments are checked. The context that it
-	// returns, unless nil, is the call's, and is passed to the other two.
+	// Begin runs first, before the arguments are checked. If it returns a context, the
+	// call uses that context, and passes it to RateLimited and End. It may return nil.
 	Begin func(context.Context, CallEvent) context.Context
 	// RateLimited runs after each 429. It may run on another goroutine, but never after End.
 	RateLimited func(context.Context, CallEvent)
@@ -23,7 +23,7 @@ type Observer = struct {
 	Contents bool
 }
 
-// CallEvent describes a call to an [Observer], as far as it has got. It never holds the key.
+// CallEvent describes a call to an [Observer], with what is known so far. It never holds the API key.
 type CallEvent = struct {
 	Service       string // "casa" or "nosso"
 	Tool          string
@@ -34,12 +34,12 @@ type CallEvent = struct {
 	// ErrorKind is empty, or one of invalid, unauthorized, forbidden, rate_limited,
 	// unavailable, answer_too_large, canceled, timeout, status, network and other.
 	ErrorKind  string
-	StatusCode int           // of the latest attempt; zero if it got none
+	StatusCode int           // the latest attempt's status; zero if it got no response
 	Attempts   int           // zero if nothing was sent
 	Duration   time.Duration // since the call began
-	Waited     time.Duration // the part of that spent waiting for a turn
+	Waited     time.Duration // the part of Duration that was spent in the client's queue
 	RetryAfter time.Duration // the wait that the rate limit asks for
-	Replayed   bool          // an earlier call with the same idempotency key did it
+	Replayed   bool          // an earlier call with the same idempotency key made the write
 
 	// These are set only for an observer that asks for Contents.
 	Args   json.RawMessage // as the caller gave them, without files
@@ -58,7 +58,8 @@ const (
 	OutcomeUnknown = transport.OutcomeUnknown // "unknown": a write that may have happened
 )
 
-// WithObserver shows every call to o, including those that are never sent. Give it again to add another observer.
+// WithObserver shows every call to o, including those that are never sent.
+// Use the option again to add another observer.
 func WithObserver(o Observer) Option {
 	return func(c *config) { c.Observers = append(c.Observers, o) }
 }

@@ -18,14 +18,21 @@ import (
 
 func collect(contents bool) (casa.Option, *list[casa.CallEvent]) {
 	ended := &list[casa.CallEvent]{}
-	return casa.WithObserver(casa.Observer{Contents: contents, End: func(_ context.Context, call casa.CallEvent) { ended.add(call) }}), ended
+	return casa.WithObserver(
+		casa.Observer{Contents: contents, End: func(_ context.Context, call casa.CallEvent) { ended.add(call) }},
+	), ended
 }
 
 func TestObserverSeesHowEachCallEnded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		observer, ended := collect(false)
 		client := newTimeline().client(t, map[int]*http.Response{
-			1: respond(429, "", "Retry-After", "3"), 3: respond(200, `{"ok":false}`), 4: respond(502, "private"), 5: respond(401, ""), 6: respond(200, `{"ok":false}`),
+			1: respond(
+				429,
+				"",
+				"Retry-After",
+				"3",
+			), 3: respond(200, `{"ok":false}`), 4: respond(502, "private"), 5: respond(401, ""), 6: respond(200, `{"ok":false}`),
 		}, observer, casa.WithStore(casa.NewMemoryStore(), "home"))
 		ctx, id := t.Context(), casa.WithCorrelationID("id")
 		require.NoError(t, write(ctx, client, id, casa.WithIdempotencyKey("k")))
@@ -37,11 +44,32 @@ func TestObserverSeesHowEachCallEnded(t *testing.T) {
 		require.Error(t, errOf(client.CreateTask(ctx, casa.CreateTaskArgs{}, id)))
 
 		want := []casa.CallEvent{
-			{Tool: "create_task", Outcome: casa.OutcomeOK, StatusCode: 200, Attempts: 2, Duration: 5 * time.Second, Waited: 3 * time.Second},
+			{
+				Tool:       "create_task",
+				Outcome:    casa.OutcomeOK,
+				StatusCode: 200,
+				Attempts:   2,
+				Duration:   5 * time.Second,
+				Waited:     3 * time.Second,
+			},
 			{Tool: "create_task", Outcome: casa.OutcomeOK, Replayed: true},
 			{Tool: "create_task", Outcome: casa.OutcomeRefused, StatusCode: 200, Attempts: 1, Duration: time.Second},
-			{Tool: "create_task", Outcome: casa.OutcomeUnknown, ErrorKind: "status", StatusCode: 502, Attempts: 1, Duration: time.Second},
-			{Tool: "list_tasks", Outcome: casa.OutcomeFailed, ErrorKind: "unauthorized", StatusCode: 401, Attempts: 1, Duration: time.Second},
+			{
+				Tool:       "create_task",
+				Outcome:    casa.OutcomeUnknown,
+				ErrorKind:  "status",
+				StatusCode: 502,
+				Attempts:   1,
+				Duration:   time.Second,
+			},
+			{
+				Tool:       "list_tasks",
+				Outcome:    casa.OutcomeFailed,
+				ErrorKind:  "unauthorized",
+				StatusCode: 401,
+				Attempts:   1,
+				Duration:   time.Second,
+			},
 			{Tool: "suggest_memory", Outcome: casa.OutcomeRefused, StatusCode: 200, Attempts: 1, Duration: time.Second},
 			{Tool: "create_task", Outcome: casa.OutcomeFailed, ErrorKind: "invalid"},
 		}
@@ -55,7 +83,11 @@ func TestObserverSeesHowEachCallEnded(t *testing.T) {
 func TestEachErrorOfACallHasItsKind(t *testing.T) {
 	for kind, cause := range map[string]error{"unavailable": transport.ErrUnavailable, "network": io.ErrUnexpectedEOF, "canceled": context.Canceled} {
 		observer, ended := collect(false)
-		require.ErrorIs(t, read(t.Context(), through(t, func(*http.Request) (*http.Response, error) { return nil, cause }, observer)), cause)
+		require.ErrorIs(
+			t,
+			read(t.Context(), through(t, func(*http.Request) (*http.Response, error) { return nil, cause }, observer)),
+			cause,
+		)
 		assert.Equal(t, kind, ended.all()[0].ErrorKind)
 	}
 }
@@ -73,7 +105,9 @@ func TestObserversNestAndTheirContextReachesTheTransport(t *testing.T) {
 			End: func(ctx context.Context, _ casa.CallEvent) { step(ctx, "end "+name) },
 		})
 	}
-	noContext := casa.WithObserver(casa.Observer{Begin: func(context.Context, casa.CallEvent) context.Context { return nil }})
+	noContext := casa.WithObserver(
+		casa.Observer{Begin: func(context.Context, casa.CallEvent) context.Context { return nil }},
+	)
 	require.NoError(t, write(t.Context(), fake(t, func(s sent) *http.Response {
 		step(s.request.Context(), "send")
 		return respond(200, okAnswer)

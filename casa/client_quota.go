@@ -7,43 +7,52 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// The last call of each minute is kept for stopping the water.
-const defaultPace = spec.CallsPerMinute - 1
+// defaultCallsPerMinute keeps the last call of each minute free for stopping the water.
+const defaultCallsPerMinute = spec.CallsPerMinute - 1
 
-// slots is Casa's quota. An attempt holds a slot until a full period after its
-// answer. Casa counted it some time before that answer, so no window of Casa's,
-// fixed or sliding, can see more attempts than there are slots.
-type slots struct {
-	count  int
-	per    time.Duration
-	freeAt []time.Time // oldest first
+// slotQuota is the client's rate limiter. It implements transport.Quota.
+//
+// An attempt takes a slot when it starts, and holds it until a full period after
+// its response. Casa counted the attempt at some time before that response. So
+// no window of Casa's, fixed or sliding, can hold more attempts than there are slots.
+type slotQuota struct {
+	slots  int
+	period time.Duration
+	freeAt []time.Time // when the slot of each finished attempt becomes free, earliest first
 }
 
-// taken returns when each slot that is still taken at now comes free.
-func (s *slots) taken(now time.Time) []time.Time {
-	free, _ := slices.BinarySearchFunc(s.freeAt, now.Add(1), time.Time.Compare)
-	return s.freeAt[free:]
+// stillHeld returns the part of freeAt that is later than now.
+func (q *slotQuota) stillHeld(now time.Time) []time.Time {
+	alreadyFree, _ := slices.BinarySearchFunc(q.freeAt, now.Add(time.Nanosecond), time.Time.Compare)
+	return q.freeAt[alreadyFree:]
 }
 
-func (s *slots) Start(now, from time.Time, inFlight, ahead int) time.Time {
-	taken, start := s.taken(now), now
-	// The attempt needs the nth slot that comes free, and then a period for each full round ahead of it.
-	if n := len(taken) + inFlight + ahead%s.count - s.count; n >= len(taken) {
-		start = now.Add(s.per)
-	} else if n >= 0 {
-		start = taken[n]
+// Start returns the earliest time at which an attempt can have a slot, if ahead others get theirs first.
+func (q *slotQuota) Start(now, from time.Time, inFlight, ahead int) time.Time {
+	// The attempts ahead use every slot in some full rounds, and then some of the slots in this attempt's round.
+	fullRounds, aheadInRound := ahead/q.slots, ahead%q.slots
+	held := q.stillHeld(now)
+	slotsToWaitFor := len(held) + inFlight + aheadInRound + 1 - q.slots
+
+	start := now
+	switch {
+	case slotsToWaitFor > len(held):
+		start = now.Add(q.period) // it needs the slot of an attempt that has not finished yet
+	case slotsToWaitFor > 0:
+		start = held[slotsToWaitFor-1]
 	}
 	if start.Before(from) {
 		start = from
 	}
-	return start.Add(time.Duration(ahead/s.count) * s.per)
+	return start.Add(time.Duration(fullRounds) * q.period)
 }
 
-func (s *slots) Spend(now time.Time) { s.freeAt = append(s.taken(now), now.Add(s.per)) }
+// Spend records an attempt that has just finished.
+func (q *slotQuota) Spend(now time.Time) { q.freeAt = append(q.stillHeld(now), now.Add(q.period)) }
 
-// LowShare leaves a tenth of the slots free. Since the rest come free evenly,
-// a burst that uses up that tenth then waits only a moment for each call.
-func (s *slots) LowShare() (room int, gap time.Duration) {
-	room = s.count / 10
-	return room, s.per / time.Duration(s.count-room)
+// LowShare has low-priority calls leave a tenth of the slots free, and spread evenly over the period.
+// Their slots then become free evenly too, so a burst that uses up that tenth waits only a moment for each call.
+func (q *slotQuota) LowShare() (reserved int, gap time.Duration) {
+	reserved = q.slots / 10
+	return reserved, q.period / time.Duration(q.slots-reserved)
 }

@@ -104,11 +104,30 @@ func TestKeyIsNeverShown(t *testing.T) {
 			assert.NotContains(t, fmt.Sprintf("%v %+v %#v %s", v, v, v, v), secretPart)
 		}
 	}
-	echo := testKey + " " + strings.ReplaceAll(testKey, "/", `\/`) + " " + strings.ReplaceAll(testKey, "/", `\u002F`) + " " + url.QueryEscape(testKey)
-	bodies := []string{echo, `{"error":"` + echo + `","requiredScope":"` + echo + `"}`, `{"ok":false,"result":"` + echo + `"}`}
+	echo := testKey + " " + strings.ReplaceAll(
+		testKey,
+		"/",
+		`\/`,
+	) + " " + strings.ReplaceAll(
+		testKey,
+		"/",
+		`\u002F`,
+	) + " " + url.QueryEscape(
+		testKey,
+	)
+	bodies := []string{
+		echo,
+		`{"error":"` + echo + `","requiredScope":"` + echo + `"}`,
+		`{"ok":false,"result":"` + echo + `"}`,
+	}
 	for _, status := range []int{200, 201, 302, 401, 403, 429, 500} {
 		for _, body := range bodies {
-			client := fake(t, func(sent) *http.Response { return respond(status, body, "X-Echo", echo) }, logger, casa.WithMaxRetries(0))
+			client := fake(
+				t,
+				func(sent) *http.Response { return respond(status, body, "X-Echo", echo) },
+				logger,
+				casa.WithMaxRetries(0),
+			)
 			res, err := client.CreateTask(t.Context(), casa.CreateTaskArgs{Title: "a"})
 			hidden(client, *client, res, err)
 			if res != nil {
@@ -155,7 +174,11 @@ func TestLogHasTheCallAndNoHouseholdData(t *testing.T) {
 		lines := strings.Split(strings.TrimSpace(logged.String()), "\n")
 		require.Len(t, lines, 3)
 		assert.Contains(t, lines[0], `status=429 attempts=1 wait=3s`)
-		assert.Contains(t, lines[1], `tool=create_task correlation_id="run\n42" status=200 attempts=2 outcome=ok duration=5s waited=3s`)
+		assert.Contains(
+			t,
+			lines[1],
+			`tool=create_task correlation_id="run\n42" status=200 attempts=2 outcome=ok duration=5s waited=3s`,
+		)
 		assert.Contains(t, lines[2], `status=500 attempts=1 outcome=unknown`)
 		assert.NotContains(t, logged.String(), "Reseal")
 	})

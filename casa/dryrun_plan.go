@@ -17,27 +17,31 @@ import (
 // WithDryRun makes a client that adds each write to plan and sends none, not
 // even a stop of the water. Reads go to Casa. The store is read and never changed.
 //
-// A write's [Result] has Planned true, and a placeholder for the id of a new
-// record, which later writes of the dry run can use and a real client refuses.
-// Keys and [Ensure] plan what a real run would send, unless Casa refused some of it.
-// Clients with one store can share a plan. Use a new plan and client for each dry run.
+// A write's [Result] has Planned true. A new record gets a placeholder for its id. Later
+// writes of the dry run can use that id, and a real client rejects it.
+//
+// Writes with an idempotency key and [Ensure] plan exactly what a real run would send, as long
+// as Casa would refuse none of it. Clients that share a store can share a plan. Use a new plan
+// and a new client for each dry run.
 func WithDryRun(plan *Plan) Option { return func(c *config) { c.dryRun, c.plan = true, plan } }
 
-// Plan is the writes of a dry run. The zero value is ready to use, and is safe for many goroutines.
+// Plan is the writes of a dry run. The zero value is ready to use, and is safe for concurrent use.
 type Plan struct {
 	changes ledger.Changes
 
 	mu     sync.Mutex
 	writes []PlannedWrite
-	calls  int // that its client may make in each span of per
-	per    time.Duration
+
+	// The client's rate limit, for the estimate of how long a real run takes.
+	callsPerPeriod int
+	period         time.Duration
 }
 
 // PlannedWrite is a write that a dry run did not send.
 type PlannedWrite struct {
 	Tool    string
-	Key     string // of [WithIdempotencyKey] or [Ensure], or ""
-	Home    string // or "" if the write names none
+	Key     string // the key given to [WithIdempotencyKey] or [Ensure], if any
+	Home    string // empty if the write names no home
 	Args    json.RawMessage
 	Files   []Attachment
 	Summary string // one line for a person, with its texts quoted and shortened
@@ -74,7 +78,7 @@ func (p *Plan) String() string {
 
 	// Memory suggestions have a lower limit of their own, and count as calls too.
 	minutes := max(
-		minutesUnderLimit(len(p.writes), p.calls, p.per),
+		minutesUnderLimit(len(p.writes), p.callsPerPeriod, p.period),
 		minutesUnderLimit(totals[spec.Suggest.Title], spec.SuggestionsPerMinute, time.Minute),
 	)
 	if minutes == 0 {
@@ -97,13 +101,13 @@ func (p *Plan) add(write PlannedWrite) {
 	p.writes = append(p.writes, write)
 }
 
-// begin returns the store for a client of the plan.
+// begin notes a new client's rate limit. It returns a view of store that keeps all changes in the plan's memory.
 func (p *Plan) begin(store Store, cfg config) Store {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.calls, p.per = spec.CallsPerMinute, time.Minute
+	p.callsPerPeriod, p.period = spec.CallsPerMinute, time.Minute
 	if cfg.paced {
-		p.calls, p.per = cfg.calls, cfg.per
+		p.callsPerPeriod, p.period = cfg.callsPerPeriod, cfg.period
 	}
 	return p.changes.Over(store)
 }

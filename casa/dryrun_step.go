@@ -3,9 +3,6 @@ package casa
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"regexp"
-	"strings"
 
 	"github.com/casa-sdk/casa-go/casa/internal/answer"
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
@@ -18,7 +15,8 @@ const plannedText = "This is a dry run. The write was added to the plan, and not
 // dryRunStep is the step that adds a write to a plan instead of sending it.
 // It is in this package because the plan's types are public.
 type dryRunStep struct {
-	plan *Plan // nil unless the client is a dry run's
+	plan   *Plan // nil unless the client is a dry run's
+	secret transport.Secret
 }
 
 // Handle implements [pipeline.Step].
@@ -38,7 +36,11 @@ func (s dryRunStep) Handle(ctx context.Context, req *pipeline.Request, next pipe
 
 	preview := req.Preview
 	write := PlannedWrite{
-		Tool: req.Tool.Name, Key: preview.Key, Home: preview.Home, Args: preview.Args, Summary: preview.Summary,
+		Tool:    s.secret.Text(req.Tool.Name),
+		Key:     preview.Key,
+		Home:    preview.Home,
+		Args:    preview.Args,
+		Summary: preview.Summary,
 	}
 	for _, file := range preview.Files {
 		write.Files = append(write.Files, file.(Attachment))
@@ -71,28 +73,6 @@ func (cl *call) setPreview() error {
 	}
 	for _, file := range cl.files {
 		req.Preview.Files = append(req.Preview.Files, file)
-	}
-	return nil
-}
-
-// A placeholder is the id of a record that a dry run has only planned.
-const placeholderPrefix = "casa-dry-run-id-"
-
-var placeholderPattern = regexp.MustCompile(placeholderPrefix + "[a-z0-9]{8}")
-
-func newPlaceholder() string { return placeholderPrefix + strings.ToLower(rand.Text()[:8]) }
-
-func isPlaceholder(text string) bool {
-	return text != "" && placeholderPattern.FindString(text) == text
-}
-
-// refusePlaceholders fails if a client that sends its writes is given a placeholder anywhere in text.
-func (c *Client) refusePlaceholders(text []byte) error {
-	if c.plan != nil {
-		return nil
-	}
-	if found := placeholderPattern.Find(text); found != nil {
-		return transport.Invalid("%s is a placeholder from a dry run, and no record has that id", found)
 	}
 	return nil
 }

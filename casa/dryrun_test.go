@@ -25,8 +25,22 @@ func TestADryRunPlansWhatTheRealRunSends(t *testing.T) {
 			for range 2 {
 				mustID(t)(casa.Ensure(ctx, client, "bill", waterBill(41.5), casa.WithAttachments(file)))
 			}
-			res, err := casa.Ensure(ctx, client, "oven", casa.CreateInventoryItemArgs{Name: "Oven\nFake", Category: "appliance"})
-			mustID(t)(casa.Ensure(ctx, client, "warranty", casa.CreateWarrantyArgs{ItemID: mustID(t)(res, err), Provider: "Acme"}))
+			res, err := casa.Ensure(
+				ctx,
+				client,
+				"oven",
+				casa.CreateInventoryItemArgs{Name: "Oven\nFake", Category: "appliance"},
+			)
+			mustID(
+				t,
+			)(
+				casa.Ensure(
+					ctx,
+					client,
+					"warranty",
+					casa.CreateWarrantyArgs{ItemID: mustID(t)(res, err), Provider: "Acme"},
+				),
+			)
 			require.NoError(t, water(ctx, client))
 			require.NoError(t, stopWater(ctx, client))
 			require.NoError(t, suggest(ctx, client))
@@ -65,20 +79,28 @@ func TestAPlanSaysHowLongItTakesAndItsIDsAreRefused(t *testing.T) {
 		}
 		assert.True(t, strings.HasSuffix(plan.String(), "about 10 min."))
 
-		require.ErrorContains(t, errOf(f.Client().UpdateTask(t.Context(), casa.UpdateTaskArgs{TaskID: id, Title: new("a")})), "dry run")
+		require.ErrorContains(
+			t,
+			errOf(f.Client().UpdateTask(t.Context(), casa.UpdateTaskArgs{TaskID: id, Title: new("a")})),
+			"dry run",
+		)
 		require.ErrorContains(t, casa.Adopt(t.Context(), f.replica(), "deck", id, deckTask), "dry run")
 		require.ErrorIs(t, errOf(casa.NewClient(f.Key, casa.WithDryRun(nil))), casa.ErrInvalid)
 		assert.Empty(t, f.Calls())
 	})
 }
 
-func TestAPlaceholderReachesCasaFromNoText(t *testing.T) {
+func TestAPlaceholderInsideATextIsRejected(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		dryRun := f.Client(casa.WithDryRun(&casa.Plan{}))
 		fileID := mustID(t)(dryRun.UploadToFiles(t.Context(), casa.UploadToFilesArgs{}, attach(t, "a.txt", []byte("a"))))
 		text, client := "See the file "+fileID+".", f.Client()
 		require.ErrorIs(t, errOf(client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: text})), casa.ErrInvalid)
-		require.ErrorIs(t, errOf(client.SuggestMemory(t.Context(), casa.SuggestMemoryArgs{Suggestion: text})), casa.ErrInvalid)
+		require.ErrorIs(
+			t,
+			errOf(client.SuggestMemory(t.Context(), casa.SuggestMemoryArgs{Suggestion: text})),
+			casa.ErrInvalid,
+		)
 		assert.Empty(t, f.Calls())
 	})
 }
@@ -102,6 +124,14 @@ func TestAPlanNeverShowsTheKey(t *testing.T) {
 		assert.NotContains(t, text, testKey)
 		assert.Contains(t, text, "[redacted]")
 	}
+}
+
+func TestAPlanHidesTheKeyInAToolsName(t *testing.T) {
+	var plan casa.Plan
+	client, _ := recording(t, casa.WithDryRun(&plan))
+	require.NoError(t, errOf(client.Call(t.Context(), testKey, nil)))
+	assert.NotContains(t, plan.String(), testKey)
+	assert.Equal(t, "[redacted]", plan.Writes()[0].Tool)
 }
 
 func TestADryRunFailsOnAFileThatARealRunCouldNotSend(t *testing.T) {

@@ -12,12 +12,11 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// The kinds of failure, for [errors.Is].
+// These are the kinds of failure. Test for them with [errors.Is].
 var (
-	// ErrInvalid is a request that was refused before sending, or with a 400. A method
-	// sends no missing or blank required value, no required number that is left at
-	// zero, no value outside Casa's limits, no NaN or text that is not UTF-8, and
-	// no arguments over [MaxArgumentBytes].
+	// ErrInvalid is a call that the client rejected before sending it, or that Casa rejected with a 400.
+	// The client rejects a required value that is missing or blank, a required number that is left at
+	// zero, a value outside Casa's limits, NaN, text that is not UTF-8, and arguments over [MaxArgumentBytes].
 	ErrInvalid = transport.ErrInvalid
 	// ErrUnauthorized is a 401: the key is wrong or turned off.
 	ErrUnauthorized = transport.ErrUnauthorized
@@ -25,9 +24,9 @@ var (
 	ErrForbidden = transport.ErrForbidden
 	// ErrUnknownTool is a 404: there is no such tool, or the base URL is wrong.
 	ErrUnknownTool = errors.New("unknown tool")
-	// ErrRateLimited is a call that could not wait for the rate limit any longer.
-	// If its turn would come too late, it also matches [context.DeadlineExceeded]. A
-	// write that has waited is sent only if about 5 seconds remain for its answer.
+	// ErrRateLimited is a call that gave up waiting for the rate limit. If it gave up because its turn
+	// would come after its context's deadline, it also matches [context.DeadlineExceeded]. A write that
+	// has to wait gives up unless about 5 seconds will remain for its response.
 	//
 	// If Casa asks for a wait of over 5 minutes, the client does not wait. For the next
 	// 3 minutes, every call except a stop of the water fails at once with this error.
@@ -51,17 +50,20 @@ var (
 	// A caller's own deadline never counts as a failure. Reads, stops of the water, and
 	// an update that [Ensure] sends again after it got no answer, are never held back.
 	ErrUnavailable = transport.ErrUnavailable
-	// ErrOutcomeUnknown is a write that may have happened, or may still happen.
-	// Finding its record shows that it did. Finding nothing proves nothing: a
-	// slow write can land later, and Casa's lists leave some records out. After
-	// any other error, a write did not happen.
+	// ErrOutcomeUnknown is a write that may have happened, or may still happen. Such a write is
+	// called "in doubt". After any other error, the write did not happen.
 	//
-	// A write is unknown if the last byte of its request left, and what followed was
-	// a dropped connection, a timeout, the end of its context, a 5xx, a 302 or 303,
-	// a 2xx other than 200, or a 200 that is cut short or has no "ok".
+	// If you find the record in Casa, the write happened. If you do not, it still may have:
+	// a slow write can take effect later, and Casa's lists leave some records out.
+	//
+	// A write is in doubt if its whole request was sent, and one of these followed:
+	//
+	//   - the connection dropped, the attempt timed out, or the context ended
+	//   - the status was 5xx, 302, 303, or a 2xx other than 200
+	//   - the status was 200, but the body was cut short or had no "ok" field
 	ErrOutcomeUnknown = transport.ErrOutcomeUnknown
-	// ErrAnswerTooLarge is an answer of over 16 MiB. The same call would get it
-	// again, so ask for less.
+	// ErrAnswerTooLarge is a response of over 16 MiB. The same call would get the
+	// same response again, so ask for less.
 	ErrAnswerTooLarge = transport.ErrAnswerTooLarge
 )
 
@@ -72,7 +74,7 @@ type CallError struct {
 	CorrelationID  string
 	OutcomeUnknown bool          // whether it matches [ErrOutcomeUnknown]
 	RetryAfter     time.Duration // how long to wait before trying again, if that is known
-	Body           []byte        // the body of a 200, if there was one
+	Body           []byte        // the response's body, if its status was 200
 	Err            error
 }
 
@@ -100,7 +102,7 @@ func (e *CallError) Unwrap() error { return e.Err }
 // Is matches [ErrOutcomeUnknown] for a write that may have happened.
 func (e *CallError) Is(target error) bool { return e.OutcomeUnknown && target == ErrOutcomeUnknown }
 
-// APIError is an answer with any status but 200. Reach it with [errors.As].
+// APIError is a response with any status other than 200. Get it from an error with [errors.As].
 type APIError struct {
 	StatusCode    int
 	Message       string        // the server's message, or the start of the body
@@ -111,13 +113,19 @@ type APIError struct {
 	Body          []byte // up to 64 KiB
 }
 
-func (cl *call) statusError(s transport.Status) error {
+// statusError turns a response with a status other than 200 into an [*APIError].
+func (cl *call) statusError(status transport.Status) error {
 	var body gen.ErrorBody
-	_ = json.Unmarshal(s.Body, &body) // a proxy's page is an error all the same
-	key := cl.client.transport.Key
+	_ = json.Unmarshal(status.Body, &body) // the body may be a proxy's HTML page, which names no scope
+	secret := cl.client.transport.Key
 	return &APIError{
-		StatusCode: s.Code, Message: s.Message, RequiredScope: key.Text(body.RequiredScope), RetryAfter: s.RetryAfter,
-		CorrelationID: key.Text(cl.request.CorrelationID), Header: s.Header, Body: s.Body,
+		StatusCode:    status.Code,
+		Message:       status.Message,
+		RequiredScope: secret.Text(body.RequiredScope),
+		RetryAfter:    status.RetryAfter,
+		CorrelationID: secret.Text(cl.request.CorrelationID),
+		Header:        status.Header,
+		Body:          status.Body,
 	}
 }
 

@@ -43,6 +43,7 @@ func respond(status int, body string, header ...string) *http.Response {
 	return resp
 }
 
+// through returns a client that sends its requests to rt.
 func through(t testing.TB, rt roundTripper, opts ...casa.Option) *casa.Client {
 	t.Helper()
 	all := []casa.Option{casa.WithBaseURL("http://127.0.0.1:0"), casa.WithHTTPClient(&http.Client{Transport: rt})}
@@ -70,6 +71,7 @@ func fake(t testing.TB, serve func(sent) *http.Response, opts ...casa.Option) *c
 	}, opts...)
 }
 
+// answering returns a client that gets the same response to every request.
 func answering(t testing.TB, status int, body string, header ...string) *casa.Client {
 	t.Helper()
 	return fake(t, func(sent) *http.Response { return respond(status, body, header...) })
@@ -95,6 +97,7 @@ func (l *list[T]) all() []T {
 	return append([]T(nil), l.items...)
 }
 
+// recording returns a client whose calls all succeed, and the list of its requests.
 func recording(t testing.TB, opts ...casa.Option) (*casa.Client, *list[sent]) {
 	t.Helper()
 	seen := &list[sent]{}
@@ -117,20 +120,24 @@ type protocol func(t *testing.T, key string, h http.HandlerFunc, opts ...casa.Op
 func overBothProtocols(t *testing.T, test func(*testing.T, protocol)) {
 	for _, name := range []string{"HTTP1", "HTTP2"} {
 		t.Run(name, func(t *testing.T) {
-			test(t, func(t *testing.T, key string, h http.HandlerFunc, opts ...casa.Option) (*httptest.Server, *casa.Client) {
-				srv := httptest.NewUnstartedServer(h)
-				srv.Config.ErrorLog = log.New(io.Discard, "", 0)
-				if srv.EnableHTTP2 = name == "HTTP2"; srv.EnableHTTP2 {
-					srv.StartTLS()
-					opts = append(opts, casa.WithHTTPClient(srv.Client()))
-				} else {
-					srv.Start()
-				}
-				t.Cleanup(srv.Close)
-				client, err := casa.NewClient(key, append(opts, casa.WithBaseURL(srv.URL), casa.WithoutRateLimit())...)
-				require.NoError(t, err)
-				return srv, client
-			})
+			test(
+				t,
+				func(t *testing.T, key string, h http.HandlerFunc, opts ...casa.Option) (*httptest.Server, *casa.Client) {
+					srv := httptest.NewUnstartedServer(h)
+					srv.Config.ErrorLog = log.New(io.Discard, "", 0)
+					srv.EnableHTTP2 = name == "HTTP2"
+					if srv.EnableHTTP2 {
+						srv.StartTLS()
+						opts = append(opts, casa.WithHTTPClient(srv.Client()))
+					} else {
+						srv.Start()
+					}
+					t.Cleanup(srv.Close)
+					client, err := casa.NewClient(key, append(opts, casa.WithBaseURL(srv.URL), casa.WithoutRateLimit())...)
+					require.NoError(t, err)
+					return srv, client
+				},
+			)
 		})
 	}
 }
@@ -150,8 +157,10 @@ func suggest(ctx context.Context, c *casa.Client, opts ...casa.CallOption) error
 	return err
 }
 
+// errOf returns only the error of a call's two results.
 func errOf[T any](_ T, err error) error { return err }
 
+// as requires err to wrap an E, and returns that.
 func as[E error](t testing.TB, err error) (target E) {
 	t.Helper()
 	require.ErrorAs(t, err, &target)

@@ -92,7 +92,7 @@ func TestCancellation(t *testing.T) {
 	})
 }
 
-func TestCallThatNeverLeftIsNotUnknown(t *testing.T) {
+func TestACallThatWasNeverSentIsNotUnknown(t *testing.T) {
 	overBothProtocols(t, func(t *testing.T, start protocol) {
 		srv, client := start(t, testKey, http.NotFound)
 		if srv.TLS != nil {
@@ -109,7 +109,7 @@ func TestCallThatNeverLeftIsNotUnknown(t *testing.T) {
 	})
 }
 
-func TestTheLastByteDecides(t *testing.T) {
+func TestAWriteIsUnknownOnlyOnceItsLastByteIsSent(t *testing.T) {
 	for _, short := range []int64{0, 1} {
 		var kept io.Reader
 		err := write(t.Context(), through(t, func(r *http.Request) (*http.Response, error) {
@@ -157,7 +157,9 @@ func TestCallersConnectionsStayOpen(t *testing.T) {
 }
 
 func TestOKOnTheHeaderAloneIsNotBelieved(t *testing.T) {
-	srv := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, okAnswer) }))
+	srv := httptest.NewServer(
+		http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, okAnswer) }),
+	)
 	defer srv.Close()
 	client, err := casa.NewClient(testKey, casa.WithBaseURL(srv.URL))
 	require.NoError(t, err)

@@ -19,15 +19,15 @@ import (
 func (c *Client) newPipeline() pipeline.Handler {
 	tasks := &c.ledger.Tasks
 	steps := []pipeline.Step{
-		// A key's write is sent at most once.
+		// A write with an idempotency key is sent at most once.
 		idempotency.Step{Ledger: c.ledger},
 		// A write in flight finishes after its caller has gone.
 		finish.Step{Tasks: tasks},
 		// A home's starts and stops of the water take effect in the order of their calls.
 		irrigation.New(irrigation.Config{Store: c.ledger, Tasks: tasks, Key: c.transport.Key, SendStop: c.sendStop}),
 		// In a dry run, a write goes into the plan and no further.
-		dryRunStep{plan: c.plan},
-		// A write that would only be left in doubt is held back.
+		dryRunStep{plan: c.plan, secret: c.transport.Key},
+		// The circuit breaker holds back writes while Casa is failing, since they would be left in doubt.
 		breaker.New(c.newProbes),
 	}
 	return pipeline.Chain(steps, send.Through(c.transport))

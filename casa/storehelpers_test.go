@@ -19,7 +19,7 @@ const storeAccount = "family-17"
 
 var errStoreDown = errors.New("the store is down")
 
-// storeLink is one replica's way to the store, which a test can cut.
+// storeLink is one replica's connection to the store, which a test can make fail.
 type storeLink struct {
 	casa.Store
 	mu       sync.Mutex
@@ -30,15 +30,18 @@ type storeLink struct {
 	seen     list[string] // the keys and values that were put
 }
 
-// cut fails the operations from the nth one from now. With times of 0 it never mends, as after a crash.
+// cut makes that many operations fail, starting with the nth from now.
+// If times is 0, all later operations fail, as after a crash.
 func (l *storeLink) cut(n, times int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.cutAt, l.mendedAt = l.used+n, 0; times > 0 {
+	l.cutAt, l.mendedAt = l.used+n, 0
+	if times > 0 {
 		l.mendedAt = l.cutAt + times
 	}
 }
 
+// overLink runs op, unless the link is cut.
 func overLink[T any](l *storeLink, op func() (T, error)) (none T, err error) {
 	l.mu.Lock()
 	l.used++

@@ -7,7 +7,9 @@ import "context"
 // been made, so the list cannot settle an [ErrOutcomeUnknown].
 //
 // Scope record:read. Casa's own assistant does not ask first.
-func (c *Client) ListRecentActivity(ctx context.Context, args ListRecentActivityArgs, opts ...CallOption) (*Result, error) {
+func (c *Client) ListRecentActivity(
+	ctx context.Context, args ListRecentActivityArgs, opts ...CallOption,
+) (*Result, error) {
 	return c.typed(ctx, "list_recent_activity", &args, opts)
 }
 

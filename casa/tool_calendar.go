@@ -5,14 +5,18 @@ import "context"
 // ListCalendarEvents runs list_calendar_events: the upcoming events, with their ids.
 //
 // Scope record:read. Casa's own assistant does not ask first.
-func (c *Client) ListCalendarEvents(ctx context.Context, args ListCalendarEventsArgs, opts ...CallOption) (*Result, error) {
+func (c *Client) ListCalendarEvents(
+	ctx context.Context, args ListCalendarEventsArgs, opts ...CallOption,
+) (*Result, error) {
 	return c.typed(ctx, "list_calendar_events", &args, opts)
 }
 
 // CreateCalendarEvent runs create_calendar_event: it adds an event or a deadline.
 //
 // Scope record:write. Casa's own assistant does not ask first.
-func (c *Client) CreateCalendarEvent(ctx context.Context, args CreateCalendarEventArgs, opts ...CallOption) (*Result, error) {
+func (c *Client) CreateCalendarEvent(
+	ctx context.Context, args CreateCalendarEventArgs, opts ...CallOption,
+) (*Result, error) {
 	return c.typed(ctx, "create_calendar_event", &args, opts)
 }
 
@@ -20,6 +24,8 @@ func (c *Client) CreateCalendarEvent(ctx context.Context, args CreateCalendarEve
 // [EventStatusCancelled] cancels the event.
 //
 // Scope record:write. Casa's own assistant asks a person first.
-func (c *Client) UpdateCalendarEvent(ctx context.Context, args UpdateCalendarEventArgs, opts ...CallOption) (*Result, error) {
+func (c *Client) UpdateCalendarEvent(
+	ctx context.Context, args UpdateCalendarEventArgs, opts ...CallOption,
+) (*Result, error) {
 	return c.typed(ctx, "update_calendar_event", &args, opts)
 }

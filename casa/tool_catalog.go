@@ -21,8 +21,8 @@ type Catalog struct {
 
 // Catalog lists every tool, and whether the key holds its scope. Any key may call it.
 //
-// Casa's guide does not name the catalog's fields, so they are assumed. A body
-// of another shape is an error that carries it in [CallError].Body.
+// Casa's guide does not name the catalog's fields, so this package assumes them. If the
+// response has another shape, Catalog returns an error with the response in [CallError].Body.
 func (c *Client) Catalog(ctx context.Context) (*Catalog, error) {
 	cl := c.newCall(ctx, catalogTool, http.MethodGet, c.toolsURL, nil)
 	return observe(ctx, cl, nil, func(ctx context.Context) (*Catalog, error) {
@@ -33,7 +33,8 @@ func (c *Client) Catalog(ctx context.Context) (*Catalog, error) {
 		if err := json.Unmarshal(cl.reply.Body, &catalog); err != nil {
 			return nil, fmt.Errorf("%w: %w", cl.reply.Lacks("a list of tools in the assumed shape"), err)
 		}
-		if catalog.Tools == nil || slices.ContainsFunc(catalog.Tools, func(t CatalogTool) bool { return t.Name == "" }) {
+		lacksName := func(tool CatalogTool) bool { return tool.Name == "" }
+		if catalog.Tools == nil || slices.ContainsFunc(catalog.Tools, lacksName) {
 			return nil, cl.reply.Lacks("a list of named tools")
 		}
 		return &Catalog{Tools: catalog.Tools, Raw: cl.reply.Body}, nil

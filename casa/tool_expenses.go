@@ -12,8 +12,8 @@ func (c *Client) ListExpenses(ctx context.Context, args ListExpensesArgs, opts .
 }
 
 // CreateExpense runs create_expense: it records a payment, which also shows on the
-// timeline. Pass a receipt through [WithAttachments]. An Amount of zero is refused as
-// forgotten; [Client.Call] sends a true zero.
+// timeline. Pass a receipt through [WithAttachments]. An Amount of zero is rejected, because
+// it looks like a forgotten field. To send a real zero, use [Client.Call].
 //
 // Scope record:write. Casa's own assistant asks a person first.
 func (c *Client) CreateExpense(ctx context.Context, args CreateExpenseArgs, opts ...CallOption) (*Result, error) {

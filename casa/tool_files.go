@@ -36,7 +36,7 @@ func (c *Client) UploadToFiles(ctx context.Context, args UploadToFilesArgs, opts
 }
 
 // ListFolders runs list_folders: the folders that the account can see, with their ids and
-// paths. It names no files, which [Client.FindFiles] does.
+// paths. To list files, use [Client.FindFiles].
 //
 // Scope record:read. Casa's own assistant does not ask first.
 func (c *Client) ListFolders(ctx context.Context, args ListFoldersArgs, opts ...CallOption) (*Result, error) {

@@ -14,13 +14,17 @@ func (c *Client) ListInsurance(ctx context.Context, args ListInsuranceArgs, opts
 // with [Client.UpdateInsurancePolicy].
 //
 // Scope record:write. Casa's own assistant asks a person first.
-func (c *Client) CreateInsurancePolicy(ctx context.Context, args CreateInsurancePolicyArgs, opts ...CallOption) (*Result, error) {
+func (c *Client) CreateInsurancePolicy(
+	ctx context.Context, args CreateInsurancePolicyArgs, opts ...CallOption,
+) (*Result, error) {
 	return c.typed(ctx, "create_insurance_policy", &args, opts)
 }
 
 // UpdateInsurancePolicy runs update_insurance_policy: it changes the fields that are set.
 //
 // Scope record:write. Casa's own assistant asks a person first.
-func (c *Client) UpdateInsurancePolicy(ctx context.Context, args UpdateInsurancePolicyArgs, opts ...CallOption) (*Result, error) {
+func (c *Client) UpdateInsurancePolicy(
+	ctx context.Context, args UpdateInsurancePolicyArgs, opts ...CallOption,
+) (*Result, error) {
 	return c.typed(ctx, "update_insurance_policy", &args, opts)
 }

@@ -14,13 +14,17 @@ func (c *Client) SearchInventory(ctx context.Context, args SearchInventoryArgs, 
 // Search first, to avoid a duplicate.
 //
 // Scope record:write. Casa's own assistant asks a person first.
-func (c *Client) CreateInventoryItem(ctx context.Context, args CreateInventoryItemArgs, opts ...CallOption) (*Result, error) {
+func (c *Client) CreateInventoryItem(
+	ctx context.Context, args CreateInventoryItemArgs, opts ...CallOption,
+) (*Result, error) {
 	return c.typed(ctx, "create_inventory_item", &args, opts)
 }
 
 // UpdateInventoryItem runs update_inventory_item: it changes the fields that are set.
 //
 // Scope record:write. Casa's own assistant asks a person first.
-func (c *Client) UpdateInventoryItem(ctx context.Context, args UpdateInventoryItemArgs, opts ...CallOption) (*Result, error) {
+func (c *Client) UpdateInventoryItem(
+	ctx context.Context, args UpdateInventoryItemArgs, opts ...CallOption,
+) (*Result, error) {
 	return c.typed(ctx, "update_inventory_item", &args, opts)
 }

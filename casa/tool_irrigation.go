@@ -6,7 +6,9 @@ import "context"
 // the zones' ids.
 //
 // Scope record:read. Casa's own assistant does not ask first.
-func (c *Client) ListIrrigationZones(ctx context.Context, args ListIrrigationZonesArgs, opts ...CallOption) (*Result, error) {
+func (c *Client) ListIrrigationZones(
+	ctx context.Context, args ListIrrigationZonesArgs, opts ...CallOption,
+) (*Result, error) {
 	return c.typed(ctx, "list_irrigation_zones", &args, opts)
 }
 
@@ -14,7 +16,9 @@ func (c *Client) ListIrrigationZones(ctx context.Context, args ListIrrigationZon
 // any that was skipped.
 //
 // Scope record:read. Casa's own assistant does not ask first.
-func (c *Client) ListIrrigationRuns(ctx context.Context, args ListIrrigationRunsArgs, opts ...CallOption) (*Result, error) {
+func (c *Client) ListIrrigationRuns(
+	ctx context.Context, args ListIrrigationRunsArgs, opts ...CallOption,
+) (*Result, error) {
 	return c.typed(ctx, "list_irrigation_runs", &args, opts)
 }
 
@@ -27,7 +31,9 @@ func (c *Client) ListIrrigationRuns(ctx context.Context, args ListIrrigationRuns
 // the start has been answered, and [Result].Advice says so. See [Client.StopIrrigationZone].
 //
 // Scope record:write. Casa's own assistant asks a person first.
-func (c *Client) RunIrrigationZone(ctx context.Context, args RunIrrigationZoneArgs, opts ...CallOption) (*Result, error) {
+func (c *Client) RunIrrigationZone(
+	ctx context.Context, args RunIrrigationZoneArgs, opts ...CallOption,
+) (*Result, error) {
 	return c.typed(ctx, "run_irrigation_zone", &args, opts)
 }
 
@@ -38,8 +44,8 @@ func (c *Client) RunIrrigationZone(ctx context.Context, args RunIrrigationZoneAr
 // rate limit, only for the pause after a 429, and for the client's store for at most a second.
 // Like any call it is not retried after a 5xx status, but it is always safe to call it again.
 //
-// A home's starts and stops have the outcome of running in the order of their calls.
-// A call that names no home may mean any home. To get that outcome:
+// A home's starts and stops take effect as if they had run in the order in which they were
+// called. A call that names no home counts for every home. The client keeps that order like this:
 //
 //   - A stop withdraws the earlier starts for its home that have not been sent, whatever their controller.
 //   - If an earlier start is in flight, the stop is sent at once, and again after that start has been answered.
@@ -55,6 +61,8 @@ func (c *Client) RunIrrigationZone(ctx context.Context, args RunIrrigationZoneAr
 // one replica sends again can end a later start that another replica has just made.
 //
 // Scope record:write. Casa's own assistant asks a person first.
-func (c *Client) StopIrrigationZone(ctx context.Context, args StopIrrigationZoneArgs, opts ...CallOption) (*Result, error) {
+func (c *Client) StopIrrigationZone(
+	ctx context.Context, args StopIrrigationZoneArgs, opts ...CallOption,
+) (*Result, error) {
 	return c.typed(ctx, "stop_irrigation_zone", &args, opts)
 }

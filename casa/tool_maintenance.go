@@ -11,10 +11,12 @@ func (c *Client) ListMaintenance(ctx context.Context, args ListMaintenanceArgs, 
 }
 
 // CreateMaintenancePlan runs create_maintenance_plan: it adds a job that repeats. It does
-// not mark the job done, which [Client.CompleteMaintenance] does.
+// not mark the job done. Use [Client.CompleteMaintenance] for that.
 //
 // Scope record:write. Casa's own assistant asks a person first.
-func (c *Client) CreateMaintenancePlan(ctx context.Context, args CreateMaintenancePlanArgs, opts ...CallOption) (*Result, error) {
+func (c *Client) CreateMaintenancePlan(
+	ctx context.Context, args CreateMaintenancePlanArgs, opts ...CallOption,
+) (*Result, error) {
 	return c.typed(ctx, "create_maintenance_plan", &args, opts)
 }
 
@@ -22,7 +24,9 @@ func (c *Client) CreateMaintenancePlan(ctx context.Context, args CreateMaintenan
 // Active pauses or resumes the plan.
 //
 // Scope record:write. Casa's own assistant asks a person first.
-func (c *Client) UpdateMaintenancePlan(ctx context.Context, args UpdateMaintenancePlanArgs, opts ...CallOption) (*Result, error) {
+func (c *Client) UpdateMaintenancePlan(
+	ctx context.Context, args UpdateMaintenancePlanArgs, opts ...CallOption,
+) (*Result, error) {
 	return c.typed(ctx, "update_maintenance_plan", &args, opts)
 }
 
@@ -30,6 +34,8 @@ func (c *Client) UpdateMaintenancePlan(ctx context.Context, args UpdateMaintenan
 // Cost is recorded with it, so do not call [Client.CreateExpense] as well.
 //
 // Scope record:write. Casa's own assistant asks a person first.
-func (c *Client) CompleteMaintenance(ctx context.Context, args CompleteMaintenanceArgs, opts ...CallOption) (*Result, error) {
+func (c *Client) CompleteMaintenance(
+	ctx context.Context, args CompleteMaintenanceArgs, opts ...CallOption,
+) (*Result, error) {
 	return c.typed(ctx, "complete_maintenance", &args, opts)
 }

@@ -56,7 +56,7 @@ type SuggestMemoryArgs struct {
 type Suggestion struct {
 	Recorded      bool // false is an ordinary answer: Casa chose not to keep it
 	CorrelationID string
-	Replayed      bool            // an earlier call with the same idempotency key did it, and nothing was sent
+	Replayed      bool            // an earlier call with the same idempotency key made it
 	Planned       bool            // a dry run only added it to its plan
 	Raw           json.RawMessage // the whole body
 }
@@ -84,7 +84,7 @@ func (c *Client) SuggestMemory(ctx context.Context, args SuggestMemoryArgs, opts
 
 func (c *Client) newSuggestionCall(ctx context.Context, opts []CallOption) *call {
 	cl := c.newCall(ctx, spec.Suggest, http.MethodPost, c.suggestURL, opts)
-	cl.request.Queues = c.suggestions
+	cl.request.Queues = c.suggestionQueues
 	return cl
 }
 

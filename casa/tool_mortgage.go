@@ -10,8 +10,8 @@ func (c *Client) GetMortgage(ctx context.Context, args GetMortgageArgs, opts ...
 }
 
 // CreateMortgage runs create_mortgage: it records the loan. A home can have only one, and
-// its principal, term and start cannot be changed later. A rate of zero is refused as
-// forgotten; [Client.Call] sends a true zero.
+// its principal, term and start cannot be changed later. A rate of zero is rejected, because
+// it looks like a forgotten field. To send a real zero, use [Client.Call].
 //
 // Scope record:write. Casa's own assistant asks a person first.
 func (c *Client) CreateMortgage(ctx context.Context, args CreateMortgageArgs, opts ...CallOption) (*Result, error) {

@@ -12,83 +12,105 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
+// This file holds the texts that tell a model what to do after a call has failed.
+
+// storeFailed replaces the text of a store's error, which may name the host's database.
 const storeFailed = "the application's own storage failed. Tell the user, who can try again later."
 
-// failed tells the model what to do about an error of the client.
+// failed returns the output for an error of the client.
 func (ts *Toolset) failed(tool *spec.Tool, err error) Output {
 	if refusal, ok := errors.AsType[*casa.Refusal](err); ok {
-		out := ts.answered(tool, &casa.Result{Tool: tool.Name, Text: refusal.Text, CorrelationID: refusal.CorrelationID})
+		result := &casa.Result{Tool: tool.Name, Text: refusal.Text, CorrelationID: refusal.CorrelationID}
+		out := ts.answered(tool, result)
 		out.Err = err
 		return out
 	}
 	if errors.Is(err, casa.ErrOutcomeUnknown) {
-		return Output{Text: "No answer came, so this write may have happened. " + ts.afterUnknown(tool), Status: StatusUnknown, Err: err}
+		text := "No answer came, so this write may have happened. " + ts.adviceAfterNoAnswer(tool)
+		return Output{Text: text, Status: StatusUnknown, Err: err}
 	}
-	return Output{Text: "Not done: " + notDone(tool, err), Status: StatusNotSent, Err: err}
+	return Output{Text: "Not done: " + adviceWhenNotDone(tool, err), Status: StatusNotSent, Err: err}
 }
 
-func (ts *Toolset) afterUnknown(tool *spec.Tool) string {
+// adviceAfterNoAnswer says what to do about a write that may have happened.
+func (ts *Toolset) adviceAfterNoAnswer(tool *spec.Tool) string {
 	if advice := waterAdviceAfterNoAnswer(tool); advice != "" {
 		return advice
 	}
 	if tool.Updates() {
 		return "Sending the same change again makes no second record, so you may try once more."
 	}
-	look := ""
-	lister, _ := spec.ListerOf(tool.Record)
+	listTool, _ := spec.ListerOf(tool.Record)
 	if tool == spec.Suggest {
-		lister = spec.Mind
+		listTool = spec.Mind
 	}
-	if lister != nil && ts.offers(lister.Name) {
-		look = " If " + lister.Name + " shows it, it happened."
+	advice := "Do not repeat it, or send a variant of it."
+	if listTool != nil && ts.offers(listTool.Name) {
+		advice += " If " + listTool.Name + " shows it, it happened."
 	}
-	return "Do not repeat it, or send a variant of it." + look + " Finding nothing is no proof that it failed: a slow write can land later, " +
-		"and lists leave out some records, such as paused services and small expenses. Tell the user, and let them decide."
+	return advice + " Finding nothing is no proof that it failed: a slow write can land later, " +
+		"and lists leave out some records, such as paused services and small expenses. " +
+		"Tell the user, and let them decide."
 }
 
-func notDone(tool *spec.Tool, err error) string {
+// adviceWhenNotDone says why a call certainly changed nothing, and whether to try it again.
+func adviceWhenNotDone(tool *spec.Tool, err error) string {
 	cause, wait := err, time.Duration(0)
-	if call, ok := errors.AsType[*casa.CallError](err); ok {
-		cause, wait = call.Err, call.RetryAfter
+	if callErr, ok := errors.AsType[*casa.CallError](err); ok {
+		cause, wait = callErr.Err, callErr.RetryAfter
 	}
 	wait = max(wait.Round(time.Second), time.Second)
 	if advice := waterAdviceWhenNotStarted(tool, err, wait); advice != "" {
 		return advice
 	}
-	api, _ := errors.AsType[*casa.APIError](err)
-	if api == nil {
-		api = &casa.APIError{}
+	status, missingScope := 0, ""
+	if apiErr, ok := errors.AsType[*casa.APIError](err); ok {
+		status, missingScope = apiErr.StatusCode, apiErr.RequiredScope
 	}
-	switch code := api.StatusCode; {
+
+	switch {
 	case errors.Is(err, casa.ErrStore):
 		return storeFailed
-	case api.RequiredScope != "":
-		return fmt.Sprintf("the key lacks the scope %.60q. Do not retry. Tell the user, who can make a key with it.", api.RequiredScope)
+	case missingScope != "":
+		return fmt.Sprintf("the key lacks the scope %.60q. Do not retry. "+
+			"Tell the user, who can make a key with it.", missingScope)
 	case errors.Is(err, casa.ErrUnavailable):
-		return "Casa is failing at present, at least for this tool, so the write was not sent. Tell the user, who can try again in a few minutes."
+		return "Casa is failing at present, at least for this tool, so the write was not sent. " +
+			"Tell the user, who can try again in a few minutes."
 	case errors.Is(err, casa.ErrRateLimited):
-		return fmt.Sprintf("Casa's rate limit was reached, so the call was not sent. It is safe to try again in %s.", wait)
+		return fmt.Sprintf("Casa's rate limit was reached, so the call was not sent. "+
+			"It is safe to try again in %s.", wait)
 	case errors.Is(err, casa.ErrAnswerTooLarge):
-		return "Casa's answer was too large to read, and would be again. Do not retry the same call. " + narrowing(tool)
+		return "Casa's answer was too large to read, and would be again. Do not retry the same call. " +
+			adviceForShorterAnswer(tool)
 	case errors.Is(err, casa.ErrInvalid):
-		return fmt.Sprintf("%v. Mend the call before you try again.", cause)
-	case code == http.StatusRequestEntityTooLarge:
+		return fmt.Sprintf("%v. Correct the call before you try again.", cause)
+	case status == http.StatusRequestEntityTooLarge:
 		return "the request was too large. Do not retry the same call: send fewer or smaller files."
-	case code != 0 && code < 500 && !slices.Contains(transientStatuses, code):
+	case isPermanent(status):
 		return fmt.Sprintf("%v. Do not retry. Tell the user.", cause)
 	}
-	return fmt.Sprintf("%v. Nothing was changed, so it is safe to try again. If it fails the same way, tell the user.", cause)
+	return fmt.Sprintf("%v. Nothing was changed, so it is safe to try again. "+
+		"If it fails the same way, tell the user.", cause)
 }
 
-// transientStatuses are the statuses under 500 that say nothing against the call itself.
-var transientStatuses = []int{http.StatusRequestTimeout, http.StatusMisdirectedRequest, http.StatusTooEarly, http.StatusTooManyRequests}
+// transientStatuses are the statuses under 500 after which the same call may well succeed.
+var transientStatuses = []int{
+	http.StatusRequestTimeout, http.StatusMisdirectedRequest, http.StatusTooEarly, http.StatusTooManyRequests,
+}
 
-// narrowing says how to get a shorter answer from the tool.
-func narrowing(tool *spec.Tool) string {
+// isPermanent reports whether a retry would get the same status. A status of zero means that no response came.
+func isPermanent(status int) bool {
+	return status != 0 && status < http.StatusInternalServerError && !slices.Contains(transientStatuses, status)
+}
+
+// adviceForShorterAnswer says how to get less from a tool whose answer was too long.
+func adviceForShorterAnswer(tool *spec.Tool) string {
 	var filters []string
-	for _, p := range tool.Params {
-		if p.Name != "home" && (!p.Required || p.RefersTo == "") {
-			filters = append(filters, p.Name)
+	for _, param := range tool.Params {
+		isRequiredID := param.Required && param.RefersTo != ""
+		if param.Name != "home" && !isRequiredID {
+			filters = append(filters, param.Name)
 		}
 	}
 	switch {

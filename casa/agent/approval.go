@@ -57,7 +57,7 @@ func (ts *Toolset) DeclineWithReason(ctx context.Context, id, reason string) (Ou
 }
 
 func (ts *Toolset) storableReason(reason string) string {
-	return toolcall.Shorten(ts.inside.Redact(strings.TrimSpace(reason)), maxReasonBytes)
+	return toolcall.Shorten(ts.internals.Redact(strings.TrimSpace(reason)), maxReasonBytes)
 }
 
 // Withdraw closes the request with that ID when nobody has denied it, as when its
@@ -77,7 +77,8 @@ func (ts *Toolset) Withdraw(ctx context.Context, id string) (Output, error) {
 // A request from v0.1.0, with Version 1, names no account and no time. It can
 // run once on any account and never expires, but it cannot start the water.
 func (ts *Toolset) Run(ctx context.Context, req Request) (Output, error) {
-	if _, err := ts.restore(req); err != nil {
+	// Whether this toolset may send it is checked later, since another toolset may have sent it already.
+	if _, err := ts.verify(req); err != nil {
 		event := Event{Action: ActionApprove, RequestID: req.ID, Tool: req.Tool}
 		return ts.perform(ctx, event, func(context.Context, *Event) Output { return unsent(invalid(err)) })
 	}

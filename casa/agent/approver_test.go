@@ -18,7 +18,7 @@ import (
 func TestAnApproversAnswerIsTheRequestsDecision(t *testing.T) {
 	for tool, args := range map[string]string{"create_expense": expense, "run_irrigation_zone": water} {
 		for answer, want := range map[bool]agent.Status{true: agent.StatusDone, false: agent.StatusNotSent} {
-			srv, owner := sandbox(t), &person{says: answer}
+			srv, owner := sandbox(t), &person{approves: answer}
 			srv.AddZone("", "Lawn")
 			ts := toolset(t, srv.Client(), owner.option())
 			require.Equal(t, want, call(t, ts, tool, args).Status, tool)
@@ -89,7 +89,7 @@ func TestARequestThatTheStoreHasDroppedIsUnknown(t *testing.T) {
 	})
 }
 
-func TestAnApprovedStopIsSentAtEveryClick(t *testing.T) {
+func TestAStopIsSentAtEveryApproval(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		srv := sandbox(t)
 		srv.AddZone("", "Lawn")
@@ -113,7 +113,12 @@ func TestARespelledCallIsTheSameWrite(t *testing.T) {
 		"a trailing space": {`{"title":"Deck"}`, `{"title":"Deck "}`},
 	} {
 		srv := sandbox(t)
-		ts := toolset(t, srv.Client(), agent.WithoutApproval(), agent.WithAttachments(photo("a.jpg", "a"), photo("b.jpg", "b")))
+		ts := toolset(
+			t,
+			srv.Client(),
+			agent.WithoutApproval(),
+			agent.WithAttachments(photo("a.jpg", "a"), photo("b.jpg", "b")),
+		)
 		srv.Inject(casatest.Fault{LoseReply: true})
 		require.Equal(t, agent.StatusUnknown, call(t, ts, "create_task", calls[0]).Status, name)
 		assert.True(t, call(t, ts, "create_task", calls[1]).Repeat, name)

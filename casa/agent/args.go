@@ -17,7 +17,7 @@ const MaxArgumentBytes = toolcall.MaxArgumentBytes
 
 // checked is a model's call whose tool, arguments and files have passed every check.
 type checked struct {
-	offer
+	offeredTool
 	args  spec.Args
 	copy  int      // 2 or more if the model wants a deliberate duplicate, and otherwise 0
 	names []string // the name under which each file is offered to the model
@@ -35,7 +35,7 @@ func (ts *Toolset) check(name string, raw json.RawMessage) (*checked, error) {
 	}
 
 	// Both kinds of argument are read before either error is returned, so that the model learns of every problem.
-	call := &checked{offer: ts.allowed[name]}
+	call := &checked{offeredTool: ts.allowed[name]}
 	reading := spec.Reading{Zone: ts.zone, OwnNames: call.ownArgs()}
 	ownErr := call.takeOwnArgs(fields, &reading, &ts.files)
 	call.args, err = call.ReadWith(fields, reading)

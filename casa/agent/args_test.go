@@ -48,7 +48,7 @@ func TestArgumentsAsModelsWriteThem(t *testing.T) {
 }
 
 func TestBadArgumentsAreNamedBeforeAnyoneIsAsked(t *testing.T) {
-	srv, owner := sandbox(t), &person{says: true}
+	srv, owner := sandbox(t), &person{approves: true}
 	ts := toolset(t, srv.Client(), owner.option())
 	for _, tc := range []struct{ tool, written, told string }{
 		{

@@ -11,7 +11,7 @@ import (
 	"github.com/casa-sdk/casa-go/casa/internal/pipeline"
 )
 
-// Call checks a model's tool call, asks a person if need be, and sends it.
+// Call checks a model's tool call, asks a person if it needs approval, and sends it.
 //
 // Whatever the model can act on is in the Output. The error is only for what
 // the host must handle: a key that Casa rejects, a context that has ended, or
@@ -82,7 +82,7 @@ func (ts *Toolset) postpone(ctx context.Context, call *checked) Output {
 
 // Prepare checks a call and returns it as a request, for a host that stores
 // requests itself and later calls [Toolset.Run], or [Toolset.Decline] with its ID.
-// It writes nothing to Casa. If the call is at fault, the error matches
+// It writes nothing to Casa. If the call is invalid, the error matches
 // [casa.ErrInvalid], and its text is meant for the model.
 func (ts *Toolset) Prepare(ctx context.Context, name string, args json.RawMessage) (Request, error) {
 	event := Event{Action: ActionPrepare, Tool: name, Args: args}
@@ -103,7 +103,8 @@ func (ts *Toolset) Prepare(ctx context.Context, name string, args json.RawMessag
 	return *out.Pending, nil
 }
 
-// prepare makes the call's request. If a person will be asked about it, it stores it, so that its ID is enough to decide on it.
+// prepare makes the call's request. If the request needs approval,
+// it is also stored, so that its ID is enough to decide on it.
 func (ts *Toolset) prepare(ctx context.Context, call *checked) (Request, error) {
 	req, err := ts.newRequest(ctx, call)
 	if err != nil || !call.confirm {

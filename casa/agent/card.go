@@ -14,8 +14,7 @@ type Field struct {
 	Value string `json:"value"` // one line of plain text, such as $240.50; text from a model or Casa is quoted
 }
 
-// drawCard fills in the parts of req that a person reads. The earlier write is the last one with the same
-// arguments, if there is one.
+// drawCard fills in the parts of req that a person reads. The request's Notice must have been set.
 func (ts *Toolset) drawCard(ctx context.Context, req *Request, call *checked) {
 	req.Title = call.Title + rulesFor(call.Tool).titleSuffix
 	records := ts.nameRecords(ctx, call)

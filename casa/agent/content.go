@@ -26,7 +26,8 @@ func (c *checked) describeFiles() ([]File, error) {
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, File{Name: c.names[i], MIMEType: attachment.MIMEType, Size: attachment.Size(), SHA256: hash})
+		file := File{Name: c.names[i], MIMEType: attachment.MIMEType, Size: attachment.Size(), SHA256: hash}
+		files = append(files, file)
 	}
 	return files, nil
 }
@@ -87,7 +88,7 @@ func attachContent(name, mimeType string, content []byte) (casa.Attachment, erro
 	return attachment, err
 }
 
-// reopen finds a request's file among those on offer. It fails if the content is no longer what was shown.
+// reopen finds a request's file among the toolset's files. It fails if the content is no longer what was shown.
 func (ts *Toolset) reopen(shown File) (casa.Attachment, error) {
 	if !ts.files.any() {
 		err := fmt.Errorf("the request has the file %q, and this toolset offers none", shown.Name)

@@ -36,7 +36,7 @@ func (d *decider) outcomeOfWrite(ctx context.Context, cancelAt time.Time) (_ Out
 	}
 	switch {
 	case write.State != ledger.NotSent && write.State != ledger.Withdrawn:
-		return d.earlier(write, err, repeatNote(write, key, d.stored.Request.Confirm, 0)), true
+		return d.earlierOutcome(write, err, repeatNote(write, key, d.stored.Request.Confirm, 0)), true
 	case err != nil:
 		return undetermined(err), true
 	case !d.stored.entry.Expires.IsZero() && time.Now().After(d.stored.entry.Expires):
@@ -90,7 +90,7 @@ func (d *decider) writeHasExpired(write ledger.Write) bool {
 func undetermined(err error) Output {
 	return Output{
 		Text: "Nothing was sent just now, because the application could not read or change the request. " +
-			"If a person approved it earlier, it may have happened then. Do not make the call anew: " +
+			"If a person approved it earlier, it may have happened then. Do not make the call again: " +
 			"tell the user, who can answer the same request again later.",
 		Status: StatusUnknown,
 		Err:    fmt.Errorf("%w: %w", casa.ErrOutcomeUnknown, err),
@@ -102,8 +102,8 @@ func undetermined(err error) Output {
 func forgotten(closedBecause error) Output {
 	return Output{
 		Text: "Nothing was sent just now, because the application does not have this request: " +
-			"it has expired, or is not this account's. If it was approved in time, it ran then. Do not make the call anew " +
-			"unless the user has checked that it did not happen, and still wants it.",
+			"it has expired, or is not this account's. If it was approved in time, it ran then. " +
+			"Do not make the call again unless the user has checked that it did not happen, and still wants it.",
 		Status: StatusUnknown,
 		Err:    errors.Join(fmt.Errorf("%w: %w", casa.ErrOutcomeUnknown, errNoRequest), closedBecause),
 	}

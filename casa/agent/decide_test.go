@@ -16,7 +16,7 @@ import (
 	"github.com/casa-sdk/casa-go/casa/casatest"
 )
 
-func TestANoHoldsForARequestThatTheStoreHasNotSeen(t *testing.T) {
+func TestADenialHoldsForARequestThatWasNeverStored(t *testing.T) {
 	srv := sandbox(t)
 	srv.AddZone("", "Lawn")
 	before := toolset(t, srv.Client(), agent.WithDeferredApproval())
@@ -30,7 +30,7 @@ func TestANoHoldsForARequestThatTheStoreHasNotSeen(t *testing.T) {
 	assert.Empty(t, srv.Calls())
 }
 
-func TestAYesAfterItsWriteWasSettledAsNotDoneIsSent(t *testing.T) {
+func TestAnApprovalAfterItsWriteWasSettledAsNotDoneIsSent(t *testing.T) {
 	srv := sandbox(t)
 	client := srv.Client()
 	ts := toolset(t, client, agent.WithDeferredApproval(), agent.WithAttachments(photo("a.jpg", "x")))
@@ -45,11 +45,21 @@ func TestAYesAfterItsWriteWasSettledAsNotDoneIsSent(t *testing.T) {
 	assert.Len(t, srv.Files(), 1)
 }
 
-func TestTwinCardsMakeOneRecordUnderAnyExpiry(t *testing.T) {
+func TestDuplicateRequestsMakeOneRecordUnderAnyExpiry(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		srv := sandbox(t)
 		replica := replicas(t, srv, casa.NewMemoryStore())
-		first, second := ask(t, replica(), "create_expense", expense), ask(t, replica(agent.WithExpiry(7*24*time.Hour)), "create_expense", expense)
+		first, second := ask(
+			t,
+			replica(),
+			"create_expense",
+			expense,
+		), ask(
+			t,
+			replica(agent.WithExpiry(7*24*time.Hour)),
+			"create_expense",
+			expense,
+		)
 		approve(t, replica(), first.ID)
 		time.Sleep(6 * 24 * time.Hour)
 		call(t, replica(), "list_tasks", "")
@@ -59,7 +69,7 @@ func TestTwinCardsMakeOneRecordUnderAnyExpiry(t *testing.T) {
 	})
 }
 
-func TestAYesIsHeardOutAfterItsBrowserHasLeft(t *testing.T) {
+func TestAnApprovedWriteFinishesAfterItsContextEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		srv := sandbox(t)
 		replica := replicas(t, srv, casa.NewMemoryStore())
@@ -74,7 +84,7 @@ func TestAYesIsHeardOutAfterItsBrowserHasLeft(t *testing.T) {
 	})
 }
 
-func TestANoCarriesItsReasonToTheModel(t *testing.T) {
+func TestADenialCarriesItsReasonToTheModel(t *testing.T) {
 	srv := sandbox(t)
 	ts := replicas(t, srv, casa.NewMemoryStore())()
 	id := ask(t, ts, "create_expense", expense).ID
@@ -90,7 +100,7 @@ func TestANoCarriesItsReasonToTheModel(t *testing.T) {
 	assert.Empty(t, srv.Calls())
 }
 
-func TestEveryWriteCanNeedAYes(t *testing.T) {
+func TestEveryWriteCanNeedApproval(t *testing.T) {
 	client := sandbox(t).Client()
 	for _, tool := range toolset(t, client, agent.WithDeferredApproval(), agent.WithApprovalForAllWrites(), agent.WithoutApprovalFor("create_note")).Tools() {
 		assert.Equal(t, !tool.ReadOnly && tool.Name != "create_note", tool.Confirm, tool.Name)

@@ -33,7 +33,7 @@ func TestAPendingCallIsNoErrorForTheModel(t *testing.T) {
 	require.ErrorIs(t, approve(t, nextTurn, "\x00").Err, casa.ErrInvalid)
 }
 
-func TestEveryClickGetsTheFirstOnesOutcome(t *testing.T) {
+func TestEveryDecisionGetsTheFirstOnesOutcome(t *testing.T) {
 	for status, tc := range map[agent.Status]struct {
 		args  string
 		fault casatest.Fault
@@ -67,7 +67,7 @@ func TestEveryClickGetsTheFirstOnesOutcome(t *testing.T) {
 	}
 }
 
-func TestClicksInAnyOrderAgreeWithWhatHappened(t *testing.T) {
+func TestDecisionsInAnyOrderAgreeWithWhatHappened(t *testing.T) {
 	for seed := range uint64(200) {
 		synctest.Test(t, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
@@ -99,7 +99,7 @@ func TestClicksInAnyOrderAgreeWithWhatHappened(t *testing.T) {
 	}
 }
 
-func TestANoIsFinal(t *testing.T) {
+func TestADenialIsFinal(t *testing.T) {
 	srv := sandbox(t)
 	replica := replicas(t, srv, casa.NewMemoryStore())
 	req := ask(t, replica(), "create_expense", expense)
@@ -113,7 +113,7 @@ func TestANoIsFinal(t *testing.T) {
 	assert.Empty(t, srv.Calls())
 }
 
-func TestAYesThatSentNothingCanBeTriedAgainOrTakenBack(t *testing.T) {
+func TestAnApprovalThatSentNothingCanBeRetriedOrDenied(t *testing.T) {
 	srv := sandbox(t)
 	srv.AddZone("", "Lawn")
 	replica := replicas(t, srv, casa.NewMemoryStore())
@@ -131,7 +131,7 @@ func TestAYesThatSentNothingCanBeTriedAgainOrTakenBack(t *testing.T) {
 	assert.Equal(t, agent.StatusDone, approve(t, replica(), failedYes()).Status)
 }
 
-func TestAYesThatWaitsForQuotaStillDecides(t *testing.T) {
+func TestAnApprovalThatWaitsForTheRateLimitStillStands(t *testing.T) {
 	for wait, want := range map[time.Duration]agent.Status{time.Minute: agent.StatusDone, 4 * time.Minute: agent.StatusNotSent} {
 		synctest.Test(t, func(t *testing.T) {
 			srv := sandbox(t)
@@ -152,7 +152,7 @@ func TestAYesThatWaitsForQuotaStillDecides(t *testing.T) {
 	}
 }
 
-func TestAClickThatGivesUpLeavesTheOthersAlone(t *testing.T) {
+func TestADecisionThatGivesUpLeavesTheOthersAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		srv := sandbox(t)
 		ts := replicas(t, srv, casa.NewMemoryStore())()
@@ -233,7 +233,7 @@ func TestAnApprovedReadRunsOnce(t *testing.T) {
 	assert.Equal(t, agent.StatusDone, approve(t, ts, id).Status, "the index is not stored, so it is read again")
 }
 
-func TestAWithdrawnRequestIsNobodysNo(t *testing.T) {
+func TestAWithdrawalIsNotADenial(t *testing.T) {
 	srv := sandbox(t)
 	ts := replicas(t, srv, casa.NewMemoryStore())()
 	id := ask(t, ts, "create_expense", expense).ID
@@ -244,7 +244,7 @@ func TestAWithdrawnRequestIsNobodysNo(t *testing.T) {
 	assert.Empty(t, srv.Calls())
 }
 
-func TestLaterClicksWaitForTheFirst(t *testing.T) {
+func TestLaterDecisionsWaitForTheFirst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		srv := sandbox(t)
 		replica := replicas(t, srv, casa.NewMemoryStore())
@@ -263,7 +263,7 @@ func TestLaterClicksWaitForTheFirst(t *testing.T) {
 	})
 }
 
-func TestANoHoldsForAPreparedRequest(t *testing.T) {
+func TestADenialHoldsForAPreparedRequest(t *testing.T) {
 	srv := sandbox(t)
 	replica := replicas(t, srv, casa.NewMemoryStore())
 	req := must(replica().Prepare(t.Context(), "create_expense", []byte(expense)))

@@ -2,37 +2,50 @@
 //
 // Give [Toolset.Instructions] and [Toolset.Tools] to the model, pass each of
 // its tool calls to [Toolset.Call], and give it back the [Output]'s Text. The
-// package knows no model provider.
+// package works with any model provider. In these comments, the "host" is your
+// program, which runs the model.
 //
 // # Approval
 //
-// Casa's API runs every call at once, also one that turns on water. So the
-// tools that Casa's own assistant asks about are offered only if the host says
-// how a person is asked: there and then with [WithApprover], later with
-// [WithDeferredApproval], or not at all with [WithoutApproval].
+// Casa's API runs every call at once, even one that turns on water. Casa's own
+// assistant asks a person before it uses most of the tools that write. A toolset
+// offers those tools to the model only if the host chooses one of these options:
 //
-// # Repeats
+//   - [WithApprover] asks a person while the call waits.
+//   - [WithDeferredApproval] stores the call, for a person to approve or deny later.
+//   - [WithoutApproval] asks nobody.
 //
-// A call that would add the same record again is not sent, and an approval
-// sends one write however often it is clicked. Both are remembered in the
-// client's store, from [casa.WithStore], so that they hold across restarts and
-// replicas. A client without a store remembers them in its own memory.
+// A call that needs approval becomes a [Request]. Its "card" is what the host
+// shows to the person: a title, and a line for each argument and file.
+//
+// # Repeated calls
+//
+// If a model repeats a recent call that adds a record, the repeat is not sent.
+// If a request is approved several times, as by a double click, it is sent once.
+// The toolset remembers both in the client's store, from [casa.WithStore], so
+// this also holds across restarts and replicas. A client without a store
+// remembers them in its own memory.
 //
 // # Files
 //
-// A model can attach only what the host offers through [WithFiles] or
-// [WithAttachments]. It names them in the files argument of the tools that store files.
-// A name that is slightly wrong, as in its case, accents or quotes, is found if only one file matches.
+// A model can attach only the files that the host gives to [WithFiles] or
+// [WithAttachments]. The tools that store files get a files argument for their names.
+// A name with the wrong case, accents or quotes is accepted if only one file matches it.
 //
 // # Arguments
 //
-// A value is read in any form that has one meaning. Null, blanks, an empty list,
-// a 0 that cannot be a value, and "N/A" outside free text are filler, and count
-// as unset. An update erases a text only if it lists it in its clear argument.
-// Since 0 or false can be filler or a change, these calls go back to the model:
+// A value is accepted in any form that has only one meaning, such as "12" for 12.
 //
-//   - an update that sets 0, -1 or false, and has filler in another field
-//   - a call with an amount of -1, or the date 1970-01-01 or 1900-01-01, beside filler
+// Models often fill in arguments that they have no value for. These count as such
+// placeholders, and are not sent: null, blank text, an empty list, a 0 where 0 is
+// not allowed, and words such as "N/A" in an argument that is not free text. So an
+// update cannot erase a text by sending "". It has to name the text in its clear argument.
+//
+// Some values can be either a placeholder or a real change. The toolset does not
+// guess. It sends nothing, and asks the model to correct the call, for:
+//
+//   - an update that sets 0, -1 or false, and has a placeholder in another argument
+//   - a call with an amount of -1, or the date 1970-01-01 or 1900-01-01, and a placeholder in another argument
 //   - an update that replaces a text with a word such as "N/A", unless that is its only change
 //   - an update that would change nothing
 package agent

@@ -63,7 +63,7 @@ func ExampleWithDeferredApproval() {
 		showCard(out.Pending.Summary, out.Pending.ID)
 	}
 
-	// Later, on any replica, when the person clicks yes:
+	// Later, on any replica, when the person approves:
 	out, err = tools.Approve(ctx, id) // or tools.Decline(ctx, id)
 	fmt.Println(out.Status, err, srv.Activity()[0].OwnerConfirmed)
 	// Output: done <nil> true

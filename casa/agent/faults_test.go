@@ -53,7 +53,7 @@ func (s *dyingStore) Put(ctx context.Context, account string, e casastore.Entry,
 	return ok, err
 }
 
-func TestClicksAgreeWithWhatHappenedWhateverFails(t *testing.T) {
+func TestDecisionsAgreeWithWhatHappenedWhateverFails(t *testing.T) {
 	faults := []casatest.Fault{
 		{Status: 408}, {Status: 429, RetryAfter: 20 * time.Second}, {Status: 429, RetryAfter: 3 * time.Minute},
 		{Delay: 15 * time.Second}, {LoseReply: true}, {LoseRequest: true},
@@ -65,7 +65,12 @@ func TestClicksAgreeWithWhatHappenedWhateverFails(t *testing.T) {
 			healthy := replicas(t, srv, store)
 			cards := make([]string, 1+seed%2) // identical ones
 			for i := range cards {
-				cards[i] = ask(t, healthy(agent.WithAttachments(photo("a.jpg", "x")), agent.WithExpiry(4*time.Minute)), "upload_to_files", `{"files":["a.jpg"]}`).ID
+				cards[i] = ask(
+					t,
+					healthy(agent.WithAttachments(photo("a.jpg", "x")), agent.WithExpiry(4*time.Minute)),
+					"upload_to_files",
+					`{"files":["a.jpg"]}`,
+				).ID
 			}
 			for range random.IntN(4) {
 				srv.Inject(faults[random.IntN(len(faults))])
@@ -74,15 +79,22 @@ func TestClicksAgreeWithWhatHappenedWhateverFails(t *testing.T) {
 			outs := together(8, func(i int) agent.Output {
 				random := rand.New(rand.NewPCG(seed, uint64(1+i)))
 				time.Sleep([]time.Duration{0, 0, time.Second, 30 * time.Second, 5 * time.Minute}[random.IntN(5)])
-				ctx, cancel := context.WithTimeout(t.Context(), []time.Duration{time.Second, 40 * time.Second, time.Hour}[random.IntN(3)])
+				ctx, cancel := context.WithTimeout(
+					t.Context(),
+					[]time.Duration{time.Second, 40 * time.Second, time.Hour}[random.IntN(3)],
+				)
 				defer cancel()
 				no := random.IntN(4) == 0
-				ts := replicas(t, srv, &dyingStore{Store: store, random: random, left: []int{random.IntN(12), 1e9}[random.IntN(2)]})()
-				click := ts.Approve
+				ts := replicas(
+					t,
+					srv,
+					&dyingStore{Store: store, random: random, left: []int{random.IntN(12), 1e9}[random.IntN(2)]},
+				)()
+				decide := ts.Approve
 				if no {
-					click = ts.Decline
+					decide = ts.Decline
 				}
-				out, _ := click(ctx, cards[i%len(cards)])
+				out, _ := decide(ctx, cards[i%len(cards)])
 				return out
 			})
 			time.Sleep(5 * time.Minute)

@@ -30,7 +30,7 @@ type offeredFiles struct {
 // any reports whether the toolset was set up to offer files. There may still be none at present.
 func (o *offeredFiles) any() bool { return o.folder != nil || o.takesGiven }
 
-// give adds files to the offer. A file whose name looks like an earlier one gets a number, as in "image (2).jpg".
+// give adds the files of [WithAttachments]. A file whose name looks like an earlier one gets a number, as in "image (2).jpg".
 func (o *offeredFiles) give(files []casa.Attachment) {
 	o.takesGiven = true
 	for _, file := range files {
@@ -69,7 +69,7 @@ func (o *offeredFiles) open(written []string) (names []string, files []casa.Atta
 	return names, files, nil
 }
 
-// has reports whether value is the name of something on offer.
+// has reports whether value is the name of a file that the model may attach.
 func (o *offeredFiles) has(value any) bool {
 	name, _ := value.(string)
 	if spec.IsEmpty(name) {
@@ -145,7 +145,7 @@ func offerable(entry fs.DirEntry) bool {
 	return !hidden && (entry.IsDir() || entry.Type().IsRegular())
 }
 
-// list returns the names on offer as a model is shown them: quoted, and separated by commas.
+// list returns the files' names as a model is shown them: quoted, and separated by commas.
 func (o *offeredFiles) list() string {
 	var names []string
 	for _, name := range o.givenNames {
@@ -164,7 +164,8 @@ func (o *offeredFiles) listFolder() []string {
 		isRoot := name == "."
 		switch {
 		case isRoot && err != nil:
-			names = append(names, fmt.Sprintf("none from the folder, which cannot be read at present (%.200q)", err))
+			names = append(names,
+				fmt.Sprintf("none from the folder, which cannot be read at present (%.200q)", err))
 			return nil
 		case isRoot || err != nil:
 			return nil

@@ -28,7 +28,7 @@ func TestCallDecodedSendsNoNumberThatDecodingMayHaveChanged(t *testing.T) {
 			name: "digits that were kept", field: "policy_number",
 			value: json.Number("12345678901234567891"), sent: `"12345678901234567891"`,
 		},
-		{name: "filler", field: "effective_date", value: 0.0, sent: `"insurer":"Acme"`},
+		{name: "placeholder", field: "effective_date", value: 0.0, sent: `"insurer":"Acme"`},
 		{name: "17 digits", field: "premium", value: 0.12345678901234567, told: "premium came as a number"},
 		{name: "rounded to few digits", field: "premium", value: 10000000000000000001.0, told: "premium came as a number"},
 		{name: "a number for a text", field: "policy_number", value: 2.10, told: "policy_number came as a number"},

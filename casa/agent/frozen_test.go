@@ -71,7 +71,11 @@ func TestTheKeysOfAStoredAccountOpenWhole(t *testing.T) {
 			assert.Equal(t, "update in doubt", doubts["update_service"].Key)
 
 			assert.Equal(t, frozen.IDs["changed"], must(bill("changed", 4, file)).Created.ID)
-			require.ErrorContains(t, casa.Adopt(ctx, client, "other", frozen.IDs["changed"], casa.CreateServiceArgs{Name: "a"}), `the key "changed"`)
+			require.ErrorContains(
+				t,
+				casa.Adopt(ctx, client, "other", frozen.IDs["changed"], casa.CreateServiceArgs{Name: "a"}),
+				`the key "changed"`,
+			)
 			_, err := bill("file in doubt", 1, file)
 			require.ErrorIs(t, err, casa.ErrOutcomeUnknown)
 			require.NoError(t, client.SettleAsDone(ctx, doubts["attach_file"], ""))

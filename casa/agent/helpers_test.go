@@ -34,16 +34,16 @@ func call(t *testing.T, ts *agent.Toolset, name, args string) agent.Output {
 	return out
 }
 
-// person gives one answer to everything, and keeps what was asked.
+// person is an approver that approves everything or denies everything, and keeps the requests.
 type person struct {
-	says  bool
-	asked []agent.Request
+	approves bool
+	asked    []agent.Request
 }
 
 func (p *person) option() agent.Option {
 	return agent.WithApprover(func(_ context.Context, req agent.Request) (bool, error) {
 		p.asked = append(p.asked, req)
-		return p.says, nil
+		return p.approves, nil
 	})
 }
 
@@ -78,7 +78,7 @@ func lastArgs(srv *casatest.Server) string {
 	return string(calls[len(calls)-1].Args)
 }
 
-// replicas returns a maker of toolsets with deferred approval that share nothing but the store.
+// replicas returns a function that makes toolsets with deferred approval, which share nothing but the store.
 func replicas(t *testing.T, srv *casatest.Server, store casa.Store) func(...agent.Option) *agent.Toolset {
 	return func(opts ...agent.Option) *agent.Toolset {
 		return toolset(t, srv.Client(casa.WithStore(store, "family")), append(opts, agent.WithDeferredApproval())...)

@@ -41,17 +41,17 @@ const (
 // last, so that a provider's prompt cache can keep the rest for a day.
 func (ts *Toolset) Instructions() string {
 	lines := []string{aboutCasa, ts.aboutToday(), ts.aboutHome()}
-	if ts.offersAny(func(o offer) bool { return o.Writes }) {
+	if ts.offersAny(func(tool offeredTool) bool { return tool.Writes }) {
 		lines = append(lines, aboutUnknownOutcomes, aboutWrites)
 	}
 	lines = append(lines, aboutArguments)
-	if ts.offersAny(func(o offer) bool { return o.Updates() }) {
+	if ts.offersAny(func(tool offeredTool) bool { return tool.Updates() }) {
 		lines = append(lines, aboutUpdates)
 	}
-	if ts.offersAny(func(o offer) bool { return o.confirm }) {
+	if ts.offersAny(func(tool offeredTool) bool { return tool.confirm }) {
 		lines = append(lines, aboutApproval)
 	}
-	if ts.offersAny(func(o offer) bool { return o.takesFiles }) {
+	if ts.offersAny(func(tool offeredTool) bool { return tool.takesFiles }) {
 		lines = append(lines, ts.aboutFiles())
 	}
 	return strings.Join(lines, "\n")
@@ -59,7 +59,7 @@ func (ts *Toolset) Instructions() string {
 
 func (ts *Toolset) aboutHome() string {
 	if home := ts.client.Home(); home != "" {
-		return fmt.Sprintf("The default home is %s. Set home only when the user means another one.", words.Quote(home))
+		return "The default home is " + words.Quote(home) + ". Set home only when the user means another one."
 	}
 	return "Leave home out unless the user names a home, or Casa answers that it needs one."
 }

@@ -71,7 +71,8 @@ func limitStart(ctx context.Context, req Request) (context.Context, context.Canc
 	return context.WithDeadline(ctx, req.ExpiresAt)
 }
 
-// awaitResponseToStart has a start wait for its response even if ctx ends, so that the model learns whether the water is on.
+// awaitResponseToStart has a start wait for its response even if ctx ends,
+// so that the model learns whether the water is on.
 func awaitResponseToStart(ctx context.Context, tool *spec.Tool) context.Context {
 	if tool.StartsWater() {
 		return casa.ContextWithGracefulCancel(ctx)
@@ -85,7 +86,7 @@ func (ts *Toolset) storeContext(
 	ctx context.Context, tool *spec.Tool, since pipeline.Moment,
 ) (context.Context, context.CancelFunc) {
 	// A graceful context sends a stop even after it has ended, so a request has to be read to see whether it is one.
-	mayBeStop := tool == unknownTool && ctx.Err() != nil && ts.inside.IsGraceful(ctx)
+	mayBeStop := tool == unknownTool && ctx.Err() != nil && ts.internals.IsGraceful(ctx)
 	if !tool.StopsWater && !mayBeStop {
 		return ctx, func() {}
 	}
@@ -123,7 +124,8 @@ func outcomeNotStored() Output {
 	}
 }
 
-// waterAdviceAfterNoAnswer tells the model what to do after a start or a stop got no answer. It returns "" for other tools.
+// waterAdviceAfterNoAnswer tells the model what to do after a start or a stop got no answer.
+// It returns "" for other tools.
 func waterAdviceAfterNoAnswer(tool *spec.Tool) string {
 	switch {
 	case tool.StopsWater:

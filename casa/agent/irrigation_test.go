@@ -16,7 +16,7 @@ import (
 
 const stop = `{"zone":"Lawn"}`
 
-func TestTheWaterDoesNotStartLongAfterItsYes(t *testing.T) {
+func TestTheWaterDoesNotStartLongAfterItsApproval(t *testing.T) {
 	for _, tc := range []struct {
 		life, wait time.Duration
 		want       agent.Status
@@ -35,7 +35,7 @@ func TestTheWaterDoesNotStartLongAfterItsYes(t *testing.T) {
 					ts := toolset(t, srv.Client(), life, agent.WithDeferredApproval())
 					out = approve(t, ts, ask(t, ts, "run_irrigation_zone", water).ID)
 				} else {
-					out = call(t, toolset(t, srv.Client(), life, (&person{says: true}).option()), "run_irrigation_zone", water)
+					out = call(t, toolset(t, srv.Client(), life, (&person{approves: true}).option()), "run_irrigation_zone", water)
 				}
 				assert.Equal(t, tc.want, out.Status, tc)
 				assert.Equal(t, tc.want == agent.StatusDone, len(srv.Activity()) == 1, tc)
@@ -44,7 +44,7 @@ func TestTheWaterDoesNotStartLongAfterItsYes(t *testing.T) {
 	}
 }
 
-func TestAStartThatHasLeftOutlivesItsRequest(t *testing.T) {
+func TestAStartInFlightFinishesAfterItsRequestExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		srv := sandbox(t)
 		srv.AddZone("", "Lawn")
@@ -76,7 +76,7 @@ func TestADoubleClickDoesNotStartTheWaterAfterAStop(t *testing.T) {
 	})
 }
 
-func TestAYesStopsTheWaterWhateverTheStoreDoes(t *testing.T) {
+func TestAnApprovedStopIsSentWhateverTheStoreDoes(t *testing.T) {
 	for name, fail := range map[string]func(*watchedStore){
 		"takes no writes": func(s *watchedStore) { s.broken.Store(true) },
 		"is down":         func(s *watchedStore) { s.broken.Store(true); s.unreadable.Store(true) },
@@ -145,7 +145,7 @@ func TestAStartThatAStopWithdrewStaysWithdrawn(t *testing.T) {
 	})
 }
 
-func TestAYesToAStopIsSentUnderAGracefulContextThatHasEnded(t *testing.T) {
+func TestAnApprovedStopIsSentUnderAGracefulContextThatHasEnded(t *testing.T) {
 	srv := sandbox(t)
 	srv.AddZone("", "Lawn")
 	ts := toolset(t, srv.Client(), agent.WithDeferredApproval())

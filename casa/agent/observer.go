@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/casa-sdk/casa-go/casa"
@@ -14,8 +13,8 @@ import (
 // that never reach Casa. Each function is optional, runs on the calling
 // goroutine, and must be safe for concurrent calls.
 type Observer struct {
-	// Begin runs first. The context that it returns, unless nil, is passed to
-	// the client, whose own observer then sees the calls that are sent.
+	// Begin runs first. If it returns a context, the action uses that context, so
+	// the client's own observer gets it for each call to Casa. It may return nil.
 	Begin func(context.Context, Event) context.Context
 	// End runs once for each Begin, with the context that Begin returned.
 	End func(context.Context, Event)
@@ -35,13 +34,13 @@ const (
 	ActionWithdraw Action = "withdraw"
 )
 
-// Event describes one action as far as it has got.
+// Event describes one action, with what is known about it so far.
 type Event struct {
 	Action Action
 	// Tool is empty for a name that no tool has, since a model can write anything
 	// there. For a request that is given by its ID, it is known only at the end.
 	Tool      string
-	RequestID string // of the request that was made or decided, if any
+	RequestID string // the request that was made or decided on, if any
 
 	// These are set at the end.
 	Status Status
@@ -49,7 +48,7 @@ type Event struct {
 	// withdrawn, expired, other_account, rate_limited, unavailable or failed.
 	Reason        string
 	Repeat        bool
-	CorrelationID string // of the call to Casa, if one was made
+	CorrelationID string // identifies the call to Casa, if one was made
 	Duration      time.Duration
 
 	// These are set only for an observer that asks for Contents.
@@ -57,45 +56,61 @@ type Event struct {
 	Output *Output // nil until the end
 }
 
-// WithObserver shows every action to o. Give it again to add another observer.
+// WithObserver shows every action to o. Use the option again to add another observer.
 func WithObserver(o Observer) Option {
 	return func(c *config) { c.observers = append(c.observers, o) }
 }
 
-func (o Observer) view(e Event) Event {
-	e.Tool = toolNamed(e.Tool).Name
+// view returns as much of the event as the observer may see.
+func (o Observer) view(event Event) Event {
+	event.Tool = toolNamed(event.Tool).Name
 	if !o.Contents {
-		e.Args, e.Output = nil, nil
+		event.Args, event.Output = nil, nil
 	}
-	return e
+	return event
 }
 
-func (e Event) ended(out Output, took time.Duration) Event {
-	e.Status, e.Repeat, e.Duration, e.Output = out.Status, out.Repeat, took, &out
+// ended returns the event with the action's outcome filled in.
+func (e Event) ended(out Output, duration time.Duration) Event {
+	e.Status = out.Status
+	e.Repeat = out.Repeat
+	e.Duration = duration
+	e.Output = &out
 	if out.Pending != nil {
 		e.RequestID = out.Pending.ID
 	}
-	if call, ok := errors.AsType[*casa.CallError](out.Err); ok {
-		e.CorrelationID = call.CorrelationID
+	if callErr, ok := errors.AsType[*casa.CallError](out.Err); ok {
+		e.CorrelationID = callErr.CorrelationID
 	} else if out.Result != nil {
 		e.CorrelationID = out.Result.CorrelationID
 	}
 	if out.Status == StatusNotSent {
-		e.Reason = "failed"
-		if i := slices.IndexFunc(reasons, func(r reason) bool { return errors.Is(out.Err, r.err) }); i >= 0 {
-			e.Reason = reasons[i].name
-		}
+		e.Reason = reasonFor(out.Err)
 	}
 	return e
 }
 
-type reason struct {
+// reasons has the values of [Event].Reason. An error can match several, so the most specific come first.
+var reasons = []struct {
 	err  error
 	name string
+}{
+	{ErrNotOffered, "not_offered"},
+	{ErrOtherAccount, "other_account"},
+	{ErrDeclined, "declined"},
+	{ErrWithdrawn, "withdrawn"},
+	{casa.ErrStartWithdrawn, "withdrawn"},
+	{ErrExpired, "expired"},
+	{casa.ErrInvalid, "invalid"},
+	{casa.ErrRateLimited, "rate_limited"},
+	{casa.ErrUnavailable, "unavailable"},
 }
 
-var reasons = []reason{
-	{ErrNotOffered, "not_offered"}, {ErrOtherAccount, "other_account"}, {ErrDeclined, "declined"},
-	{ErrWithdrawn, "withdrawn"}, {casa.ErrStartWithdrawn, "withdrawn"}, {ErrExpired, "expired"},
-	{casa.ErrInvalid, "invalid"}, {casa.ErrRateLimited, "rate_limited"}, {casa.ErrUnavailable, "unavailable"},
+func reasonFor(err error) string {
+	for _, reason := range reasons {
+		if errors.Is(err, reason.err) {
+			return reason.name
+		}
+	}
+	return "failed"
 }

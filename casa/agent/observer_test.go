@@ -14,7 +14,10 @@ func TestAnObserverSeesEveryActionAndNoContents(t *testing.T) {
 	type spanKey struct{}
 	var events, full []agent.Event
 	srv := sandbox(t)
-	ts := toolset(t, srv.Client(), agent.WithDeferredApproval(),
+	ts := toolset(
+		t,
+		srv.Client(),
+		agent.WithDeferredApproval(),
 		agent.WithObserver(agent.Observer{
 			Begin: func(ctx context.Context, e agent.Event) context.Context {
 				return context.WithValue(ctx, spanKey{}, e.Action)
@@ -24,7 +27,10 @@ func TestAnObserverSeesEveryActionAndNoContents(t *testing.T) {
 				events = append(events, e)
 			},
 		}),
-		agent.WithObserver(agent.Observer{Contents: true, End: func(_ context.Context, e agent.Event) { full = append(full, e) }}))
+		agent.WithObserver(
+			agent.Observer{Contents: true, End: func(_ context.Context, e agent.Event) { full = append(full, e) }},
+		),
+	)
 
 	call(t, ts, "create_task", task)
 	call(t, ts, "create_task", task)

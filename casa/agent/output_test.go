@@ -39,13 +39,20 @@ func TestErrorsForTheHost(t *testing.T) {
 }
 
 func TestTheMind(t *testing.T) {
-	srv := casatest.NewServer(casatest.WithInMemory(), casatest.WithMemoryJudge(func(text string) bool { return text != "Dull." }))
+	srv := casatest.NewServer(
+		casatest.WithInMemory(),
+		casatest.WithMemoryJudge(func(text string) bool { return text != "Dull." }),
+	)
 	defer srv.Close()
 	id := srv.AddMindPage("Garden", "Water before six.")
 	ts := toolset(t, srv.Client())
 	assert.Contains(t, call(t, ts, "read_mind_index", "").Text, id)
 	assert.Contains(t, call(t, ts, "read_memory", `{"node_id":"`+id+`"}`).Text, "Water before six.")
-	assert.Contains(t, call(t, ts, "suggest_memory", `{"suggestion":"Bins on Monday.","source":"test"}`).Text, "has recorded")
+	assert.Contains(
+		t,
+		call(t, ts, "suggest_memory", `{"suggestion":"Bins on Monday.","source":"test"}`).Text,
+		"has recorded",
+	)
 	assert.True(t, call(t, ts, "suggest_memory", `{"suggestion":"Bins on Monday.","source":"test"}`).Repeat)
 	again := call(t, ts, "suggest_memory", `{"suggestion":"Dull."}`)
 	assert.False(t, again.IsError)
@@ -69,7 +76,7 @@ func TestAdviceFitsTheCause(t *testing.T) {
 		{"list_tasks", "", lost, agent.StatusNotSent, "safe to try again"},
 		{"create_task", task, casatest.Fault{Status: 408}, agent.StatusNotSent, "safe to try again"},
 		{"create_task", task, casatest.Fault{Status: 429, RetryAfter: time.Hour}, agent.StatusNotSent, "try again in 1h0m0s"},
-		{"create_task", task, casatest.Fault{Status: 400}, agent.StatusNotSent, "Mend the call"},
+		{"create_task", task, casatest.Fault{Status: 400}, agent.StatusNotSent, "Correct the call"},
 		{"create_task", task, casatest.Fault{Status: 413}, agent.StatusNotSent, "smaller files"},
 		{"create_task", task, casatest.Fault{Status: 404}, agent.StatusNotSent, "Do not retry"},
 		{"create_task", `{"title":"a","home":"Nowhere"}`, casatest.Fault{}, agent.StatusRefused, "Do not retry the same call"},
@@ -99,7 +106,9 @@ func (a fixedAnswer) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (a fixedAnswer) client() *casa.Client {
-	return must(casa.NewClient("test-key", casa.WithBaseURL("http://127.0.0.1"), casa.WithHTTPClient(&http.Client{Transport: a})))
+	return must(
+		casa.NewClient("test-key", casa.WithBaseURL("http://127.0.0.1"), casa.WithHTTPClient(&http.Client{Transport: a})),
+	)
 }
 
 func TestALongAnswerIsCutForTheModelAndWholeForTheHost(t *testing.T) {

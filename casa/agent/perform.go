@@ -13,7 +13,7 @@ import (
 
 var errPanicked = errors.New("the action panicked")
 
-// perform is the way in and out of every action, so that no Output escapes its size limit or the observers.
+// perform runs every action of a toolset. It reports the action to the observers, and limits the size of its Output.
 func (ts *Toolset) perform(ctx context.Context, event Event, act func(context.Context, *Event) Output) (Output, error) {
 	began := time.Now()
 	ts.ledger.Sweep(ctx)
@@ -53,6 +53,7 @@ func ContextWithMaxWait(ctx context.Context, d time.Duration) context.Context {
 	return context.WithValue(casa.ContextWithGracefulCancel(ctx), maxWaitKey{}, d)
 }
 
+// limitWait applies the limit of [ContextWithMaxWait] to a write.
 func limitWait(ctx context.Context, tool *spec.Tool) (context.Context, context.CancelFunc) {
 	if d, ok := ctx.Value(maxWaitKey{}).(time.Duration); ok && tool.Writes {
 		return context.WithTimeout(ctx, d)

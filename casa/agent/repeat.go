@@ -24,8 +24,10 @@ import (
 const (
 	// repeatWindow is how long after a write an identical call counts as a repeat of it.
 	repeatWindow = 10 * time.Minute
-	// keepAnswer is longer than the window, for a repeat that waits in another replica's queue.
-	keepAnswer  = time.Hour
+	// keepAnswer is how long the answer to a write is stored. It is longer than
+	// the window, because a repeat may wait in another replica's queue.
+	keepAnswer = time.Hour
+	// keepInDoubt is how long a write that got no answer is stored, and so blocks identical calls.
 	keepInDoubt = 30 * 24 * time.Hour
 )
 
@@ -67,7 +69,8 @@ func (ts *Toolset) chooseKey(
 		key.serial = max(shared.Serial, 1)
 		// The stored number passes only finished writes, because the key of an unfinished one may come free again.
 		firstUnfinished := key.nextWithout(writes, ledger.Done, ledger.Refused)
-		choice.id = firstUnfinished.nextWithout(writes, ledger.Done, ledger.Refused, ledger.Sending, ledger.InDoubt).id()
+		firstFree := firstUnfinished.nextWithout(writes, ledger.Done, ledger.Refused, ledger.Sending, ledger.InDoubt)
+		choice.id = firstFree.id()
 
 		choice.earlier = repeatedWrite(slices.Concat(writes, oldWrites), choice.id)
 		if choice.earlier.State != ledger.NotSent && !call.confirm {
@@ -97,12 +100,14 @@ func groupOf(call *checked, files []File) (string, error) {
 	return fmt.Sprintf("agent/%x", sha256.Sum256(encode([]any{call.Name, written.Fingerprint(), call.copy}))), nil
 }
 
-// groupBeforeV040 returns the group in which earlier releases stored the call's writes. One in doubt may still be there.
+// groupBeforeV040 returns the group in which earlier releases stored the call's writes.
+// A write in doubt may still be there.
 func groupBeforeV040(call *checked, files []File) string {
 	return fmt.Sprintf("agent/%x", sha256.Sum256(encode([]any{call.Name, call.args, call.copy, files})))
 }
 
-// repeatedWrite returns the latest write that is unfinished or was done within the window, apart from that with ownID.
+// repeatedWrite returns the latest write that is unfinished or was done within the repeat window.
+// It skips the write with ownID.
 func repeatedWrite(writes []ledger.Write, ownID string) (latest ledger.Write) {
 	for _, write := range writes {
 		recentlyDone := write.State == ledger.Done && time.Since(write.ChangedAt) < repeatWindow

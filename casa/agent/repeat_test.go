@@ -102,15 +102,15 @@ func TestOnlyWhatAddsARecordIsHeldBack(t *testing.T) {
 	assert.Len(t, srv.Calls(), 11)
 }
 
-func TestACardSaysThatItRepeatsAndAYesSendsIt(t *testing.T) {
-	srv, owner := sandbox(t), &person{says: true}
+func TestARepeatHasANoticeAndIsSentIfApproved(t *testing.T) {
+	srv, owner := sandbox(t), &person{approves: true}
 	ts := toolset(t, srv.Client(), owner.option())
 	call(t, ts, "create_expense", expense)
 	srv.Inject(casatest.Fault{LoseReply: true})
 	call(t, ts, "create_expense", expense)
-	owner.says = false
+	owner.approves = false
 	call(t, ts, "create_expense", `{"amount":240,"category":"repairs","copy":2}`)
-	owner.says = true
+	owner.approves = true
 	assert.False(t, call(t, ts, "create_expense", expense).Repeat)
 
 	assert.Empty(t, owner.asked[0].Notice)
@@ -139,7 +139,7 @@ func TestAPreparedRepeatIsHeldBack(t *testing.T) {
 	assert.Len(t, srv.Calls(), 1)
 }
 
-func TestANoToOneCardLeavesItsTwinsAlone(t *testing.T) {
+func TestDenyingARequestLeavesItsDuplicatesOpen(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		srv := sandbox(t)
 		ts := replicas(t, srv, casa.NewMemoryStore())(agent.WithLocation(time.UTC))

@@ -5,26 +5,22 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
-	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/internal/spec"
-	"github.com/casa-sdk/casa-go/internal/toolcall"
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// requestVersion is the format of a stored [Request]. Every later release must
-// read it, and version 1, which has no account, expiry, write key, title or fields.
+// requestVersion is the version of the format of a stored [Request]. Every release must read all
+// earlier versions. Version 1 has no account, expiry, write key, title or fields.
 const requestVersion = 2
 
 // Request is a checked call that has not been sent: exactly what a person is
 // asked about. It can be stored as JSON and run later, by another process. It
-// holds household data, but neither the key nor the files' content.
+// holds household data, but neither the API key nor the files' content.
 type Request struct {
 	Version int             `json:"version"`
 	ID      string          `json:"id"`
@@ -34,19 +30,20 @@ type Request struct {
 	Files   []File          `json:"files,omitzero"`
 	Confirm bool            `json:"confirm"` // it needs a person's approval
 
-	// Summary is the card for a person, to be shown as plain text. What a model
-	// or Casa wrote is quoted and escaped, so it cannot pass for anything else.
-	// An id is shown by its line in Casa's list, if that comes within 10 seconds.
+	// Summary is the card: the description of the call for the person who approves it. Show it as plain
+	// text. Whatever a model or Casa wrote is quoted and escaped, so that it cannot pose as a part of the card.
+	// A record's id is replaced by the record's line in Casa's list, if Casa lists it within 10 seconds.
 	Summary string `json:"summary"`
 	// Title, Fields and Notice are the parts of Summary, for a card of your own design.
 	Title  string  `json:"title,omitzero"`
 	Fields []Field `json:"fields,omitzero"`
-	Notice string  `json:"notice,omitzero"` // says that it repeats an earlier call, or is empty
+	Notice string  `json:"notice,omitzero"` // a warning if the call repeats an earlier one
 
 	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 
 	// Account, WriteKey and Digest are for the toolset. They tie the request to
-	// one account and one write, and show that it was not altered. They are no signature.
+	// one account and one write, and detect accidental changes. They are not a
+	// signature, so keep a request where only your program can change it.
 	Account  string `json:"account,omitzero"`
 	WriteKey string `json:"writeKey,omitzero"`
 	Digest   string `json:"digest"`
@@ -106,16 +103,17 @@ func (c *checked) unsetDateParam() string {
 	return ""
 }
 
-// digest is part of the stored format. It covers the decoded arguments, because databases respell JSON.
+// digest returns the request's checksum, which is part of the stored format.
+// It covers the decoded arguments, because a database may reformat their JSON.
 func (r Request) digest(args spec.Args) string {
 	parts := []any{r.Version, r.ID, r.Tool, r.Home, args, r.Summary, r.Confirm}
-	for _, f := range r.Files {
-		parts = append(parts, f.Name, f.MIMEType, f.Size, f.SHA256)
+	for _, file := range r.Files {
+		parts = append(parts, file.Name, file.MIMEType, file.Size, file.SHA256)
 	}
 	if r.Version > 1 {
 		parts = append(parts, r.Account, r.WriteKey, r.ExpiresAt.Unix(), r.Title, r.Notice)
-		for _, f := range r.Fields {
-			parts = append(parts, f.Name, f.Label, f.Value)
+		for _, field := range r.Fields {
+			parts = append(parts, field.Name, field.Label, field.Value)
 		}
 	}
 	sum := sha256.Sum256(encode(parts))
@@ -123,7 +121,7 @@ func (r Request) digest(args spec.Args) string {
 }
 
 // keepUntil is when the store may forget the request. That is after it can last be run, and late
-// enough for a second decision to get the outcome. It is zero, for never, if the request has no expiry.
+// enough for a second decision to get the outcome. It is zero, meaning never, if the request has no expiry.
 func (r Request) keepUntil() time.Time {
 	if r.ExpiresAt.IsZero() {
 		return time.Time{}
@@ -136,33 +134,9 @@ func (r Request) mayHaveLeftStore() bool {
 	return !r.ExpiresAt.IsZero() && time.Since(r.ExpiresAt) > keepAnswer-clockMargin
 }
 
-// restore turns a request back into a call without its files, if that call would still be what was shown.
-func (ts *Toolset) restore(req Request) (*checked, error) {
-	if req.Version < 1 || req.Version > requestVersion {
-		return nil, fmt.Errorf("the request has version %d, and this release reads versions 1 to %d", req.Version, requestVersion)
-	}
-	o, ok := ts.allowed[req.Tool]
-	if !ok {
-		return nil, toolcall.NotOffered(req.Tool)
-	}
-	c := &checked{offer: o}
-	switch {
-	case json.Unmarshal(req.Args, &c.args) != nil || req.digest(c.args) != req.Digest:
-		return nil, errors.New("the request was altered after it was prepared")
-	case req.Version > 1 && !slices.Contains(ts.ledger.Marks(req.ID), req.Account):
-		return nil, ErrOtherAccount
-	case o.confirm && !req.Confirm:
-		return nil, errors.New("the tool needs approval here, and the request was prepared without")
-	case o.TakesHome() && req.Home == "" && ts.client.Home() != "":
-		return nil, errors.New("the request names no home, and this client would add one")
-	case len(req.Files) > 0 && !ts.hasScope(casa.ScopeFilesWrite):
-		return nil, errors.New("the request has files, and this toolset lacks the scope for them")
-	}
-	c.confirm = req.Confirm
-	return c, nil
-}
-
 func (r Request) clone() Request {
-	r.Args, r.Files, r.Fields = slices.Clone(r.Args), slices.Clone(r.Files), slices.Clone(r.Fields)
+	r.Args = slices.Clone(r.Args)
+	r.Files = slices.Clone(r.Files)
+	r.Fields = slices.Clone(r.Fields)
 	return r
 }

@@ -75,7 +75,16 @@ func TestRunSendsOnlyWhatWasShown(t *testing.T) {
 	ts := toolset(t, srv.Client(), deferred, files)
 	req, err := ts.Prepare(t.Context(), "create_expense", []byte(boiler))
 	require.NoError(t, err)
-	unasked, err := toolset(t, srv.Client(), agent.WithoutApproval(), files).Prepare(t.Context(), "create_expense", []byte(boiler))
+	unasked, err := toolset(
+		t,
+		srv.Client(),
+		agent.WithoutApproval(),
+		files,
+	).Prepare(
+		t.Context(),
+		"create_expense",
+		[]byte(boiler),
+	)
 	require.NoError(t, err)
 
 	altered, newer := req, req
@@ -92,6 +101,19 @@ func TestRunSendsOnlyWhatWasShown(t *testing.T) {
 	folder["2026/boiler.pdf"].Data[12]++ // with the same size and time
 	assert.Contains(t, run(t, ts, req).Text, "has changed")
 	assert.Empty(t, srv.Calls())
+}
+
+func TestRunReportsAnEarlierWriteEvenIfThisToolsetCouldNotSendIt(t *testing.T) {
+	srv := sandbox(t)
+	replica := replicas(t, srv, casa.NewMemoryStore())
+	req := must(replica().Prepare(t.Context(), "create_expense", []byte(expense)))
+	require.Equal(t, agent.StatusNotSent, run(t, replica(agent.WithReadOnly()), req).Status)
+	require.Equal(t, agent.StatusDone, run(t, replica(), req).Status)
+
+	out := run(t, replica(agent.WithReadOnly()), req)
+	assert.Equal(t, agent.StatusDone, out.Status, out.Text)
+	assert.True(t, out.Repeat)
+	assert.Len(t, srv.Records("expense"), 1)
 }
 
 func TestVersion1RunsOnceForEver(t *testing.T) {

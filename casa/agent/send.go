@@ -38,11 +38,11 @@ func (ts *Toolset) sendOrRepeat(ctx context.Context, call bridgeCall, copyNumber
 	if call.Tool == spec.Mind {
 		return ts.readMind(ctx), ledger.Write{}
 	}
-	result, earlier, err := ts.inside.Send(awaitResponseToStart(ctx, call.Tool), call)
+	result, earlier, err := ts.internals.Send(awaitResponseToStart(ctx, call.Tool), call)
 	switch {
 	case earlier != nil && earlier.State != ledger.Withdrawn:
 		note := repeatNote(*earlier, *call.Key, call.OwnerConfirmed, copyNumber)
-		return ts.earlier(*earlier, errors.Unwrap(err), note), *earlier
+		return ts.earlierOutcome(*earlier, errors.Unwrap(err), note), *earlier
 	case err != nil:
 		return ts.failed(call.Tool, err), ledger.Write{}
 	case call.Tool == spec.Suggest:

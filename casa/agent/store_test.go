@@ -87,21 +87,26 @@ func TestFileBytesLastOnlyUntilTheDecision(t *testing.T) {
 		srv, store := sandbox(t), newWatchedStore()
 		replica := replicas(t, srv, store)
 		upload := func(content string) string {
-			id := ask(t, replica(agent.WithAttachments(photo("leak.jpg", content))), "upload_to_files", `{"files":["leak.jpg"]}`).ID
+			id := ask(
+				t,
+				replica(agent.WithAttachments(photo("leak.jpg", content))),
+				"upload_to_files",
+				`{"files":["leak.jpg"]}`,
+			).ID
 			require.True(t, store.holds(t, content))
 			return id
 		}
-		yes, no, _ := upload("first photo"), upload("second photo"), upload("third photo")
+		approvedID, deniedID, _ := upload("first photo"), upload("second photo"), upload("third photo")
 
-		require.NoError(t, approve(t, replica(agent.WithAttachments(photo("leak.jpg", "a later turn's"))), yes).Err)
+		require.NoError(t, approve(t, replica(agent.WithAttachments(photo("leak.jpg", "a later turn's"))), approvedID).Err)
 		assert.Equal(t, "first photo", string(srv.Files()[0].Data))
 		assert.False(t, store.holds(t, "first photo"))
-		assert.True(t, approve(t, replica(), yes).Repeat)
+		assert.True(t, approve(t, replica(), approvedID).Repeat)
 
-		decline(t, replica(), no)
+		decline(t, replica(), deniedID)
 		assert.False(t, store.holds(t, "second photo"))
 
-		require.NoError(t, approve(t, replica(), upload("fourth photo")).Err, "a toolset with no files can approve")
+		require.NoError(t, approve(t, replica(), upload("fourth photo")).Err, "a toolset with deniedID files can approve")
 		time.Sleep(agent.DefaultExpiry)
 		call(t, replica(), "list_tasks", "")
 		synctest.Wait() // for the sweep
@@ -162,14 +167,14 @@ func TestAStoreThatFailsIsTheHostsError(t *testing.T) {
 	})
 }
 
-func TestAClickThatCannotReadItsRequestDoesNotSayNotSent(t *testing.T) {
+func TestADecisionThatCannotReadItsRequestDoesNotSayNotSent(t *testing.T) {
 	srv, store := sandbox(t), newWatchedStore()
 	ts := replicas(t, srv, store)()
 	id := ask(t, ts, "create_expense", expense).ID
 	approve(t, ts, id)
 	store.unreadable.Store(true)
-	for _, click := range []func(context.Context, string) (agent.Output, error){ts.Approve, ts.Decline} {
-		out, err := click(t.Context(), id)
+	for _, decide := range []func(context.Context, string) (agent.Output, error){ts.Approve, ts.Decline} {
+		out, err := decide(t.Context(), id)
 		require.ErrorIs(t, err, errDatabase)
 		require.ErrorIs(t, err, casa.ErrOutcomeUnknown)
 		assert.Equal(t, agent.StatusUnknown, out.Status)

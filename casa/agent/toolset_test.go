@@ -125,7 +125,10 @@ func TestDefinitionsAreSmall(t *testing.T) {
 	const guidesOwn = 925 // bytes for the average tool in Casa's guide
 	var definitions []map[string]any
 	for _, tool := range toolset(t, sandbox(t).Client(), agent.WithoutApproval(), agent.WithFiles(receipts())).Tools() {
-		definitions = append(definitions, map[string]any{"name": tool.Name, "description": tool.Description, "input_schema": tool.InputSchema})
+		definitions = append(
+			definitions,
+			map[string]any{"name": tool.Name, "description": tool.Description, "input_schema": tool.InputSchema},
+		)
 	}
 	encoded, err := json.Marshal(definitions)
 	require.NoError(t, err)

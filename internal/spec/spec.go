@@ -1,11 +1,11 @@
-// Package spec is openapi.json as Go values: the tool table, the limits, and
-// the one check of a tool's arguments.
+// Package spec holds the contents of openapi.json as Go values: the table of tools and
+// their limits. It is also the one place where a tool's arguments are checked.
 package spec
 
 // Kind is the shape of a parameter's value.
 type Kind int
 
-// The kinds. Text, Date and When are JSON strings.
+// These are the kinds. Text, Date and When are JSON strings.
 const (
 	Text Kind = iota
 	Number
@@ -34,20 +34,20 @@ type Tool struct {
 	Name        string
 	Title       string // for a person: "Add a task"
 	Description string
-	Scope       string
-	Module      string   // empty if the guide names none
+	Scope       string   // the scope that a key needs
+	Module      string   // the part of the Casa app; empty if Casa's guide names none
 	Capability  string   // view, create or edit
 	Record      string   // the kind of record that it reads or writes
-	IDParam     string   // of an update: the parameter that names the record to change
-	ShowsIDs    []string // the kinds of record whose ids its answer holds
+	IDParam     string   // for an update, the parameter with the id of the record to change
+	ShowsIDs    []string // the kinds of record whose ids appear in its answer
 	OneOf       []string // parameters of which a call needs at least one
 	Writes      bool
-	SpendsAI    bool
+	SpendsAI    bool // it spends the account's AI budget
 	CasaAsks    bool // the assistant inside Casa asks a person first
 	Confirm     bool // a toolset asks first: because Casa does, or because the spec says askFirst
 	TakesFiles  bool // Casa stores the files that come with it
-	NeedsFiles  bool
-	Physical    bool // it moves a valve
+	NeedsFiles  bool // a call needs at least one file
+	Physical    bool // it turns real water on or off
 	StopsWater  bool
 	Params      []Param
 }
@@ -59,27 +59,27 @@ type Param struct {
 	Kind            Kind
 	Description     string
 	Required        bool
-	Unless          *Condition // if set, the argument is required except under it
+	Unless          *Condition // if set, the argument is required unless this condition holds
 	Enum            []string
-	Min, Max        float64 // zero is no bound
+	Min, Max        float64 // zero means no limit
 	MaxLength       int
 	RefersTo        string // the kind of record whose id it holds
-	RefersToBy      string // the parameter that gives that kind, where it varies
+	RefersToBy      string // if that kind varies, the parameter that gives it
 	Money           bool   // it is in dollars
 	DefaultsToToday bool   // Casa takes today's date if it is unset
-	Clearable       bool   // free text of an update that the record can do without
-	Widest          string // of a list's filter: the value that leaves nothing out
+	Clearable       bool   // it is optional free text, which an update can erase
+	Widest          string // for a list's filter, the value that lists every record
 }
 
 // Condition holds when the argument Param has the value Is.
 type Condition struct{ Param, Is string }
 
 var byName = func() map[string]*Tool {
-	m := make(map[string]*Tool, len(Tools))
-	for _, t := range Tools {
-		m[t.Name] = t
+	tools := make(map[string]*Tool, len(Tools))
+	for _, tool := range Tools {
+		tools[tool.Name] = tool
 	}
-	return m
+	return tools
 }()
 
 // Lookup returns the entry of [Tools] with that name, or nil.

@@ -11,7 +11,7 @@ import (
 	"github.com/casa-sdk/casa-go/casa/agent"
 )
 
-func TestFillerIsNotSent(t *testing.T) {
+func TestPlaceholdersAreNotSent(t *testing.T) {
 	srv := sandbox(t)
 	ts := toolset(t, srv.Client(), agent.WithoutApproval(), agent.WithFiles(receipts()))
 	for _, tc := range [][3]string{
@@ -52,8 +52,8 @@ func TestFillerIsNotSent(t *testing.T) {
 	}
 }
 
-func TestWhatMayBeFillerIsRefusedBeforeAnyoneIsAsked(t *testing.T) {
-	srv, owner := sandbox(t), &person{says: true}
+func TestWhatMayBeAPlaceholderIsRejectedBeforeAnyoneIsAsked(t *testing.T) {
+	srv, owner := sandbox(t), &person{approves: true}
 	ts := toolset(t, srv.Client(), owner.option())
 	for _, tc := range [][3]string{
 		{"update_expense", `{"expense_id":"e","payee":"Ace","description":"","amount":0}`, "amount is 0 beside empty fields"},
@@ -83,7 +83,7 @@ func TestWhatMayBeFillerIsRefusedBeforeAnyoneIsAsked(t *testing.T) {
 	assert.Empty(t, srv.Calls())
 }
 
-func TestAnUpdateOfNothingButFillerIsNeverSent(t *testing.T) {
+func TestAnUpdateWithOnlyPlaceholdersIsNeverSent(t *testing.T) {
 	srv := sandbox(t)
 	ts := toolset(t, srv.Client(), agent.WithoutApproval())
 	zeros := map[string]any{"string": "", "number": 0, "integer": 0, "boolean": false, "array": []any{}}
@@ -95,17 +95,17 @@ func TestAnUpdateOfNothingButFillerIsNeverSent(t *testing.T) {
 			continue
 		}
 		updates++
-		for _, filler := range []any{nil, "", " ", "null", "None", "N/A", "-", "string", 0, false, []any{}, zeros} {
+		for _, placeholder := range []any{nil, "", " ", "null", "None", "N/A", "-", "string", 0, false, []any{}, zeros} {
 			args := map[string]any{}
 			for name, p := range schema.Properties {
-				args[name] = filler
-				if assert.ObjectsAreEqual(filler, zeros) {
+				args[name] = placeholder
+				if assert.ObjectsAreEqual(placeholder, zeros) {
 					args[name] = zeros[p.Type]
 				}
 			}
 			args[schema.Required[0]] = "an-id"
 			out := call(t, ts, tool.Name, string(must(json.Marshal(args))))
-			assert.Equal(t, agent.StatusNotSent, out.Status, "%s %v", tool.Name, filler)
+			assert.Equal(t, agent.StatusNotSent, out.Status, "%s %v", tool.Name, placeholder)
 		}
 	}
 	assert.NotZero(t, updates)
