@@ -24,7 +24,8 @@ func Decode(body []byte) Answer {
 	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); !wrongType {
 		return a
 	}
-	// Some field has an unexpected type. That must not hide the outcome, unless it is the outcome's own field.
+	// Some field has an unexpected JSON type, but Unmarshal has still decoded the others. The fields "ok" and
+	// "recorded" give the call's outcome, so each is discarded only if it has the wrong type itself.
 	if json.Unmarshal(body, new(struct{ OK *bool })) != nil {
 		a.OK = nil
 	}

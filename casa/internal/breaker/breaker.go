@@ -1,5 +1,5 @@
-// Package breaker is the circuit breaker. It is the step that holds a write
-// back when sending it would most likely only leave it in doubt.
+// Package breaker is the circuit breaker. While Casa is failing, a write that is sent would most likely end with an
+// unknown outcome ("in doubt"). This step holds such a write back: it fails the write without sending it.
 //
 // It acts on two kinds of evidence, and on nothing else:
 //
@@ -24,7 +24,7 @@ import (
 // The doc comment of casa.ErrUnavailable states these values.
 const (
 	failuresToOpen = 3
-	// evidenceLasts is how long a failure says anything about the present.
+	// evidenceLasts is how long a failure counts as recent. After that, Casa may well have recovered.
 	evidenceLasts = 5 * time.Minute
 )
 
@@ -37,8 +37,8 @@ type Step struct {
 	outage outage
 }
 
-// New returns a circuit breaker. The function newProbes returns the reads with
-// which it finds out whether Casa answers at all. They must cost nothing but quota.
+// New returns a circuit breaker. The function newProbes returns the reads that the breaker sends to find out whether
+// Casa responds at all. They count against the rate limit, but must have no other cost or side effect.
 func New(newProbes func() []*pipeline.Request) *Step {
 	return &Step{newProbes: newProbes, tools: map[string]*toolFailures{}}
 }
@@ -84,7 +84,8 @@ type hold struct {
 	retryAfter time.Duration
 }
 
-// admit decides whether the write is sent. If it is sent as a trial of its tool, admit returns that tool's failures.
+// admit decides whether the write may be sent, and returns a non-nil held if it may not. If the tool's breaker is
+// open and the write is let through as a trial, trialOf is the tool's state, which the caller must pass to endTrial.
 func (s *Step) admit(req *pipeline.Request) (trialOf *toolFailures, held *hold) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -122,7 +123,8 @@ func (s *Step) endTrial(tool *toolFailures) {
 	tool.trialInFlight = false
 }
 
-// recordAnswer notes that Casa is up, if it has answered, and that the tool works, if that answer was the tool's.
+// recordAnswer updates the breaker if Casa has answered. Any answer ends an outage. Only a success or a refusal also
+// resets the tool's failures, because a 4xx status does not show that the tool itself works.
 func (s *Step) recordAnswer(req *pipeline.Request, reply pipeline.Reply) {
 	if !answered(reply) {
 		return
@@ -147,7 +149,8 @@ func (s *Step) recordDoubt(req *pipeline.Request, reply pipeline.Reply, sentAt t
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// A caller's deadline is no evidence against Casa, but it is a reason to send a probe.
+	// If the caller's own deadline ended the write, Casa may be healthy. Such a write counts towards sending a probe,
+	// but not as a failure of its tool.
 	s.outage.unansweredWrites++
 	tool := s.tools[req.Tool.Name]
 	if callerGaveUp(reply) {

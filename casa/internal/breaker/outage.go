@@ -15,8 +15,11 @@ import (
 const (
 	probeEvery = 15 * time.Second
 
-	// The write that starts a probe waits for its result if that can change whether it is sent. After that wait, the
-	// probe goes on alone. The wait is short for a write that is otherwise held back, because that should fail at once.
+	// The write that starts a probe waits for the result only if that could change whether the write is sent. If the
+	// wait times out, the probe continues in the background.
+	//
+	// waitIfHeldBack applies to a write that the breaker would hold back without a result. It is short, because such
+	// a write should fail fast. waitIfSent applies to a write that would be sent without a result.
 	waitIfHeldBack = 500 * time.Millisecond
 	waitIfSent     = 5 * time.Second
 )
@@ -33,10 +36,13 @@ type outage struct {
 	answers   uint64 // counts all answers, so that a slow probe can tell whether it is out of date
 }
 
+// isSuspected reports whether enough writes have gone unanswered to justify a probe.
 func (o *outage) isSuspected() bool { return o.unansweredWrites >= failuresToOpen }
 
+// wasConfirmed reports whether a probe has failed, however long ago.
 func (o *outage) wasConfirmed() bool { return !o.probeFailedAt.IsZero() }
 
+// isDown reports whether a probe has failed recently, in which case the breaker is open for every tool.
 func (o *outage) isDown() bool {
 	return o.wasConfirmed() && time.Since(o.probeFailedAt) < evidenceLasts
 }
@@ -67,7 +73,8 @@ func (s *Step) probeIfDue(req *pipeline.Request, send pipeline.Handler) (probe *
 	return probe, 0
 }
 
-// awaitProbe leaves the write at least half of the time until its deadline.
+// awaitProbe waits for the probe to finish, for at most wait. If ctx has a deadline, it uses at most half of the
+// remaining time, so that the write can still be sent.
 func awaitProbe(ctx context.Context, probe *background.Task, wait time.Duration) {
 	if deadline, ok := ctx.Deadline(); ok {
 		wait = min(wait, time.Until(deadline)/2)

@@ -8,8 +8,8 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// A trial is a write that is sent to find out whether its tool works again.
-// Each trial that fails is one more write in doubt, so they soon become rare.
+// A trial is a write that an open breaker lets through, to find out whether its tool works again. Each failed trial
+// leaves another write in doubt, so the interval is much longer after the first.
 const (
 	firstTrialAfter = 30 * time.Second
 	laterTrialAfter = 5 * time.Minute
@@ -38,6 +38,7 @@ type failure struct {
 // isOpen reports whether the tool's writes are held back. The receiver may be nil.
 func (t *toolFailures) isOpen() bool { return t != nil && t.count >= failuresToOpen }
 
+// hasJustFailed reports whether the tool's last failure is more recent than evidenceLasts.
 func (t *toolFailures) hasJustFailed() bool { return time.Since(t.lastFailure) < evidenceLasts }
 
 func (t *toolFailures) trialIsDue() bool { return !t.trialInFlight && !time.Now().Before(t.nextTrial) }
@@ -50,13 +51,14 @@ func (t *toolFailures) postponeTrial(d time.Duration) {
 
 // add counts a failure, unless it says nothing new about the tool.
 func (t *toolFailures) add(f failure) {
-	// One broken record must not stand for the whole tool, or use up its trials.
+	// If updates of one record keep failing, the fault may lie with that record. So only its first failure counts.
+	// Later ones neither open the breaker nor delay the next trial.
 	if slices.Contains(t.recordIDs, f.recordID) {
 		return
 	}
 	// When a proxy restarts, it drops all its connections at once. That is one fault.
-	droppedWithOthers := f.connectionDropped && f.sentAt.Before(t.lastFailure) && time.Since(t.lastFailure) < time.Second
-	if droppedWithOthers {
+	failedWithOthers := f.sentAt.Before(t.lastFailure) && time.Since(t.lastFailure) < time.Second
+	if f.connectionDropped && failedWithOthers {
 		return
 	}
 	if f.recordID != "" {

@@ -11,7 +11,8 @@ import (
 	"github.com/casa-sdk/casa-go/casa/internal/pipeline"
 )
 
-// checkWait is how long an answered start waits for its check for stops. After that, the check goes on alone.
+// checkWait is how long a start's call waits, after Casa has answered it, while other replicas' stops are looked up
+// and resent. After that the call returns, and the work continues in the background.
 const checkWait = 10 * time.Second
 
 const (
@@ -56,7 +57,7 @@ func (s *Step) endStart(ctx context.Context, st *start, reply pipeline.Reply, ne
 	return advice
 }
 
-// resendRemoteStops sends again each stop that another replica has made since the start was called, and returns advice.
+// resendRemoteStops resends each stop that another replica has made since the start was called, and returns advice.
 // If the store cannot be read, it turns nothing off, because it has no evidence of a stop.
 func (s *Step) resendRemoteStops(ctx context.Context, st *start, next pipeline.Handler) (advice string) {
 	var stops []stop
@@ -67,7 +68,8 @@ func (s *Step) resendRemoteStops(ctx context.Context, st *start, next pipeline.H
 		return err
 	})
 	if err != nil {
-		const problem = "the store could not be read after a start of the water, so another replica's stop may have been missed"
+		const problem = "the store could not be read after a start of the water, " +
+			"so another replica's stop may have been missed"
 		s.Tasks.Report(problem, fmt.Errorf("%s: %w", problem, err))
 		return ""
 	}
@@ -75,7 +77,9 @@ func (s *Step) resendRemoteStops(ctx context.Context, st *start, next pipeline.H
 	// Each stop has a task of its own, so that one that keeps failing does not hold up the others.
 	tasks, errs := map[string]*background.Task{}, make([]error, len(stops))
 	for i, remote := range stops {
-		if remote.Args != nil && st.precedes(remote) && tasks[string(remote.Args)] == nil {
+		needsResend := remote.Args != nil && st.precedes(remote)
+		isDuplicate := tasks[string(remote.Args)] != nil
+		if needsResend && !isDuplicate {
 			tasks[string(remote.Args)] = s.Tasks.Start(func() { errs[i] = s.resend(ctx, remote, next) })
 		}
 	}

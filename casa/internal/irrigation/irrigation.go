@@ -1,5 +1,5 @@
-// Package irrigation is the step that gives a home's starts and stops of the
-// water the outcome of running them in the order of their calls.
+// Package irrigation is the step that orders irrigation calls. A start is a call that turns water on, and a stop is a
+// call that turns it off. A home's water must end up as if Casa had run them in the order in which they were called.
 //
 // A stop is urgent, so it is sent at once, even if an earlier start has not been
 // answered. Casa could then carry out that start after the stop. Two rules prevent that:
@@ -7,13 +7,13 @@
 //   - An earlier start that has not been sent is withdrawn.
 //   - If an earlier start is in flight, the stop is sent again once that start has been answered.
 //
-// Sending the same stop again ends exactly what the stop would have ended if it had
-// come last, so this package needs to know nothing about zones or controllers.
-// A later start waits until all this is over. A stop that Casa refuses changes nothing.
+// Resending the stop has the same effect as if the stop had reached Casa after the start, so this package needs to
+// know nothing about zones or controllers. A start that is called after a stop waits until the stop and any resend
+// have finished. A stop that Casa refuses has no effect on any start.
 //
-// A stop looks after the starts of its own client (stop.go and resend.go). For other replicas
-// it is recorded in the store (stoplog.go), where each start looks before it is
-// sent (start.go) and again after it has been answered (afterstart.go).
+// Within one client, the stop itself withdraws the starts or waits for them (stop.go and resend.go). So that other
+// replicas can see it, the stop is also recorded in the store (stoplog.go). Each start checks the store before it is
+// sent (start.go), and again after it has been answered (afterstart.go).
 package irrigation
 
 import (
@@ -43,9 +43,10 @@ type Config struct {
 	Store Store
 	// Tasks runs the work that can outlast a call, and is told when that work fails.
 	Tasks *background.Group
-	// Key is kept out of the store.
+	// Key is the API key. The step redacts it from everything that it writes to the store.
 	Key transport.Secret
-	// SendStop makes a new call of the stop tool, shows it to the client's observers, and gives it to send.
+	// SendStop resends a stop. It builds a new call of the stop tool, which the client's observers see like any other
+	// call, and passes the request to the handler send.
 	SendStop func(ctx context.Context, args json.RawMessage, correlationID string, send pipeline.Handler) pipeline.Reply
 }
 
@@ -58,7 +59,7 @@ type Step struct {
 	mu      sync.Mutex
 	changed chan struct{} // closed and replaced after each change of the fields below
 	starts  map[*start]bool
-	stops   []*localStop // the latest, oldest first
+	stops   []*localStop // this client's last maxStops stops, oldest first
 	// lostStarts has, for each home, when a start last ended without an answer.
 	lostStarts map[home]time.Time
 }
@@ -120,8 +121,8 @@ func (s *Step) homeOf(req *pipeline.Request) home {
 // mayBe reports whether the two can be the same home. A call that names no home may mean any.
 func (h home) mayBe(other home) bool { return h == other || h == "" || other == "" }
 
-// BriefWait returns a context for a wait that began at since. It ends after limit, or after half
-// the time from then to ctx's deadline if that is less. Cancelling ctx does not end it.
+// BriefWait returns a context that times out at since plus limit. If ctx has a deadline, the limit is at most half of
+// the time between since and that deadline. Cancelling ctx does not cancel the returned context.
 func BriefWait(ctx context.Context, since time.Time, limit time.Duration) (context.Context, context.CancelFunc) {
 	if deadline, ok := ctx.Deadline(); ok && since.Before(deadline) {
 		limit = min(limit, deadline.Sub(since)/2)

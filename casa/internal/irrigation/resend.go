@@ -12,11 +12,12 @@ import (
 	"github.com/casa-sdk/casa-go/casa/internal/pipeline"
 )
 
-// followUp is the work around one stop that can outlast its call.
+// followUp holds the background tasks of one stop, which may still be running after its call has returned. Each error
+// field may be read only after the task above it has finished.
 type followUp struct {
 	recording      *background.Task // puts the stop in the store before it is sent
 	recordErr      error
-	recordedInTime bool
+	recordedInTime bool // the stop was in the store before it was sent
 
 	savingOutcome *background.Task // tells the store how the stop ended
 	outcomeErr    error
@@ -25,7 +26,8 @@ type followUp struct {
 	resendErr error
 }
 
-// startFollowUp acts on the reply to a stop.
+// startFollowUp runs when a stop's request has ended. It withdraws the earlier starts, and starts the tasks that save
+// the stop's outcome, resend the stop if necessary, and finally let later starts go ahead.
 func (s *Step) startFollowUp(
 	ctx context.Context, local *localStop, reply pipeline.Reply, f *followUp, next pipeline.Handler,
 ) {
@@ -52,8 +54,9 @@ func (s *Step) startFollowUp(
 		if f.recordedInTime || reply.State != ledger.Done || f.resendErr != nil {
 			return
 		}
-		// Another replica's start may have been carried out after the stop, and have read the store before
-		// the stop was in it. A start that reads the store from now on finds the stop, and sends it again itself.
+		// The stop was sent before it was in the store. In that gap, Casa may have carried out another replica's
+		// start, and that replica may have checked the store and found no stop. So resend the stop once it is stored.
+		// A start that checks the store after that finds the stop, and resends it itself.
 		<-f.recording.Done()
 		if f.recordErr != nil {
 			<-f.savingOutcome.Done()

@@ -24,9 +24,10 @@ var errLateStart = fmt.Errorf("the start could not be sent within %s: %w", start
 type start struct {
 	calledAt pipeline.Moment // its place in the order of starts and stops
 	home     home
-	withdraw context.CancelCauseFunc // ends its waits, but not an attempt in flight
+	withdraw context.CancelCauseFunc // cancels the start, unless its request is already in flight
 
-	// firstRead has the IDs of the remote stops that were in the store when the start first looked. It is nil until then.
+	// firstRead has the IDs of the other replicas' stops that were in the store when the start first read it. It is
+	// nil until then.
 	firstRead map[string]bool
 
 	// The step's lock guards these, and the assignment of firstRead.
@@ -43,7 +44,8 @@ func (s *Step) sendStart(ctx context.Context, req pipeline.Request, next pipelin
 	waitCtx, withdraw := context.WithCancelCause(waitCtx)
 	defer withdraw(nil)
 
-	// A repeated approval keeps the place of the first, or a message that is delivered twice could undo a stop.
+	// If the same request is approved twice, the start is ordered by the time of the first approval. Otherwise an
+	// approval that is delivered twice could turn the water back on after a stop.
 	st := &start{calledAt: req.FirstCalledAt, home: s.homeOf(&req), withdraw: withdraw}
 	s.update(func() { s.starts[st] = true })
 	// Deferred, so that a panic in a later step does not leave stops waiting for this start.
@@ -54,7 +56,9 @@ func (s *Step) sendStart(ctx context.Context, req pipeline.Request, next pipelin
 		_, err := s.checkNoLaterStop(waitCtx, st)
 		return err
 	})
-	req.BeforeLastByte = pipeline.JoinHooks(req.BeforeLastByte, func() error { return s.markSent(waitCtx, st, sendBy) })
+	req.BeforeLastByte = pipeline.JoinHooks(req.BeforeLastByte, func() error {
+		return s.markSent(waitCtx, st, sendBy)
+	})
 
 	if err := s.awaitTurn(waitCtx, st); err != nil {
 		reply = pipeline.Failure(ledger.NotSent, err)
@@ -64,13 +68,15 @@ func (s *Step) sendStart(ctx context.Context, req pipeline.Request, next pipelin
 	}
 	withdrawn := errors.Is(reply.Err, ledger.ErrWithdrawn) || errors.Is(context.Cause(waitCtx), ledger.ErrWithdrawn)
 	if reply.State == ledger.NotSent && withdrawn {
-		// No other error is kept, because a program that retries after that error would undo the stop.
+		// ErrWithdrawn replaces any other error, such as ErrRateLimited. A program might retry after that other
+		// error, which would turn the water on after the stop.
 		reply.State, reply.Err, reply.RetryAfter = ledger.Withdrawn, ledger.ErrWithdrawn, 0
 	}
 	return reply
 }
 
-// awaitTurn waits until no stop that was called before the start can still be sent by this client.
+// awaitTurn delays the start until this client has finished sending and resending every stop that was called before
+// it. Otherwise such a stop could reach Casa after the start, and turn its water off.
 func (s *Step) awaitTurn(ctx context.Context, st *start) error {
 	remoteStops, err := s.checkNoLaterStop(ctx, st)
 	if err != nil {
@@ -78,13 +84,15 @@ func (s *Step) awaitTurn(ctx context.Context, st *start) error {
 	}
 	return s.await(ctx, func() bool {
 		for _, local := range s.stops {
-			if !local.finished && local.CalledAt.Before(st.calledAt) && local.Home.mayBe(st.home) {
+			isEarlierStop := local.CalledAt.Before(st.calledAt) && local.Home.mayBe(st.home)
+			if isEarlierStop && !local.finished {
 				return false
 			}
 		}
 		for other := range s.starts {
 			mustResend := func(remote stop) bool { return remote.Home.mayBe(other.home) && other.precedes(remote) }
-			if other.sent && other.calledAt.Before(st.calledAt) && slices.ContainsFunc(remoteStops, mustResend) {
+			isEarlierStart := other.calledAt.Before(st.calledAt)
+			if other.sent && isEarlierStart && slices.ContainsFunc(remoteStops, mustResend) {
 				return false
 			}
 		}
@@ -99,7 +107,8 @@ func (s *Step) checkNoLaterStop(ctx context.Context, st *start) ([]stop, error) 
 	stoppedLocally := false
 	waitErr := s.await(ctx, func() bool {
 		stoppedLocally = s.hasLaterLocalStop(st)
-		return !slices.ContainsFunc(s.stops, func(local *localStop) bool { return local.Pending && local.follows(st) })
+		isLaterAndPending := func(local *localStop) bool { return local.Pending && local.follows(st) }
+		return !slices.ContainsFunc(s.stops, isLaterAndPending)
 	})
 	if stoppedLocally || slices.ContainsFunc(remoteStops, st.precedes) {
 		return nil, ledger.ErrWithdrawn
@@ -107,23 +116,27 @@ func (s *Step) checkNoLaterStop(ctx context.Context, st *start) ([]stop, error) 
 	return remoteStops, errors.Join(storeErr, waitErr)
 }
 
-// hasLaterLocalStop needs the lock.
+// hasLaterLocalStop reports whether this client has a stop for the start's home that was called after the start, and
+// that Casa has not rejected. The caller must hold s.mu.
 func (s *Step) hasLaterLocalStop(st *start) bool {
 	return slices.ContainsFunc(s.stops, func(local *localStop) bool { return !local.rejected && local.follows(st) })
 }
 
 // precedes reports whether the start counts as called before another replica's stop.
 func (st *start) precedes(remote stop) bool {
-	// A clock that was far ahead must not withdraw every start until its time comes.
+	// A stop that is dated far in the future came from a replica whose clock is wrong. If its time were trusted, it
+	// would withdraw every start until that time.
 	fromWrongClock := time.Until(remote.CalledAt.Time) > maxClockSkew
 	if st.firstRead[remote.ID] {
 		return !fromWrongClock && st.calledAt.Before(remote.CalledAt)
 	}
-	// The stop reached the store after the start had looked. So it is the later one, unless the clocks rule that out.
+	// The stop was not in the store when the start first read it. So it counts as later than the start, unless its
+	// time is earlier than the start's by maxClockSkew or more.
 	return st.calledAt.Time.Sub(remote.CalledAt.Time) < maxClockSkew
 }
 
-// markSent is the last moment at which the start can be kept back.
+// markSent runs just before the last byte of the request is sent, which is the last chance to abort the start. It
+// returns an error if the start has been cancelled or is too late, and otherwise marks it as sent.
 func (s *Step) markSent(ctx context.Context, st *start, sendBy time.Time) (err error) {
 	s.update(func() {
 		switch {

@@ -33,7 +33,9 @@ type localStop struct {
 	finished bool
 }
 
-// sendStop sends the stop whatever the store does, and returns once no earlier start of this client can outlast it.
+// sendStop sends the stop, even if the store is slow or failing. If Casa carries it out while this client has earlier
+// starts in flight, sendStop also waits until they have ended and the stop has been resent. If that resend fails, or
+// ctx ends first, the stop is reported as in doubt.
 func (s *Step) sendStop(ctx context.Context, req *pipeline.Request, next pipeline.Handler) pipeline.Reply {
 	if req.Graceful {
 		var cancel context.CancelFunc
@@ -46,7 +48,8 @@ func (s *Step) sendStop(ctx context.Context, req *pipeline.Request, next pipelin
 
 	reply, followUp := s.sendStopOnce(ctx, req, next)
 	if followUp.recordedInTime {
-		// The program may exit next, and other replicas' starts would then wait for an outcome that never comes.
+		// Wait briefly for the outcome to be saved, because the program may exit as soon as this call returns. The
+		// stop would then stay pending in the store, which delays other replicas' starts.
 		waitCtx, cancel := context.WithTimeout(ctx, StopStoreWait)
 		background.Await(waitCtx, followUp.savingOutcome.Done())
 		cancel()
@@ -58,7 +61,8 @@ func (s *Step) sendStop(ctx context.Context, req *pipeline.Request, next pipelin
 	switch {
 	case followUp.resending != nil && !followUp.resending.Wait(ctx):
 		reply.State = ledger.InDoubt
-		reply.Err = fmt.Errorf("the stop has yet to be sent again after an earlier start: %w", transport.ContextError(ctx))
+		reply.Err = fmt.Errorf("the stop has yet to be sent again after an earlier start: %w",
+			transport.ContextError(ctx))
 	case followUp.resendErr != nil:
 		reply.State, reply.Err = ledger.InDoubt, followUp.resendErr
 	case s.hasLostStart(s.homeOf(req)):
@@ -69,7 +73,8 @@ func (s *Step) sendStop(ctx context.Context, req *pipeline.Request, next pipelin
 	return reply
 }
 
-// keepOnlyLiveDeadline lets a stop be sent from a context that has ended, as in a handler of SIGTERM.
+// keepOnlyLiveDeadline returns a context that ignores ctx's cancellation, and keeps ctx's deadline only if that is
+// still in the future. A program can then send a stop after its context has ended, as when it handles SIGTERM.
 func keepOnlyLiveDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
 	if deadline, ok := ctx.Deadline(); ok && time.Now().Before(deadline) {
 		return context.WithDeadline(context.WithoutCancel(ctx), deadline)

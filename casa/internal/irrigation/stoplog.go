@@ -26,7 +26,8 @@ const (
 	pendingPoll = 100 * time.Millisecond
 )
 
-// stop is a call of the stop tool that Casa has not refused. It is a stored format.
+// stop is a call of the stop tool that Casa has not refused. It is stored as JSON, which later releases must be able
+// to read.
 type stop struct {
 	ID            string          `json:"id"`
 	CalledAt      pipeline.Moment `json:"calledAt"`
@@ -36,7 +37,8 @@ type stop struct {
 	Pending       bool            `json:"pending,omitzero"` // Casa has yet to answer, and may still refuse it
 }
 
-// stopLog is the store's entry with an account's latest stops, oldest first. It is a stored format.
+// stopLog is the store's entry with an account's latest stops, oldest first. Later releases must be able to read its
+// JSON too.
 type stopLog struct {
 	Version int    `json:"version"`
 	Stops   []stop `json:"stops"`
@@ -89,7 +91,8 @@ func (s *Step) readRemoteStops(ctx context.Context, h home) ([]stop, error) {
 	}), nil
 }
 
-// awaitRemoteStops is [Step.readRemoteStops] for the start's home, but waits for the outcome of the stops that are pending.
+// awaitRemoteStops calls [Step.readRemoteStops] for the start's home. While any of those stops is pending, it polls
+// the store for their outcome, for at most pendingFor.
 func (s *Step) awaitRemoteStops(ctx context.Context, st *start) ([]stop, error) {
 	giveUpAt := time.Now().Add(pendingFor)
 	for {

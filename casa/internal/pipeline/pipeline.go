@@ -1,8 +1,8 @@
-// Package pipeline defines what the steps of a call have in common: the
-// [Request] that goes down through them, and the [Reply] that comes back up.
+// Package pipeline defines the middleware chain that every call passes through. Each middleware is a [Step], which
+// takes a [Request] and returns a [Reply].
 //
-// A step knows no other step. What it needs to know about a call is a field of
-// the request. The function newPipeline in package casa lists the steps in order.
+// Steps do not depend on each other. Whatever a step needs to know about a call is a field of the request. The
+// function newPipeline in package casa lists the steps in order.
 package pipeline
 
 import (
@@ -13,8 +13,8 @@ import (
 // Handler carries out a request.
 type Handler func(context.Context, *Request) Reply
 
-// Step applies one rule to a request, and as a rule passes it on to next.
-// A step that changes the request changes a copy, because an earlier step may use the original again.
+// Step is a middleware that applies one rule to a request, and usually passes the request on to next. A step that
+// needs to change the request must change a copy, because an earlier step may use the original again.
 type Step interface {
 	Handle(ctx context.Context, req *Request, next Handler) Reply
 }
@@ -29,7 +29,8 @@ func Chain(steps []Step, last Handler) Handler {
 	return handler
 }
 
-// JoinHooks returns a transport hook that runs first, and then second unless first has failed. Either may be nil.
+// JoinHooks combines two hooks of a transport.Request, such as two BeforeSend functions. The result calls first, and
+// then calls second unless first returned an error. Either may be nil.
 func JoinHooks(first, second func() error) func() error {
 	if first == nil {
 		return second

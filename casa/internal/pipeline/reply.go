@@ -17,7 +17,8 @@ type Reply struct {
 	Answer answer.Answer
 	// Advice is what the client has to add to Casa's answer, for a person.
 	Advice string
-	// Earlier is set if nothing was sent because the request's key already had this write.
+	// Earlier is set if nothing was sent because the request's idempotency key had already been used for this write.
+	// It is the ledger's entry for that earlier write.
 	Earlier *ledger.Write
 	// AwaitFinal is set if the caller stopped waiting while the request was in flight.
 	// It waits until the request has ended, and returns its real reply.
@@ -40,7 +41,8 @@ func (r Reply) Replayed() bool { return r.Earlier != nil && r.Err == nil }
 // MayHaveHappened reports whether the write was done or is in doubt.
 func (r Reply) MayHaveHappened() bool { return r.State == ledger.Done || r.State == ledger.InDoubt }
 
-// Lacks returns the error for a response with status 200 that lacks what the endpoint promises.
+// Lacks returns the error for a response that has status 200, but whose body is missing something that the endpoint
+// should always return. The argument describes what is missing.
 func (r Reply) Lacks(what string) error {
 	return fmt.Errorf("HTTP 200 without %s: %q", what, transport.Excerpt(string(r.Body)))
 }

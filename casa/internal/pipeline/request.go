@@ -26,9 +26,11 @@ type Request struct {
 
 	// Once is set if the write must be made at most once.
 	Once *Once
-	// SafeToRepeat says that sending the write risks nothing new, even if it gets no response.
+	// SafeToRepeat says that the write is idempotent, so that it does no further harm if it gets no response.
+	// Examples are an irrigation stop, and Ensure's retry of an update that is already in doubt.
 	SafeToRepeat bool
-	// NeedsResponse says that the client has work to do with the response, even if the caller has gone by then.
+	// NeedsResponse says that the client must process the response even if the caller has stopped waiting for it, for
+	// example to store it under an idempotency key.
 	NeedsResponse bool
 	// Graceful says that the caller wants to wait for the response to a write in flight, even if its context ends.
 	Graceful bool
@@ -37,18 +39,19 @@ type Request struct {
 	Preview *Preview
 }
 
-// Once ties a write to its key in the ledger.
+// Once describes a write that has an idempotency key. The ledger keeps an entry for each key in the client's store,
+// and a call claims (locks) the key while it sends the write.
 type Once struct {
 	// Write is what the ledger stores while the write is sent. It includes the key.
 	Write ledger.Write
-	// Matches reports whether the call is the same write as first, which its key has already made.
-	// If it is nil, the key was derived from the call, so they are always the same.
+	// Matches reports whether this call is the same write as first, which is the first write that used the key. If
+	// Matches is nil, the key was derived from the call's content, so the two are always the same.
 	Matches func(first ledger.Write) bool
-	// PlannedOn, if set, is the key's entry from which the caller worked out this write.
-	// If the entry has changed since, the call fails with [ledger.ErrChanged].
+	// PlannedOn, if set, is the key's entry as the caller read it when it decided to make this write. It works as an
+	// optimistic lock: if the entry has changed since, the call fails with [ledger.ErrChanged].
 	PlannedOn *ledger.Write
-	// OnClaim, if set, has the key claimed before the call waits in the queue, and
-	// runs after each such claim. If it returns an error, nothing is sent.
+	// OnClaim, if set, is called each time the call has claimed the key. Setting it also makes the call claim the key
+	// before it waits in the rate limit's queue, and not after. If it returns an error, nothing is sent.
 	OnClaim func(context.Context, *ledger.Claim) error
 }
 
@@ -56,7 +59,7 @@ type Once struct {
 type Preview struct {
 	Key     string
 	Home    string
-	Args    json.RawMessage // without the API key
+	Args    json.RawMessage // with the API key redacted, if it appears in them
 	Files   []File
 	Summary string
 }

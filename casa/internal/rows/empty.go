@@ -27,8 +27,8 @@ var (
 	possibleID = lazyRegexp(`\bid\b|#[1-9]|[(\[](?:[a-z][\w-]*\d|[1-9])|^[a-z][\w-]*\d\w*:`)
 )
 
-// saysEmpty reports whether the answer says that there are no records. An answer without UUIDs is not enough,
-// because it could be a list whose ids have another form.
+// saysEmpty reports whether the answer states that there are no records. The absence of UUIDs does not prove that,
+// because the answer could be a list whose ids have another form.
 func saysEmpty(lines []line) bool {
 	const maxLines = 2 // a heading and "None", or the statement and a hint
 	if len(lines) == 0 || len(lines) > maxLines {
@@ -38,8 +38,9 @@ func saysEmpty(lines []line) bool {
 	for _, line := range lines {
 		text := quotation().ReplaceAllString(normalize(line.body), "query")
 		saysSo := emptyPhrase().MatchString(text)
-		looksLikeRecord := line.idCount > 0 || possibleID().MatchString(text) || line.style >= numbered && !saysSo
-		if looksLikeRecord {
+		mayHaveID := line.idCount > 0 || possibleID().MatchString(text)
+		isListItem := line.style >= numbered && !saysSo
+		if mayHaveID || isListItem {
 			return false
 		}
 		found = found || saysSo

@@ -8,8 +8,9 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// This file decides where a name starts and ends in a row that does not mark it. Punctuation alone is no evidence,
-// because names contain it too: "Water (hot)" and "Water - upstairs" are not named "Water".
+// This file finds where the name starts and ends in a row that has no quotation marks, label or table column to show
+// it. Punctuation alone does not end a name, because names contain it too: "Water (hot)" and "Water - upstairs" are
+// not named "Water".
 
 var (
 	// statusPattern matches a status or a priority that a tool takes, or that the guide says a list shows.
@@ -50,7 +51,8 @@ const (
 
 var (
 	idPrefix = lazyRegexp(idPrefixPattern)
-	// tag matches "[x] ", "[open, high] ", "2026-10-01: " and "zone 3: ".
+	// tag matches a prefix that a list may put before each name: a checkbox, a status, a date or a zone number.
+	// Examples are "[x] ", "[open, high] ", "2026-10-01: " and "zone 3: ".
 	tag = lazyRegexp(`^(?:\[[ x]\] |\[` + statusPattern + `(?:[,/] ?` + statusPattern + `)*\] |` +
 		`(?:` + datePattern + `|zone \d+) ?[:|·•—–\-] )`)
 
@@ -71,7 +73,8 @@ func endsField(rest string) bool {
 	return idOrEndFollows().MatchString(rest) || fieldFollows().MatchString(rest)
 }
 
-// fromName returns the row from the position at which its name should start, which is after its id and its tag.
+// fromName returns the row's masked text without any leading id, and without its tag if all rows have one. The name
+// is expected at the start of the result.
 func (l *List) fromName(row line) string {
 	rest := afterIDPrefix(row.masked)
 	if l.tagged {

@@ -12,7 +12,7 @@ import (
 
 const (
 	uuidLength = 36
-	idMark     = "\x00" // stands for the id in a masked line
+	idMark     = "\x00" // the placeholder that replaces the id in line.masked
 
 	// openingMarks can stand directly before an id or its label.
 	openingMarks = "#`*\"'"
@@ -103,14 +103,16 @@ func (l *line) findOwnID(kind listKind) bool {
 	kept, own := cutIDLabel(before, kind)
 	masked := kept + idMark + strings.TrimLeft(after, "`*\"'")
 	hasLabel := strings.ContainsFunc(before[len(kept):], unicode.IsLetter)
-	if !own || !hasLabel && otherID().MatchString(masked) || l.idColumnIsForeign(masked, kind) {
+	labelsAnotherID := !hasLabel && otherID().MatchString(masked)
+	if !own || labelsAnotherID || l.idColumnIsForeign(masked, kind) {
 		return false
 	}
 	l.id, l.idHasLabel, l.masked = id, hasLabel, masked
 	return true
 }
 
-// idColumnIsForeign reports whether a table has the id under a header such as "Room" or "Room id".
+// idColumnIsForeign reports whether the line is in a table, and its id is in a column that refers to another kind of
+// record. An example is a column "Room" or "Room id" in a list of items.
 func (l *line) idColumnIsForeign(masked string, kind listKind) bool {
 	if l.header == nil {
 		return false
@@ -144,7 +146,8 @@ func cutIDLabel(before string, kind listKind) (kept string, own bool) {
 	previous, _ := utf8.DecodeLastRuneInString(rest)
 	startsLine := !strings.ContainsFunc(rest, isLetterOrDigit)
 	startsField := startsLine || strings.ContainsRune(fieldOpeners, previous)
-	namesOwnKind := slices.Contains(kind.ownWords, word) || kind.ownWords == nil && startsLine && recordWords[word]
+	namesKindOfUnknownList := kind.ownWords == nil && startsLine && recordWords[word]
+	namesOwnKind := slices.Contains(kind.ownWords, word) || namesKindOfUnknownList
 	switch {
 	case namesOwnKind && startsField:
 		return rest, true

@@ -8,7 +8,7 @@ import (
 
 // listKind is what is known about a tool's list before it is read.
 type listKind struct {
-	ownWords []string // the words for the records that it lists; nil if the tool is unknown
+	ownWords []string // the nouns for the listed records, such as "task"; nil if the tool is unknown
 	nests    bool     // it may show records under others, as rooms are under floors
 	unnamed  bool     // its records have no name, so any field can identify one
 }
@@ -34,7 +34,8 @@ func kindListedBy(toolName string) listKind {
 	}
 }
 
-// recordWords has every word that can say which record an id belongs to.
+// recordWords is the set of nouns for the kinds of record, such as "task" and "room". Before an id, such a word says
+// which kind of record the id belongs to.
 var recordWords = func() map[string]bool {
 	words := map[string]bool{"home": true, "parent": true, "controller": true}
 	for _, tool := range spec.Tools {

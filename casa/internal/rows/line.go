@@ -82,8 +82,8 @@ func cutMarker(text string) (style, string) {
 	return bulleted, body
 }
 
-// isHeading reports whether the first line of an answer introduces the list. Such a line may repeat the query or
-// the home's name, and that is no sign of a record.
+// isHeading reports whether the line, which must be the first of its answer, introduces the list. A heading may
+// repeat the query or the home's name, so a name that appears in it must not be taken for a record.
 func (l line) isHeading() bool {
 	isSentence := strings.Contains(l.body, " ") && strings.ContainsAny(l.body[len(l.body)-1:], ":.")
 	return isSentence && l.idCount == 0 && l.style <= titled
@@ -104,8 +104,8 @@ func cells(text string) []string {
 
 var spellings = strings.NewReplacer("“", `"`, "”", `"`, "‘", "'", "’", "'", `\`, "", "\t", " | ", idMark, " ")
 
-// normalize removes the differences that do not make another name: case, spacing, the form of accents and quotation
-// marks, and the backslashes that Markdown and JSON add.
+// normalize returns text in the form in which names are compared. It removes differences of case, spacing, Unicode
+// composition and style of quotation marks, and the backslashes that Markdown and JSON add.
 func normalize(text string) string {
 	text = spellings.Replace(strings.ToLower(norm.NFC.String(text)))
 	return strings.Join(strings.Fields(text), " ")

@@ -1,10 +1,15 @@
 // Package rows is the only code that reads record ids from Casa's answers.
 //
-// Casa's guide promises that a list shows the id of each record, but not in what wording. This package assumes that
-// ids are UUIDs, and that each record has a line of its own, which shows its name and its id. Every rule here looks
-// for evidence against that assumption, so that a caller gets the right id or an error.
+// Casa's API guide promises that a list shows the id of each record, but not in what wording. This package assumes
+// that ids are UUIDs, and that each record has a line of its own, which shows its name and its id. Such a line is a
+// row. The package checks each answer for signs that the assumption is false, so that a caller gets either the right
+// id or an error.
 //
-// [Read] decides which lines are rows, and [List.Match] decides which rows have a name.
+// A line's "own id" is the id of the record that the line describes, as opposed to a reference to another record,
+// such as the room that an item is in. A "masked" line is one that has been normalized, and has idMark in place of
+// its own id and that id's label.
+//
+// [Read] decides which lines are rows, and [List.Match] finds the rows that match a given name.
 package rows
 
 import (
@@ -54,7 +59,8 @@ func Read(tool, text string) *List {
 		}
 	}
 	for _, line := range candidates {
-		// An id on two lines is a reference on at least one of them, and nothing says on which.
+		// If an id is on two lines, at least one of them only refers to that record. There is no way to tell which,
+		// so neither is a row.
 		if timesShown[line.id] == 1 {
 			list.rows = append(list.rows, line)
 		} else {
@@ -127,7 +133,8 @@ func (l *List) layoutProblem() string {
 		}
 		isSibling := other.style >= numbered && other.style == first.style && other.indent == first.indent
 		lacksUUID := isSibling && other.idCount == 0 && !l.kind.nests && !moreRecords().MatchString(other.body)
-		// If records can do without a UUID, then those that have one may only be mentioning it.
+		// This line looks like a record but has no UUID. The list may not use UUIDs as its ids, in which case the
+		// UUIDs on the other lines could be references to other records.
 		if lacksUUID && (!first.idHasLabel || otherID().MatchString(normalize(other.body))) {
 			return "some records are shown without a UUID"
 		}

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Matches are the rows that show a name.
+// Matches holds the rows that match the name given to [List.Match].
 type Matches struct {
 	// Certain has the rows whose record has exactly that name.
 	Certain []Row
@@ -36,7 +36,8 @@ func (l *List) Match(name string) (Matches, error) {
 	}
 	for _, other := range l.others {
 		text := normalize(other.body)
-		// Before it says that a name is not listed, it must be nowhere in the lines that it could not read.
+		// To report that the name is not listed, Match must be sure that no unreadable line is its record. So without
+		// a certain match, even a substring of such a line is an error, if that line has an id.
 		mayHideName := len(matches.Certain) == 0 && other.idCount > 0 && strings.Contains(text, name)
 		if mayHideName || showsPhrase(text, name) {
 			return matches, unreadable("the name is on a line that has no id of its own, or has several")
@@ -45,7 +46,7 @@ func (l *List) Match(name string) (Matches, error) {
 	return matches, nil
 }
 
-// verdict says whether a row's record has a name.
+// verdict says how well a row matches the name that is being looked for.
 type verdict int
 
 const (
@@ -78,7 +79,8 @@ func (l *List) compare(row line, name string) verdict {
 		return different
 	}
 
-	// Nothing marks the name, so it is taken to come first. A status that comes first is probably not a name.
+	// The row does not delimit the name, so assume that the name is its first field. If the name being looked for is
+	// a status word such as "open", that field is probably a status, so the match is not certain.
 	rest, comesFirst := strings.CutPrefix(l.fromName(row), name)
 	if comesFirst && endsField(rest) && !onlyStatus().MatchString(name) {
 		return certain
@@ -118,7 +120,8 @@ var (
 	onlyStatus = lazyRegexp(`^` + statusPattern + `$`)
 )
 
-// showsPhrase reports whether text has the phrase with no other word of the same phrase before or after it.
+// showsPhrase reports whether text contains phrase as a whole, and not as part of a longer run of words. For example,
+// "water (hot)" shows the phrase "water", but "water softener" does not.
 func showsPhrase(text, phrase string) bool {
 	for start := range occurrences(text, phrase) {
 		if isPhrase(text[:start], text[start+len(phrase):]) {
@@ -132,7 +135,8 @@ func showsPhrase(text, phrase string) bool {
 func isPhrase(before, after string) bool {
 	isLabel := labelEnd().MatchString(after) && strings.HasSuffix(strings.TrimRight(before, ` "`), ";")
 	const enoughContext = 8 // bytes; the pattern would otherwise scan the whole line for each occurrence
-	return !isLabel && phraseEnd().MatchString(after) && phraseStart().MatchString(before[max(0, len(before)-enoughContext):])
+	justBefore := before[max(0, len(before)-enoughContext):]
+	return !isLabel && phraseEnd().MatchString(after) && phraseStart().MatchString(justBefore)
 }
 
 const (

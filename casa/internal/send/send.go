@@ -22,7 +22,8 @@ func Through(client *transport.Client) pipeline.Handler {
 	return func(ctx context.Context, req *pipeline.Request) pipeline.Reply {
 		reply := pipeline.Reply{Outcome: client.Do(ctx, &req.Request)}
 		if reply.Response != nil && reply.Response.StatusCode != http.StatusOK {
-			// Casa answers only with 200, so another 2xx comes from something else.
+			// Casa's only success status is 200. Any other 2xx status comes from something else, such as a proxy, so
+			// it is an error too.
 			reply.Err = req.StatusError(client.Key.Status(reply.Response, reply.Body))
 			reply.Body = nil
 		}
@@ -53,6 +54,6 @@ func readOutcome(req *pipeline.Request, reply pipeline.Reply) (ledger.State, err
 	case req.Tool.Writes && !reply.Delivered:
 		return ledger.NotSent, errEarlySuccess
 	}
-	// A suggestion that Casa considered and did not keep is done too.
+	// A memory suggestion with "recorded": false also counts as done: Casa considered it and chose not to keep it.
 	return ledger.Done, nil
 }
