@@ -26,9 +26,9 @@ type call struct {
 	tool    string
 	message *TellArgs // nil for a read
 
-	observation *transport.Observation
-	report      transport.Report // the totals of its requests
-	delivered   bool             // whether some attempt may have reached the server and got no answer
+	observation    *transport.Observation
+	report         transport.Report // the totals of its requests
+	maybeDelivered bool             // whether some attempt may have reached the server and got no answer
 }
 
 func (c *Client) newCall(tool string) *call { return &call{client: c, tool: tool} }
@@ -36,7 +36,7 @@ func (c *Client) newCall(tool string) *call { return &call{client: c, tool: tool
 func (c *call) isMessage() bool { return c.message != nil }
 
 // inDoubt reports whether the call is a message that the server may have recorded.
-func (c *call) inDoubt() bool { return c.isMessage() && c.delivered }
+func (c *call) inDoubt() bool { return c.isMessage() && c.maybeDelivered }
 
 // run calls the tool and reports the call to the observers. If argsErr is not
 // nil, the arguments are invalid, and the call fails with it without being sent.
@@ -89,12 +89,14 @@ func (c *call) sendWithRetries(ctx context.Context, args any) (Result, error) {
 		if err == nil {
 			return res, nil
 		}
-		if retries == maxRetries || ctx.Err() != nil || c.client.isClosed() {
+		mustStop := retries == maxRetries || ctx.Err() != nil || c.client.isClosed()
+		if mustStop {
 			return Result{}, err
 		}
 
 		if rejectsCaller(err) {
-			// A 401 or 403 may mean only that the session has expired. If a new session gets one too, it is the token.
+			// A 401 or 403 may mean only that the session has expired. If a new session gets one too, the server is
+			// rejecting the token itself.
 			if !sessionEnded || rejectedBefore {
 				return Result{}, err
 			}
@@ -140,13 +142,14 @@ func (c *call) attempt(ctx context.Context, args any) (res Result, sessionEnded 
 	if rejectsArguments(err) {
 		return Result{}, false, transport.Invalid("%w", err)
 	}
-	c.delivered = c.delivered || tracker.delivered
+	c.maybeDelivered = c.maybeDelivered || tracker.maybeDelivered
 
 	wasClosed := errors.Is(err, mcp.ErrConnectionClosed)
 	sessionIsSuspect := ctx.Err() == nil && !errors.Is(err, ErrRateLimited)
 	if sessionIsSuspect {
 		retiredByAnotherCall := !c.client.retire(s)
-		if retiredByAnotherCall && wasClosed && !tracker.delivered {
+		closedBeforeUse := retiredByAnotherCall && wasClosed && !tracker.maybeDelivered
+		if closedBeforeUse {
 			// The session was closed before this call could use it, so this does not count as a retry.
 			return c.attempt(ctx, args)
 		}

@@ -1,5 +1,5 @@
-// Package nosso is a typed client for O nosso app, a household service that
-// speaks the Model Context Protocol (MCP).
+// Package nosso is a typed client for O nosso app, a household service that speaks the Model Context Protocol (MCP).
+// Its name is Portuguese for "our app", and it calls its assistant "the house".
 //
 // The service has four tools. [Client.Week], [Client.Questions] and
 // [Client.List] read the household's plans, and [Client.Tell] sends it a message.
@@ -35,7 +35,7 @@ import (
 type Client struct {
 	transport *transport.Client
 	endpoint  string
-	queues    []*transport.Queue
+	queues    []*transport.Queue // a single queue, in which requests wait after a 429
 
 	lifetime    context.Context // canceled by Close
 	endLifetime context.CancelCauseFunc
@@ -53,8 +53,8 @@ type Option func(*config)
 
 type config struct{ transport.Config }
 
-// WithHTTPClient sends requests through hc, which is not modified. Redirects are
-// still not followed. If hc has a Transport or a Jar, it replaces the client's own.
+// WithHTTPClient sends requests through hc, which is not modified. Redirects are still not followed. If hc.Transport
+// or hc.Jar is set, the client uses that in place of its default transport or cookie jar.
 func WithHTTPClient(hc *http.Client) Option { return func(c *config) { c.HTTPClient = hc } }
 
 // WithTransportWrapper wraps the client's HTTP transport, as HTTP tracing needs.
@@ -67,8 +67,8 @@ func WithTransportWrapper(wrap func(http.RoundTripper) http.RoundTripper) Option
 // WithLogger logs each call's tool, status, duration and waits, and never its arguments or result.
 func WithLogger(logger *slog.Logger) Option { return func(c *config) { c.Logger = logger } }
 
-// WithTimeout sets how long an attempt may go without progress. The default is
-// 2 minutes, and 5 minutes for [Client.Tell].
+// WithTimeout sets how long an attempt may go without sending or receiving any data. The default is 2 minutes, and 5
+// minutes for [Client.Tell].
 func WithTimeout(d time.Duration) Option { return func(c *config) { c.Timeout = &d } }
 
 // WithMaxRetries sets how many times a request is retried after a 429. The default is 16.

@@ -23,7 +23,7 @@ const (
 
 	// toolsList is the MCP method that lists the tools. Errors and observers show it in place of a tool's name.
 	toolsList = "tools/list"
-	// maxPages ends a listing of the tools whose cursor never does.
+	// maxPages limits the pages of a listing of the tools, in case the server keeps returning a next cursor.
 	maxPages = 100
 )
 
@@ -88,7 +88,8 @@ func (c *Client) definitions(ctx context.Context) ([]Tool, error) {
 		}
 		if name == tellTool {
 			definition.Description = withoutFilledInArgs(definition.Description)
-			// The toolset fills in clientMessageId and at. Any other argument could not be shown to an approver.
+			// The toolset fills in clientMessageId and at. An approver is shown only text and context, so the model
+			// is offered no other argument.
 			definition.InputSchema = keepProperties(definition.InputSchema, "text", "context")
 			definition.InputSchema["required"] = []string{"text"}
 		}

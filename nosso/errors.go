@@ -19,7 +19,8 @@ var (
 	ErrUnauthorized = transport.ErrUnauthorized
 	// ErrForbidden means HTTP 403.
 	ErrForbidden = transport.ErrForbidden
-	// ErrRateLimited means that the call met HTTP 429, and could not wait until the limit had passed.
+	// ErrRateLimited means that the server responded with HTTP 429, and the client gave up before the rate limit
+	// allowed the call.
 	ErrRateLimited = transport.ErrRateLimited
 	// ErrOutcomeUnknown means that the server may or may not have recorded a
 	// message. Pass [CallError].Repeat to [Client.Tell] to finish the call safely.
@@ -38,9 +39,9 @@ var (
 type CallError struct {
 	Tool           string
 	OutcomeUnknown bool          // whether the error matches [ErrOutcomeUnknown]
-	RetryAfter     time.Duration // how much longer a 429 asked the client to wait, if at all
-	// Repeat is the message of a failed [Client.Tell], with its ID and time filled
-	// in. Sending it again is always safe. It is nil if the client found the message invalid.
+	RetryAfter     time.Duration // what is left of the wait that a 429 asked for, or zero
+	// Repeat is the message to resend after [Client.Tell] has failed, with its ID and time filled in. Sending it
+	// again is always safe. It is nil if the client found the message invalid.
 	Repeat *TellArgs
 	Err    error
 }

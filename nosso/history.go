@@ -17,16 +17,16 @@ const historyRetention = 24 * time.Hour
 //   - It has the same call ID.
 //   - A model has not been told the earlier message's outcome, because it is still
 //     in progress or was reported as unknown, and both are from the same day in
-//     São Paulo. On another day, the same words ("hoje eu busco") mean something else.
+//     São Paulo. On another day, words such as "today" mean something else.
 //
-// Any other call is a new message, since a conversation repeats itself ("sim").
+// Any other call is a new message, because people do send the same text twice, such as "yes".
 type messageHistory struct {
 	mu     sync.Mutex
 	byCall map[callKey]*messageRecord
 	byDay  map[dayKey]*messageRecord // the latest message with each content on each day
 }
 
-// messageContent is what a model chooses of a message, with the text's white space normalized.
+// messageContent holds the fields of a message that come from the model. The text's white space is normalized.
 type messageContent struct {
 	text    string
 	context TellContext

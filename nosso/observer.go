@@ -80,7 +80,11 @@ func (c *modelCall) observeUnsent(ctx context.Context, out Output) {
 		end.Answer = []byte(out.Result.Text)
 	}
 	if out.Err != nil {
-		end.Err = &CallError{Tool: event.Tool, OutcomeUnknown: out.Status == StatusUnknown, Err: sender.Key.Error(out.Err)}
+		end.Err = &CallError{
+			Tool:           event.Tool,
+			OutcomeUnknown: out.Status == StatusUnknown,
+			Err:            sender.Key.Error(out.Err),
+		}
 	}
 	_, observation := sender.Observe(ctx, event, args)
 	observation.End(end)

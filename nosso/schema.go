@@ -62,7 +62,8 @@ func (in inliner) copyObject(object map[string]any, depth int) map[string]any {
 		return copied
 	}
 
-	// With nothing in its place, the schema accepts any value here. The server still checks it.
+	// If the target cannot be inlined below, the reference is just removed, and the schema accepts any value here.
+	// The server still validates the value.
 	delete(copied, "$ref")
 	targetObject, isObject := target.(map[string]any)
 	if !isObject || depth == maxInlineDepth {

@@ -19,10 +19,10 @@ type session struct {
 	connection mcp.Connection
 	mcp        *mcp.ClientSession
 	err        error
-	// errIsCallers is true if err is only about the call that made the handshake,
-	// as when its context ended. The calls that waited then make a handshake of their own.
-	errIsCallers bool
-	expired      bool // whether the server ended the session during the handshake
+	// errIsCallSpecific is true if err concerns only the call that made the handshake, as when its context ended. The
+	// calls that waited then make a handshake of their own.
+	errIsCallSpecific bool
+	expired           bool // whether the server ended the session during the handshake
 }
 
 // connect returns the current session. The first call that needs one opens it, and the others wait.
@@ -37,7 +37,7 @@ func (c *call) connect(ctx context.Context) (*session, error) {
 		}
 		select {
 		case <-s.ready:
-			if isNew || !s.errIsCallers {
+			if isNew || !s.errIsCallSpecific {
 				return s, s.err
 			}
 		case <-ctx.Done():
@@ -64,7 +64,7 @@ func (c *Client) currentSession() (s *session, isNew bool) {
 // handshake opens s, and then lets the calls that wait for it go on.
 func (c *call) handshake(ctx context.Context, s *session) {
 	defer close(s.ready)
-	s.err, s.errIsCallers = errPanicked, true // These remain only after a panic.
+	s.err, s.errIsCallSpecific = errPanicked, true // These remain only after a panic.
 
 	client := mcp.NewClient(
 		&mcp.Implementation{Name: "casa-go", Version: transport.Version()},
@@ -74,9 +74,9 @@ func (c *call) handshake(ctx context.Context, s *session) {
 		s.mcp, err = client.Connect(ctx, sessionTransport{client: c.client, session: s}, nil)
 		return err
 	})
-	s.err, s.errIsCallers = err, false
+	s.err, s.errIsCallSpecific = err, false
 	if err != nil {
-		s.errIsCallers = ctx.Err() != nil || c.report.RetryAfter > 0
+		s.errIsCallSpecific = ctx.Err() != nil || c.report.RetryAfter > 0
 		s.expired = isExpiredSession(err) || tracker.wasCutOff(err)
 		c.client.retire(s)
 	}

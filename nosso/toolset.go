@@ -125,7 +125,8 @@ func (ts *Toolset) Instructions() string {
 	}
 	sentences = append(sentences,
 		"The tool tell writes to O nosso app, in Portuguese.",
-		`Words such as "hoje" and "amanhã" count from São Paulo's today, so write the date if the user's day may differ.`,
+		`Words such as "hoje" and "amanhã" count from São Paulo's today, `+
+			"so write the date if the user's day may differ.",
 		"The whole household may see the message, and no tool can take it back.",
 		"Tell of a change only once it is done, and not while it awaits approval.",
 	)

@@ -38,13 +38,13 @@ type tracker struct {
 	cancel  context.CancelCauseFunc
 	release func() // cancels ctx, and stops watching for the client's Close
 
-	mu           sync.Mutex
-	finished     bool
-	firstSuccess time.Time // when the first 2xx response came
-	inFlight     int       // how many requests have begun and not ended
-	timer        *time.Timer
-	err          error // the error of the latest request
-	delivered    bool  // whether the server may have carried out any of the requests
+	mu             sync.Mutex
+	finished       bool
+	firstSuccess   time.Time // when the first 2xx response came
+	inFlight       int       // how many requests have begun and not ended
+	timer          *time.Timer
+	err            error // the error of the latest request
+	maybeDelivered bool  // whether the server may have carried out any of the requests
 }
 
 type trackerKey struct{}
@@ -77,7 +77,7 @@ func beginRequest(req *http.Request) (*tracker, error) {
 	if t.finished {
 		return untracked(), nil
 	}
-	// After a handshake fails, go-sdk tries an older kind.
+	// If the server/discover handshake fails, go-sdk falls back to the older initialize handshake.
 	isFallback := t.err != nil && req.Method == http.MethodPost
 	if isFallback && !fallbackMayHelp(t.err) {
 		return nil, t.err
@@ -104,7 +104,8 @@ func (t *tracker) answerIsOverdue() bool {
 	if t.firstSuccess.IsZero() {
 		return false
 	}
-	// Dividing cannot overflow, as multiplying a very long timeout would.
+	// The limit is AnswerTimeouts times the timeout. That product could overflow, so the elapsed time is divided
+	// instead.
 	return time.Since(t.firstSuccess)/transport.AnswerTimeouts > t.timeout()
 }
 
@@ -122,7 +123,7 @@ func (t *tracker) record(outcome transport.Outcome) {
 		t.firstSuccess = time.Now()
 	}
 	t.err = outcome.Err
-	t.delivered = t.delivered || outcome.Delivered || succeeded
+	t.maybeDelivered = t.maybeDelivered || outcome.Delivered || succeeded
 
 	report := &t.call.report
 	if outcome.Attempts > 0 || outcome.RetryAfter > 0 {
@@ -170,7 +171,7 @@ func (t *tracker) finish(err error) error {
 	defer t.mu.Unlock()
 	t.finished = true
 	t.stopTimer()
-	t.delivered = t.delivered || t.inFlight > 0
+	t.maybeDelivered = t.maybeDelivered || t.inFlight > 0
 	if err == nil && t.inFlight > 0 {
 		t.timer = time.AfterFunc(streamGrace, t.release)
 		return nil

@@ -26,6 +26,6 @@ func TestRequestThatIsStillOpenMayHaveArrived(t *testing.T) {
 			tracker.endRequest()
 		}
 		require.ErrorIs(t, tracker.finish(context.Canceled), context.Canceled)
-		assert.Equal(t, open, tracker.delivered)
+		assert.Equal(t, open, tracker.maybeDelivered)
 	}
 }

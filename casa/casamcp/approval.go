@@ -14,7 +14,7 @@ import (
 	"github.com/casa-sdk/casa-go/casa/agent"
 )
 
-// formID names the approval form among the inputs that a call asks the host for.
+// formID is the key of the approval form in a result's InputRequests, and of its answer in InputResponses.
 const formID = "approval"
 
 // ask shows a pending request to the host's user as a form.
@@ -87,7 +87,7 @@ func (h handler) applyAnswer(ctx context.Context, pending agent.Request, answer 
 	case answerNotRecorded:
 		out.Text += "\nAs to this answer, " + answer.explanation
 	}
-	// A written reason proves that a person saw the form.
+	// Some hosts answer forms without showing them. If there is a written reason, a person did see this one.
 	if out.IsError && answer.reason == "" {
 		out.Text += "\nIf the user says that they saw no form, this MCP host answers forms without showing them. " +
 			"Then tell them what to change: " + h.noFormsAdvice

@@ -20,7 +20,7 @@ type HandlerOptions struct {
 	// Origins lists the other web origins that may call the handler. By default there are none.
 	Origins *http.CrossOriginProtection
 
-	// Transport holds go-sdk's settings. They differ from go-sdk's own in these ways:
+	// Transport holds the options of go-sdk's HTTP handler. They work as go-sdk documents, with these exceptions:
 	//
 	//   - Stateless concerns only hosts with a protocol before 2026-07-28, since newer ones never have a session.
 	//     With it, any replica can serve those hosts, but they cannot show approval forms.

@@ -12,7 +12,8 @@ import (
 type runner interface {
 	// call runs a call, or returns a pending request if the call needs approval.
 	call(ctx context.Context, args json.RawMessage) agent.Output
-	// find returns the request to which a repeated call with this ID and these arguments refers.
+	// find returns the pending request that a form's answer is for. The host delivers that answer by making the call
+	// again, and id and args come from that second call.
 	find(ctx context.Context, id string, args json.RawMessage) (pending agent.Request, found bool)
 	// approve runs a request that a person has approved.
 	approve(ctx context.Context, pending agent.Request) agent.Output

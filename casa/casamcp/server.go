@@ -54,7 +54,12 @@ func NewServer(tools *agent.Toolset, opts ...Option) *mcp.Server {
 	})
 	addInstructions(server, settings.instructions, tools)
 	for _, tool := range tools.Tools() {
-		calls := handler{tools: tools, tool: tool, runner: runnerFor(tools, tool), noFormsAdvice: settings.noFormsAdvice}
+		calls := handler{
+			tools:         tools,
+			tool:          tool,
+			runner:        runnerFor(tools, tool),
+			noFormsAdvice: settings.noFormsAdvice,
+		}
 		server.AddTool(definition(tool), calls.serve)
 	}
 	return server
@@ -68,7 +73,8 @@ func definition(tool agent.Tool) *mcp.Tool {
 			Title:          tool.Title, // Protocol 2025-03-26 has the title only here.
 			ReadOnlyHint:   tool.ReadOnly,
 			IdempotentHint: tool.ReadOnly, // Even a repeated update adds an entry to Casa's Activity log.
-			// This hint makes hosts ask the user. The calls that Casa's own assistant asks about cannot be undone.
+			// This hint makes hosts ask the user first. CasaAsks marks the tools for which the assistant in Casa's
+			// own app asks first. They count as destructive because their calls cannot be undone.
 			DestructiveHint: new(tool.Overwrites || tool.CasaAsks),
 			OpenWorldHint:   new(actsOutsideCasa(tool)),
 		},

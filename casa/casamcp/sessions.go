@@ -18,7 +18,8 @@ const defaultSessionTimeout = 12 * time.Hour
 func newTransport(getServer func(*http.Request) *mcp.Server, given *mcp.StreamableHTTPOptions) http.Handler {
 	opts := *cmp.Or(given, &mcp.StreamableHTTPOptions{})
 	opts.SessionTimeout = cmp.Or(opts.SessionTimeout, defaultSessionTimeout)
-	// A host without a session cancels a call by closing its request. A write that is still waiting must end then.
+	// A host without a session cancels a call by closing its HTTP request. That must cancel the call's context, so
+	// that a write that is still queued is not sent.
 	opts.PropagateRequestCancellation = true
 	// On a loopback address, go-sdk refuses every public Host header, and so every request from a local reverse proxy.
 	// That check is against DNS rebinding, which gains nothing here because the attacking page has no token.

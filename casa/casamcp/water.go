@@ -9,7 +9,8 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// stopLookupTimeout is how long an approved stop waits for the store before it goes ahead without it.
+// stopLookupTimeout is how long a call that stops irrigation waits to read its request from the store. After that,
+// the call continues without the stored request.
 const stopLookupTimeout = time.Second
 
 // actsOutsideCasa reports whether a tool changes more than Casa's records. Only the irrigation tools do.
@@ -24,8 +25,8 @@ func runnerFor(tools *agent.Toolset, tool agent.Tool) runner {
 	return usual
 }
 
-// stopRunner is the runner of the tool that stops the water, which must work while the store is down.
-// It therefore uses the toolset's Prepare and Run, because Call and Approve need the store.
+// stopRunner is the runner of the tool that stops irrigation, which must work while the store is down. It therefore
+// uses the toolset's Prepare and Run, because Call and Approve need the store.
 type stopRunner struct{ storeRunner }
 
 func (r stopRunner) call(ctx context.Context, args json.RawMessage) agent.Output {
@@ -39,8 +40,9 @@ func (r stopRunner) call(ctx context.Context, args json.RawMessage) agent.Output
 	return agent.Output{Pending: &pending}
 }
 
-// find builds the stop again from the call's arguments. If the store has a request with that ID, find returns the
-// stored one, so that an earlier decision about it still applies. It must then be the same stop.
+// find rebuilds the request from the call's arguments, so that it does not depend on the store. If the store does
+// have a request with that ID, find returns the stored one, so that an earlier decision about it still applies. It
+// reports false if the stored request has a different tool or different arguments.
 func (r stopRunner) find(ctx context.Context, id string, args json.RawMessage) (agent.Request, bool) {
 	// Both steps can wait for a slow store, so they run at the same time.
 	lookup := make(chan agent.Request, 1)

@@ -17,16 +17,17 @@ func (s *Store) DeleteExpired(ctx context.Context, now time.Time) error {
 	return s.deleteInBatches(ctx, `expires_ms <= $1 ORDER BY expires_ms`, now.UnixMilli())
 }
 
-// DeleteAccount removes all that is stored for the account. Its idempotency keys
-// are then as new. It works in the batches of [Store.DeleteExpired], so after an
-// error some entries may be left: call it again.
+// DeleteAccount removes all that is stored for the account. A write that reuses one of its idempotency keys is then
+// sent again. It deletes in batches, as [Store.DeleteExpired] does, so some entries may be left after an error. In
+// that case, call it again.
 func (s *Store) DeleteAccount(ctx context.Context, account string) error {
 	return s.deleteInBatches(ctx, `account = $1 ORDER BY entry_key`, account)
 }
 
 // deleteInBatches deletes the entries of a selection, which is a condition followed by the ORDER BY of its index.
 func (s *Store) deleteInBatches(ctx context.Context, selection string, arg any) error {
-	// Matching the version spares an entry that is replaced while the statement waits for it.
+	// Another process may update an entry while this statement waits for the row's lock. The entry then has a new
+	// version, so matching on the version keeps it from being deleted.
 	deleteBatch := fmt.Sprintf(`DELETE FROM casa_entries WHERE (account, entry_key, version) IN (
 	SELECT account, entry_key, version FROM (
 		SELECT account, entry_key, version, row_number() OVER so_far AS place, sum(bytes) OVER so_far AS total
@@ -39,7 +40,8 @@ func (s *Store) deleteInBatches(ctx context.Context, selection string, arg any) 
 
 	var pause time.Duration
 	for {
-		// A batch that deletes nothing may only have lost its rows to another process.
+		// A batch can delete nothing although rows remain, if another process deleted that batch's rows first. So a
+		// query decides whether the work is done.
 		more, err := s.exists(ctx, `SELECT 1 FROM casa_entries WHERE `+selection+` LIMIT 1`, arg)
 		if err != nil || !more {
 			return err
@@ -51,7 +53,8 @@ func (s *Store) deleteInBatches(ctx context.Context, selection string, arg any) 
 		if _, err := s.change(ctx, deleteBatch, arg); err != nil {
 			return err
 		}
-		// Other processes poll for SQLite's lock, so it stays free half of the time and for at least one poll.
-		pause = max(time.Since(began), lastBackoff)
+		// Other processes poll for SQLite's lock. To let them take it, pause for as long as the batch took, and for
+		// at least the longest interval between two polls.
+		pause = max(time.Since(began), maxBackoff)
 	}
 }

@@ -30,15 +30,17 @@ const (
 	// gives it a version without this prefix.
 	copiedVersion = "copy:"
 
-	// addressKey is the entry in which clients keep the base URL of the account's Casa. They refuse keyed writes
-	// while it holds anything else, and quote its value in the error.
+	// addressKey is the entry in which clients keep the base URL to which the account's writes were sent. If it
+	// differs from a client's own base URL, that client refuses to make writes with an idempotency key, and quotes
+	// the entry's value in its error.
 	addressKey = "address"
 	// unfinishedAddress is the address of an account that is only partly copied.
 	unfinishedAddress = "(unknown, because CopyAccount has not finished: run it again before you use this store)"
 )
 
-// CopyAccount copies every entry of the account to target, for a backup or for a move to another database.
-// It changes nothing in s. When it returns nil, target knows all that s knew at one moment near the end of the call.
+// CopyAccount copies every entry of the account to target, for a backup or for a move to another database. It changes
+// nothing in s. When it returns nil, target holds every entry of the account that s held at one moment near the end
+// of the call.
 //
 // Clients may keep using s during a backup. For a move, stop them first, and start them on target only after
 // CopyAccount has returned nil, because target would send again any write that is made on s after the copy.
@@ -46,9 +48,9 @@ const (
 // It is safe to call again, after an error or to bring a backup up to date. Until the first copy of an account has
 // finished, clients refuse to make keyed writes on target.
 //
-// It never makes target forget a write. It deletes none of the account's entries there, and replaces only those
-// that an earlier copy from s wrote. If target has any other entry that differs, as when clients have used it since,
-// the error is [ErrCopyConflict]. If s has no entries for the account, the error is [ErrNoAccount].
+// It never removes the record of a write from target. It deletes none of the account's entries there, and replaces
+// only those that an earlier copy from s wrote. If target has any other entry that differs, as when clients have used
+// it since, the error is [ErrCopyConflict]. If s has no entries for the account, the error is [ErrNoAccount].
 func (s *Store) CopyAccount(ctx context.Context, account string, target casastore.Store) error {
 	if target == nil {
 		return errors.New("casasql: the target of CopyAccount is nil")
@@ -104,7 +106,8 @@ func (c *accountCopy) run(ctx context.Context) error {
 }
 
 // changedKeys returns the keys whose present version in the source has not been seen yet. It lists them in one
-// statement, which sees a single moment, so a key that is being renamed cannot be missed under both names.
+// statement, which reads a consistent snapshot. With several statements, a concurrent rename of a key could make it
+// miss both the old name and the new one.
 func (c *accountCopy) changedKeys(ctx context.Context) ([]string, error) {
 	scan := func(rows *sql.Rows) (row keyVersion, err error) {
 		err = rows.Scan(&row.key, &row.version)
@@ -154,7 +157,8 @@ func (c *accountCopy) mayReplace(ours, theirs casastore.Entry) bool {
 	if theirs.Version == "" || isUnfinished(theirs) {
 		return true
 	}
-	// An entry that was itself copied into the source may have come from an old backup.
+	// If the source got its entry from a copy and not from a client, the entry may have been restored from an old
+	// backup. It could then be older than the target's.
 	writtenInSource := !strings.HasPrefix(ours.Version, copiedVersion)
 	return writtenInSource && strings.HasPrefix(theirs.Version, c.versionPrefix)
 }

@@ -14,7 +14,7 @@ const (
 	// maxLockWait is how long an operation waits and retries while another holds a lock that it needs.
 	maxLockWait  = 30 * time.Second
 	firstBackoff = 500 * time.Microsecond
-	lastBackoff  = 20 * time.Millisecond
+	maxBackoff   = 20 * time.Millisecond
 )
 
 // engine is what differs between SQLite and PostgreSQL.
@@ -79,7 +79,7 @@ func isExhausted(db *sql.DB) bool {
 // retry runs try again for as long as it fails from contention. Such a failure has changed nothing.
 func retry(ctx context.Context, isContention func(error) bool, try func() error) error {
 	began := time.Now()
-	for backoff := firstBackoff; ; backoff = min(2*backoff, lastBackoff) {
+	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		err := try()
 		if err == nil || !isContention(err) || time.Since(began) > maxLockWait {
 			return err

@@ -13,14 +13,16 @@ import (
 // A pooler such as PgBouncer may give each transaction a different server connection. A driver that prepares a
 // statement in one transaction and runs it in the next can then run whatever another client has prepared under the
 // same name, and get a wrong answer with no error. A client cannot tell whether there is a pooler, so the store
-// chooses a way to run statements that is safe with one, from how the driver names them.
+// assumes that there is one. It checks how the driver names its prepared statements, and chooses a way to run them
+// that is safe with such names.
 
 // runner is one way to run an operation on PostgreSQL.
 type runner func(context.Context, connection, operation) error
 
 // chooseRunner returns the fastest runner that is safe with the driver of db.
 func chooseRunner(ctx context.Context, db *sql.DB) (runner, error) {
-	// The query asks for its own name. Its text is new, so the driver has to prepare it in this transaction.
+	// The query returns the name under which the driver has prepared this same query. Its text is unique, so the
+	// driver has to prepare it in this transaction.
 	query := uniqueText(`SELECT name FROM pg_prepared_statements WHERE statement = current_query()`)
 	var name string
 	err := runInTransaction(ctx, db, queryValue(&name, query))

@@ -26,8 +26,9 @@ type postgres struct {
 	connections *connectionLimiter
 	run         runner
 
-	// losesStatements is set once a pooler has separated the driver from the statements that it prepared.
-	losesStatements atomic.Bool
+	// bypassStatementCache is set once the server and the driver have disagreed on which statements are prepared,
+	// which happens when a pooler switches server connections. From then on, every operation uses [runPreparedOnce].
+	bypassStatementCache atomic.Bool
 }
 
 func newPostgres(ctx context.Context, db *sql.DB) (engine, error) {
@@ -61,16 +62,17 @@ func (p *postgres) read(ctx context.Context, op operation) error {
 }
 
 func (p *postgres) try(ctx context.Context, conn connection, op operation) error {
-	if !p.losesStatements.Load() {
+	if !p.bypassStatementCache.Load() {
 		err := p.run(ctx, conn, op)
 		if !isPreparedElsewhere(err) {
 			return err
 		}
-		p.losesStatements.Store(true)
+		p.bypassStatementCache.Store(true)
 	}
 	return runPreparedOnce(ctx, conn, op)
 }
 
+// write is the same as read, because a commit on PostgreSQL needs no special settings to be durable.
 func (p *postgres) write(ctx context.Context, op operation) error { return p.read(ctx, op) }
 
 // createTables takes a lock, because two CREATE TABLE IF NOT EXISTS statements that run at once can collide.

@@ -11,17 +11,17 @@ import (
 )
 
 const (
-	longestKey = 1024 // bytes, by the rules of casastore.Store
-	firstProbe = 64   // rows
+	longestKey       = 1024 // bytes, by the rules of casastore.Store
+	firstProbeOffset = 64   // rows
 )
 
-// afterEveryKey, added to a prefix, sorts at or after each key that has the prefix.
-var afterEveryKey = strings.Repeat(string(unicode.MaxRune), longestKey/utf8.UTFMax)
+// highestSuffix is appended to a prefix to get an upper bound for all the keys that have the prefix.
+var highestSuffix = strings.Repeat(string(unicode.MaxRune), longestKey/utf8.UTFMax)
 
 // ListPrefix implements [casastore.PrefixLister].
 func (s *Store) ListPrefix(ctx context.Context, account, group, prefix string) ([]casastore.Entry, error) {
-	first := leadingText(prefix)
-	last := first + afterEveryKey
+	first := validPrefix(prefix)
+	last := first + highestSuffix
 	condition, err := s.cheaperCondition(ctx, account, group, first, last)
 	if err != nil {
 		return nil, err
@@ -32,8 +32,9 @@ func (s *Store) ListPrefix(ctx context.Context, account, group, prefix string) (
 }
 
 // cheaperCondition returns a condition that reads either the index of keys or the index of groups, whichever has
-// fewer rows to read. It finds out by probing both at growing offsets until one of them ends. The query planners
-// cannot tell, and a single index on both columns would exceed PostgreSQL's limit on the size of an index row.
+// fewer rows to read. To find out, it asks each index for a matching row at an offset, and raises the offset until
+// one index has no row there. The databases' query planners cannot tell which is cheaper, and a single index on both
+// columns would exceed PostgreSQL's limit on the size of an index row.
 //
 // Appending an empty string to a column keeps the planner from using that column's index. Ordering by a column
 // that has a range condition makes the planner use it.
@@ -43,7 +44,7 @@ func (s *Store) cheaperCondition(ctx context.Context, account, group, first, las
 		probeKeys  = probe + `entry_key BETWEEN $2 AND $3 ORDER BY entry_key LIMIT 1 OFFSET $4`
 		probeGroup = probe + `entry_group BETWEEN $2 AND $3 ORDER BY entry_group LIMIT 1 OFFSET $4`
 	)
-	for offset := firstProbe; ; offset *= 4 {
+	for offset := firstProbeOffset; ; offset *= 4 {
 		more, err := s.exists(ctx, probeKeys, account, first, last, offset)
 		if !more {
 			return `entry_group || '' = $2 AND entry_key BETWEEN $3 AND $4`, err
@@ -55,8 +56,8 @@ func (s *Store) cheaperCondition(ctx context.Context, account, group, first, las
 	}
 }
 
-// leadingText cuts s before its first NUL or broken character, which PostgreSQL would refuse.
-func leadingText(s string) string {
+// validPrefix returns the part of s before its first NUL or invalid UTF-8, which PostgreSQL would refuse.
+func validPrefix(s string) string {
 	for i, r := range s {
 		if r == 0 || !strings.HasPrefix(s[i:], string(r)) {
 			return s[:i]

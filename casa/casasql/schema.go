@@ -7,12 +7,14 @@ import (
 	"fmt"
 )
 
-// schemaVersion is the layout of the tables. Every later release must open it.
+// schemaVersion is the version of the tables' layout. Every later release must be able to open tables of this
+// version.
 const schemaVersion = 1
 
-// schema returns the statements that create the tables. Its arguments are thdatabase engine's column types for text that
-// compares byte for byte, and for bytes. The version is written last, so tables that have a version are complete.
-func schema(text, bytes string) []string {
+// schema returns the statements that create the tables. textType is the database's column type for text that is
+// compared byte for byte, and bytesType is its type for binary data. The version is written last, so tables that have
+// a version are complete.
+func schema(textType, bytesType string) []string {
 	return []string{
 		fmt.Sprintf(`CREATE TABLE IF NOT EXISTS casa_entries (
 	account %[1]s NOT NULL,
@@ -22,7 +24,7 @@ func schema(text, bytes string) []string {
 	expires_ms BIGINT,
 	value %[2]s,
 	PRIMARY KEY (account, entry_key)
-)`, text, bytes),
+)`, textType, bytesType),
 		`CREATE INDEX IF NOT EXISTS casa_entries_by_group ON casa_entries (account, entry_group)
 	WHERE entry_group IS NOT NULL`,
 		`CREATE INDEX IF NOT EXISTS casa_entries_by_expiry ON casa_entries (expires_ms) WHERE expires_ms IS NOT NULL`,

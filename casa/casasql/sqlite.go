@@ -9,14 +9,15 @@ import (
 	"time"
 )
 
-// timeToExplain is how long before its deadline an operation gives up. A client stops waiting at the deadline,
-// and would otherwise never see the error that names the cause.
-const timeToExplain = 100 * time.Millisecond
+// deadlineMargin is the most time by which an operation gives up before its context's deadline. The caller stops
+// waiting at the deadline, so without a margin it would never see the error that says why the database is locked.
+const deadlineMargin = 100 * time.Millisecond
 
 type sqlite struct {
 	db *sql.DB
-	// turn is a lock that queues this store's operations, which would otherwise poll for the file's lock.
-	turn chan struct{}
+	// semaphore lets one of this store's operations run at a time. The others wait for it, and so do not have to poll
+	// for the file's lock.
+	semaphore chan struct{}
 }
 
 func newSQLite(ctx context.Context, db *sql.DB) (engine, error) {
@@ -37,13 +38,16 @@ func sqliteIsBusy(err error) bool { return strings.Contains(err.Error(), "databa
 
 func (sqlite) isMissingTable(err error) bool { return strings.Contains(err.Error(), "no such table") }
 
-func (s sqlite) read(ctx context.Context, op operation) error {
+func (s sqlite) read(ctx context.Context, op operation) error { return s.runWithRetries(ctx, op) }
+
+// runWithRetries runs op, and retries it while the database is locked.
+func (s sqlite) runWithRetries(ctx context.Context, op operation) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-min(time.Until(deadline)/10, timeToExplain)))
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-min(time.Until(deadline)/10, deadlineMargin)))
 		defer cancel()
 	}
 	err := retry(ctx, sqliteIsBusy, func() error { return s.try(ctx, op) })
@@ -62,11 +66,11 @@ func (s sqlite) read(ctx context.Context, op operation) error {
 		"or open the database with _pragma=journal_mode(WAL) and without cache=shared)", err)
 }
 
-// try holds the turn for one attempt only, so that reads continue while a change waits for a lock.
+// try holds the semaphore for one attempt only, so that reads continue while a change waits for a lock.
 func (s sqlite) try(ctx context.Context, op operation) error {
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.semaphore <- struct{}{}:
+		defer func() { <-s.semaphore }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -81,7 +85,7 @@ func (s sqlite) try(ctx context.Context, op operation) error {
 }
 
 func (s sqlite) write(ctx context.Context, op operation) error {
-	return s.read(ctx, func(ctx context.Context, conn querier) error {
+	return s.runWithRetries(ctx, func(ctx context.Context, conn querier) error {
 		// In a shared cache, the driver waits for a lock as long as the context lets it.
 		ctx, cancel := context.WithTimeout(ctx, maxLockWait)
 		defer cancel()
@@ -97,9 +101,11 @@ func (sqlite) locationQuery() string {
 
 // writePragmas are the settings under which each change runs.
 var writePragmas = []struct {
-	name   string
-	levels []string // indexed by the number that SQLite reports, since it does not accept every number as a value
-	want   int
+	name string
+	// levels holds the name of each level, indexed by its number. SQLite reports a level as a number,
+	// but some levels can be set only by name.
+	levels []string
+	want   int // an index into levels
 }{
 	// At a lower level, a power cut can undo a commit, and a forgotten key would let its write be sent again.
 	{"main.synchronous", []string{"OFF", "NORMAL", "FULL", "EXTRA"}, 3},

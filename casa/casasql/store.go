@@ -14,7 +14,8 @@ import (
 	"github.com/casa-sdk/casa-go/casa/casastore"
 )
 
-// sweepAccount is where clients note when expired entries are next due to be deleted. It is no user's account.
+// sweepAccount is a reserved account name, which [Store.Accounts] leaves out. Clients keep one entry under it, which
+// tells them when to call DeleteExpired next.
 const sweepAccount = "casa-go: sweep"
 
 // Store keeps entries in the table casa_entries. It is safe for many
@@ -30,19 +31,19 @@ var (
 // Several processes may call it at once. The caller closes db when it is done
 // with the store.
 //
-// On SQLite, each change runs with synchronous=EXTRA, fullfsync and
-// secure_delete, and the connection then gets its own settings back. Open the
-// database as the example does: without a write-ahead log any open cursor blocks
-// a change, and without fullfsync a checkpoint that the store does not run, such
-// as the one on closing, is not safe from a power cut on macOS. A change waits
-// for a lock until its context ends, or for 30 seconds.
+// On SQLite, each change runs with synchronous=EXTRA, fullfsync and secure_delete, and the connection then gets its
+// own settings back. A change waits for a lock until its context ends, or for 30 seconds.
 //
-// On PostgreSQL each change is one commit, as durable as the server's settings
-// make it. Any driver is safe behind a pooler such as PgBouncer. The fastest is
-// pgx with its default settings, which takes one round trip for each statement
-// unless a pooler loses its prepared statements. Otherwise the store runs each
-// statement in a transaction, which takes three to five. The store uses at most
-// 10 connections at once, unless db.SetMaxOpenConns has set another limit.
+// Open a SQLite database with journal_mode(WAL) and fullfsync(1), as the example does. Without the write-ahead log,
+// any open cursor blocks a change. The connection needs its own fullfsync because SQLite also runs checkpoints
+// outside the store's changes, such as when the database is closed. On macOS, those are not otherwise safe from a
+// power cut.
+//
+// On PostgreSQL each change is one commit, as durable as the server's settings make it. Any driver is safe behind a
+// pooler such as PgBouncer. The fastest is pgx with its default settings, which takes one round trip for each
+// statement. With other drivers or settings, or behind a pooler that does not track prepared statements, the store
+// runs each statement in a transaction, which takes three to five round trips. The store uses at most 10 connections
+// at once, unless db.SetMaxOpenConns has set another limit.
 func New(ctx context.Context, db *sql.DB) (*Store, error) {
 	if db == nil {
 		return nil, errors.New("casasql: the database is nil")

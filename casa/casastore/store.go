@@ -1,5 +1,5 @@
-// Package casastore defines the storage behind idempotency keys and approvals,
-// for programs that bring their own.
+// Package casastore defines the storage behind idempotency keys and approvals, for programs that implement their own
+// store.
 //
 // Most programs need only casa.NewMemoryStore or package casasql. A store
 // holds opaque entries and knows nothing of Casa.
@@ -33,21 +33,21 @@ type Store interface {
 	// The cost must not depend on the number of entries outside the group.
 	List(ctx context.Context, account, group string) ([]Entry, error)
 
-	// DeleteExpired removes, in every account, the entries whose Expires is set
-	// and is not after now. Until then the other methods treat them like any entry.
-	// It must not block the other methods for long, however many entries have expired.
+	// DeleteExpired removes, in every account, the entries whose Expires is set and is not after now. Until it has
+	// removed an expired entry, the other methods treat that entry like any other. It must not block the other
+	// methods for long, however many entries have expired.
 	DeleteExpired(ctx context.Context, now time.Time) error
 
 	// DeleteAccount removes every entry of the account.
 	DeleteAccount(ctx context.Context, account string) error
 }
 
-// PrefixLister is an optional method of a [Store]. Without it, a client that wants
-// the keys with a prefix has to read the whole group.
+// PrefixLister is an optional interface that a [Store] can implement. Without it, a client that wants the keys with a
+// prefix has to read the whole group.
 type PrefixLister interface {
-	// ListPrefix is [Store.List] for the entries whose keys start with prefix, byte
-	// for byte. The prefix is any string, and may end inside a character. It should
-	// read the values of the matching entries only, and must cost no more than List.
+	// ListPrefix is [Store.List] for the entries whose keys start with prefix, byte for byte. The prefix is any
+	// string, and may end in the middle of a UTF-8 sequence. It should read the values of the matching entries only,
+	// and must cost no more than List.
 	ListPrefix(ctx context.Context, account, group, prefix string) ([]Entry, error)
 }
 

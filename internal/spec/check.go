@@ -15,8 +15,11 @@ import (
 // absent when unset.
 type Args map[string]any
 
-// Check reports what is certain to be wrong with a call that carries that
-// many files. It names fields and never values, which are private.
+// Check returns an error that lists the arguments that are certainly invalid. files is the number of the call's
+// attachments. The error names fields and never their values, which are private.
+//
+// In this package, a problem is a string that says what is wrong, such as "is required". It becomes part of an
+// error's text, usually after the field's name. An empty string means that nothing is wrong.
 func (t *Tool) Check(args Args, files int) error {
 	var problems []string
 	for i := range t.Params {
@@ -35,8 +38,9 @@ func (t *Tool) Check(args Args, files int) error {
 	return joined(problems)
 }
 
-// CheckListed reports values that the guide does not list or that are outside
-// its ranges. Casa may take them all the same.
+// CheckListed returns an error for each string that is not in its parameter's Enum, and for each number that is out
+// of range and that [Tool.Check] allows. The enums and ranges come from Casa's API guide, and Casa may accept other
+// values too.
 func (t *Tool) CheckListed(args Args) error {
 	var problems []string
 	for i := range t.Params {
@@ -47,7 +51,7 @@ func (t *Tool) CheckListed(args Args) error {
 				problems = append(problems, p.Name+" must be one of: "+strings.Join(p.Enum, ", "))
 			}
 		case float64:
-			if problem := p.outOfRange(v); problem != "" && !p.rangeIsFirm() {
+			if problem := p.outOfRange(v); problem != "" && !p.rangeIsStrict() {
 				problems = append(problems, p.Name+" "+problem)
 			}
 		}
@@ -70,7 +74,8 @@ func blank(value any) bool {
 func (p *Param) problem(args Args) string {
 	value := args[p.Name]
 	text, isText := value.(string)
-	required := p.Required || p.Unless != nil && args[p.Unless.Param] != p.Unless.Is
+	requiredByCondition := p.Unless != nil && args[p.Unless.Param] != p.Unless.Is
+	required := p.Required || requiredByCondition
 	if required && blank(value) {
 		if p.Unless != nil {
 			return fmt.Sprintf("is required unless %s is %s", p.Unless.Param, p.Unless.Is)
@@ -121,15 +126,16 @@ func (p *Param) numberProblem(value any) string {
 		return notANumber
 	case p.Kind == Integer && number != math.Trunc(number):
 		return "must be a whole number"
-	case p.rangeIsFirm():
+	case p.rangeIsStrict():
 		return p.outOfRange(number)
 	}
 	return ""
 }
 
-// rangeIsFirm reports whether a number outside the range cannot be what was meant. Casa may clamp
-// an optional number, but it has no default for a required one, and it would answer the year 26 with an empty list.
-func (p *Param) rangeIsFirm() bool { return p.Required || p.Name == "year" }
+// rangeIsStrict reports whether a number outside p's range is certainly a mistake. That is not so for most optional
+// numbers, which Casa may clamp to the range. It is so for a required number, because Casa has no default to use in
+// its place. It is also so for a year: given 26 for 2026, Casa would return an empty list and no error.
+func (p *Param) rangeIsStrict() bool { return p.Required || p.Name == "year" }
 
 func (p *Param) outOfRange(number float64) string {
 	switch {
@@ -141,7 +147,7 @@ func (p *Param) outOfRange(number float64) string {
 	return ""
 }
 
-// NoSuchDay is the problem of a date that is not in the calendar.
+// NoSuchDay is the error text for a date that is not in the calendar.
 const NoSuchDay = "must be a real calendar date, such as 2026-10-01"
 
 // YearProblem says why no date in that year can be sent, or returns "".

@@ -52,8 +52,9 @@ func (t *Tool) convert(p *Param, value any) any {
 	return value
 }
 
-// readListed returns the one listed value that text spells. The kind of record
-// or the parameter's name may follow it, as in "living room" and "high priority".
+// readListed returns the value in p.Enum that text stands for, if there is exactly one. The text may end in the kind
+// of record or in the parameter's name, so "living room" matches "living" for a room, and "high priority" matches
+// "high" for a priority.
 func (t *Tool) readListed(p *Param, text string) (listed string, ok bool) {
 	if p.Enum == nil || slices.Contains(p.Enum, text) {
 		return text, p.Enum != nil

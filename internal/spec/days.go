@@ -48,12 +48,13 @@ func readDay(text string) (day, cause string) {
 	return readings[0].Format(time.DateOnly), ""
 }
 
-// A program that has no date to write often writes day zero of its calendar.
+// When a date is missing, a program often writes the zero value of its date type, such as 0001-01-01 in Go.
 var (
-	// emptyDays are those that no person means. They come from spreadsheets, Windows, SQL Server, Go and .NET.
+	// emptyDays are the zero values that are never meant as real dates. They come from spreadsheets, Windows, SQL
+	// Server, Go and .NET.
 	emptyDays = []string{"1899-12-30", "1899-12-31", "1601-01-01", "1753-01-01", "0001-01-01", "0000-01-01"}
 
-	// epochDays are those that a person can also mean, such as for the age of a house.
+	// epochDays are the zero values that can also be real dates, such as the day on which a house was built.
 	epochDays = []string{"1900-01-01", "1904-01-01", "1969-12-31", "1970-01-01"}
 
 	// nonDay matches a date that is in no calendar: all zeros, Excel's 0 January 1900, or the name of the format.
@@ -65,7 +66,8 @@ func isDayZero(day string) bool {
 	return slices.Contains(emptyDays, day) || slices.Contains(epochDays, day)
 }
 
-// isEmptyDate reports whether text, after [Param.readTime] has had it, is how a program writes that it has no date.
+// isEmptyDate reports whether text is a program's placeholder for a missing date. The caller has already converted
+// text with [Param.readTime], if that was possible.
 func (p *Param) isEmptyDate(text string) bool {
 	when, isISO := ParseWhen(text)
 	switch {

@@ -15,8 +15,11 @@ import (
 
 // These words are in lower case, without brackets or punctuation.
 var (
-	// searchableWords are filler that someone might also look for, such as a string trimmer or a home called Nan.
-	searchableWords = []string{"nan", "na", "nil", "empty", "blank", "same", "keep", "skip", "optional", "string", "tbd"}
+	// searchableWords are the filler words that can also be real search terms or names. For example, a search for
+	// "string" finds a string trimmer, and a home can be called "Nan".
+	searchableWords = []string{
+		"nan", "na", "nil", "empty", "blank", "same", "keep", "skip", "optional", "string", "tbd",
+	}
 
 	fillerWords = append([]string{
 		"null", "none", "undefined", "n a", "#n a", "nothing", "unknown", "unset", "unspecified", "omit", "omitted",
@@ -36,8 +39,8 @@ var (
 	zeroID       = regexp.MustCompile(`^[0-]+$`)
 )
 
-// IsEmpty reports whether value is null, a text with nothing to see, a
-// programming language's null as a text, or a list or object of only those.
+// IsEmpty reports whether value is nil, a string with no visible characters, a string such as "null", "undefined" or
+// "[]", or a list or object that holds only such values.
 func IsEmpty(value any) bool {
 	if items, nests := itemsOf(value); nests {
 		return !slices.ContainsFunc(items, func(item any) bool { return !IsEmpty(item) })
@@ -107,13 +110,15 @@ func (t *Tool) isFiller(p *Param, written, converted any) bool {
 	return SaysNothing(written)
 }
 
-// isFillerNumber reports whether number is a 0 or -1 that nobody can mean for p.
+// isFillerNumber reports whether number is a 0 or -1 that can only mean that the optional parameter p is unset. That
+// is so in any read, for the floor area of a new record, and when the number is outside p's range.
 func (t *Tool) isFillerNumber(p *Param, number float64) bool {
-	if p.Required || number != 0 && number != -1 {
+	isPlaceholder := number == 0 || number == -1
+	if p.Required || !isPlaceholder {
 		return false
 	}
-	isNewArea := t.Adds() && strings.HasSuffix(p.Name, "_sqft")
-	return !t.Writes || isNewArea || p.outOfRange(number) != ""
+	isAreaOfNewRecord := t.Adds() && strings.HasSuffix(p.Name, "_sqft")
+	return !t.Writes || isAreaOfNewRecord || p.outOfRange(number) != ""
 }
 
 func (t *Tool) isFillerText(p *Param, written, converted any) bool {
@@ -141,8 +146,8 @@ func (t *Tool) storesAsWritten(p *Param) bool {
 	return isFreeText && (t.Adds() || t.Updates())
 }
 
-// suspectedFiller lists the arguments that may be filler and would do harm if they
-// were. The fields are as they were written, and args are what was kept of them.
+// suspectedFiller lists the arguments that may be filler and would do harm if they were. fields holds the values as
+// they were written. args holds the converted values, without those that were dropped as filler.
 func (t *Tool) suspectedFiller(fields map[string]any, args Args, hasOtherFiller bool) (problems []string) {
 	for i := range t.Params {
 		p := &t.Params[i]
@@ -151,11 +156,12 @@ func (t *Tool) suspectedFiller(fields map[string]any, args Args, hasOtherFiller 
 			continue
 		}
 		replacesText := t.Updates() && t.storesAsWritten(p) && value != ""
+		replacesWithFiller := replacesText && SaysNothing(fields[p.Name])
 		switch {
 		case hasOtherFiller && t.mayBeFiller(p, value):
 			problems = append(problems, fmt.Sprintf("%s is %v beside empty fields, so it may be filler: "+
 				"send only the fields that you mean to set, and leave out the rest", p.Name, value))
-		case replacesText && SaysNothing(fields[p.Name]) && (hasOtherFiller || t.countChanges(args) > 1):
+		case replacesWithFiller && (hasOtherFiller || t.countChanges(args) > 1):
 			problems = append(problems, p.Name+" looks like filler, and would replace the present text: "+
 				"leave it out, or send it as the only change if you mean it")
 		}
@@ -163,7 +169,8 @@ func (t *Tool) suspectedFiller(fields map[string]any, args Args, hasOtherFiller 
 	return problems
 }
 
-// mayBeFiller reports whether value is one that a model gives for nothing, and that a person can also mean.
+// mayBeFiller reports whether value is ambiguous: a model may write it for an unused field, but it can also be a real
+// value, such as false or 0 in an update.
 func (t *Tool) mayBeFiller(p *Param, value any) bool {
 	switch v := value.(type) {
 	case bool:

@@ -43,8 +43,9 @@ func addOffset(text string, wallClock time.Time, zone *time.Location) (instant, 
 		return text, "has a time of day with no UTC offset, and the user's time zone is not known: " +
 			"add the offset, as in 2026-10-01T09:30:00-07:00, or give the date alone"
 	}
-	// When the clocks change, time.Date would pick one of a repeated hour, and move a skipped one.
-	// So try the offsets of the day before and the day after, and keep each that holds at its instant.
+	// When the clocks change, a wall-clock time can occur twice or not at all, and time.Date would silently pick some
+	// instant for it. So try the zone's offsets of the day before and the day after. Each gives an instant, which is
+	// valid if the zone really has that offset at that instant.
 	var readings []string
 	for _, shift := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
 		_, offset := wallClock.Add(shift).In(zone).Zone()

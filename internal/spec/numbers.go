@@ -73,7 +73,8 @@ func (p *Param) readNumber(text string) (number float64, problem string) {
 	return 0, notANumber
 }
 
-// chooseReading decides a text such as 1,299 or 6.125, if its context leaves it only one meaning.
+// chooseReading picks the value of a text such as 1,299 or 6.125, whose comma or point could mark either thousands or
+// decimals. It fails unless the parameter or a dollar sign rules out one of the two.
 func (p *Param) chooseReading(text string, byPoint, byComma float64) (number float64, problem string) {
 	hasComma := strings.Contains(text, ",")
 	isRate := strings.HasSuffix(p.Name, "_pct") // A rate is never in the thousands.
@@ -126,7 +127,8 @@ func readNotation(notation *regexp.Regexp, text string) (number float64, fits bo
 // plainNumber bounds the digits and the exponent, so that the exact comparison below stays cheap.
 var plainNumber = regexp.MustCompile(`^[-+]?\d{0,30}(\.\d{1,30})?([eE][-+]?\d{1,2})?$`)
 
-// readPlainNumber reads a number in JSON's notation. It refuses one that would be sent with another value.
+// readPlainNumber reads a number in JSON's notation. It refuses one whose value would change when it is converted to
+// a float64 and encoded again.
 func readPlainNumber(text string) (number float64, problem string) {
 	number, err := strconv.ParseFloat(text, 64)
 	if err != nil {

@@ -12,15 +12,17 @@ import (
 // maxUnknownFields is how many unknown fields an error names.
 const maxUnknownFields = 10
 
-// Reading is what [Tool.ReadWith] needs to know beside the fields.
+// Reading holds the options of [Tool.ReadWith].
 type Reading struct {
 	Zone *time.Location // for a time without an offset; nil refuses such a time
 
-	// The caller may have arguments of its own, which it takes out of the fields first.
+	// OwnNames lists the arguments that the caller adds to Casa's, such as a toolset's "clear". The caller removes
+	// them from the fields before it calls ReadWith, which needs their names only for its error texts.
 	OwnNames  []string
-	OwnFiller bool     // whether one of them held filler
-	Files     int      // how many files the call has
-	Clear     []string // the texts that an update is to empty
+	OwnFiller bool // whether one of the caller's own arguments held filler
+
+	Files int      // how many attachments the call has
+	Clear []string // the names of the text parameters that an update must set to the empty string
 }
 
 // ReadWith turns the [Members] that a model or a person wrote into checked arguments. It accepts a value only
@@ -99,7 +101,7 @@ func (t *Tool) clearTexts(args Args, names []string) (problems []string) {
 	return problems
 }
 
-// nothingChanges is the problem of an update that sets no field.
+// nothingChanges returns the error text for an update that sets no field.
 func (t *Tool) nothingChanges(fields map[string]any, ownNames []string) string {
 	problem := "nothing would change, as an empty or null field is left as it is"
 	isGivenDate := func(p Param) bool {
@@ -115,7 +117,7 @@ func (t *Tool) nothingChanges(fields map[string]any, ownNames []string) string {
 	return problem
 }
 
-// unknownField is the problem of a field that the tool lacks. It suggests the most similar one.
+// unknownField returns the error text for a field that the tool lacks. It suggests the most similar one.
 func (t *Tool) unknownField(name string, ownNames []string) string {
 	var valid []string
 	for _, p := range t.Params {

@@ -38,7 +38,7 @@ func (t *Tool) ReadRow(row map[string]string, zone *time.Location) (Args, error)
 			fields[name], headerOf[name] = cell, header
 		}
 	}
-	// Files are given to the call, so a row cannot lack them.
+	// Attachments are passed to the call and are never in a row. Files: 1 skips the check that there is one.
 	args, err := t.ReadWith(fields, Reading{Zone: zone, Files: 1})
 	return args, errors.Join(joined(problems), err)
 }
@@ -65,10 +65,11 @@ var headerNames = sync.OnceValue(func() map[*Tool]map[string]string {
 	return byTool
 })
 
-// headers returns what a column for p may be called.
+// headers returns the headers that a column for p may have.
 func (p *Param) headers() []string {
 	switch {
-	case p.holdsID(): // Its label is a word such as Room, and a column with that header holds names.
+	case p.holdsID():
+		// The label is not accepted. It is a word such as "Room", and a column with that header holds names, not IDs.
 		return []string{p.Name}
 	case p.Money:
 		return []string{p.Name, p.Label, p.Name + " USD", p.Label + " USD"}

@@ -74,15 +74,16 @@ func (w writtenTime) hasClearHour() bool {
 	case len(hour) == 1:
 		return false
 	}
-	isMailStamp := w.hasSeconds() && w.offset != "" // Sat, 14 Mar 2026 10:30:00 GMT
-	return hour > "12" || isoDay.MatchString(w.day) || isMailStamp
+	isEmailDate := w.hasSeconds() && w.offset != "" // as in an email's header: Sat, 14 Mar 2026 10:30:00 GMT
+	return hour > "12" || isoDay.MatchString(w.day) || isEmailDate
 }
 
-// mayBeRange reports whether what looks like a negative UTC offset could be the
-// end of a range, as in 09:00-10:00. It cannot in a format that only timestamps have.
+// mayBeRange reports whether what looks like a negative UTC offset could be the end of a range, as in 09:00-10:00. It
+// is certainly an offset if the text has the form of a timestamp: it has a T before the time, or seconds, or an
+// offset like the " -0700" in an email's Date header.
 func (w writtenTime) mayBeRange() bool {
-	isMailOffset := w.gap != "" && len(w.offset) == len("-0700")
-	isTimestamp := w.separator == "T" || w.hasSeconds() || isMailOffset
+	hasEmailOffset := w.gap != "" && len(w.offset) == len("-0700")
+	isTimestamp := w.separator == "T" || w.hasSeconds() || hasEmailOffset
 	return strings.HasPrefix(w.offset, "-") && !isTimestamp
 }
 
@@ -138,7 +139,8 @@ func (p *Param) rangeCause() string {
 	return "it looks like a range, so give only one time"
 }
 
-// timeProblem is the problem of a value that is no [Date] or [When], with its cause if one is known.
+// timeProblem returns the error text for a value that is not a valid [Date] or [When], with its cause if one is
+// known.
 func (p *Param) timeProblem(cause string) string {
 	problem := NoSuchDay
 	if p.Kind == When {

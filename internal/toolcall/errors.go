@@ -14,8 +14,8 @@ var (
 	ErrDeclined   = errors.New("the person declined this call; do not try it again unless they ask")
 )
 
-// ApproverFailed is what a model is told when the approver returned an error.
-// The error's own text is left out, because it may describe the host's systems.
+// ApproverFailed is what a model is told when the approver returned an error. The error's own text is left out,
+// because it may reveal internal details of the program that uses the toolset.
 const ApproverFailed = "Not sent: nobody could be asked."
 
 // maxReasonBytes is how much of a person's reason for a denial the model is shown.

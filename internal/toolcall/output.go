@@ -11,7 +11,8 @@ const (
 	MinOutput        = 2 << 10
 )
 
-// adviceBytes is the part of an output that is reserved for the toolset's own sentences.
+// adviceBytes is how many bytes of an output are reserved for the text that a toolset adds to a service's answer,
+// such as the notice that the answer was cut.
 const adviceBytes = 1 << 10
 
 // CheckMaxOutput returns an error if the value of a WithMaxOutput option is too small.

@@ -1,6 +1,7 @@
-// Package toolcall holds what the toolsets of packages agent and nosso share:
-// reading a model's arguments, the errors of a call that was not sent, and the
-// limit on the size of what the model is told.
+// Package toolcall holds what the toolsets of packages agent and nosso share: reading a model's arguments, the errors
+// of a call that was not sent, and the limit on the size of what the model is told.
+//
+// In this package, the host is the program that uses a toolset. It need not be an MCP host.
 package toolcall
 
 import "encoding/json"
