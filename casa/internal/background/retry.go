@@ -2,11 +2,8 @@ package background
 
 import "time"
 
-// How long [Retry] keeps trying.
-const (
-	Brief   = 300 * time.Millisecond
-	Patient = 6 * time.Second
-)
+// Brief is a limit for [Retry] that allows three tries, for work that a caller is waiting for.
+const Brief = 300 * time.Millisecond
 
 const (
 	firstPause   = 100 * time.Millisecond

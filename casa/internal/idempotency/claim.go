@@ -2,18 +2,9 @@ package idempotency
 
 import (
 	"context"
-	"errors"
-	"time"
 
-	"github.com/casa-sdk/casa-go/casa/internal/background"
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
 	"github.com/casa-sdk/casa-go/casa/internal/pipeline"
-)
-
-// How long a graceful call waits for the store to take its outcome, once its context has ended.
-const (
-	graceAfterCancel   = 10 * time.Second
-	graceAfterDeadline = time.Second
 )
 
 // claimAndSend passes the request on under a claim of its key, and stores the outcome.
@@ -24,7 +15,7 @@ func (s Step) claimAndSend(
 	claim := s.Ledger.Claim(ctx, req.Once.Write, plannedOn)
 	// The task starts now, so that Client.Wait cannot return between the response and the storing of it.
 	replies := make(chan pipeline.Reply, 1)
-	storing := s.Ledger.Tasks.Start(func() { s.storeOutcome(ctx, claim, <-replies) })
+	storing := s.Ledger.Tasks.Start(func() { s.storeOutcome(ctx, claim, req.Once.Write.Name, <-replies) })
 	// Deferred, so that a panic does not leave the key claimed.
 	defer func() {
 		replies <- reply
@@ -50,38 +41,6 @@ func (s Step) claimAndSend(
 	// If the process dies between two attempts, the write is then known not to have happened.
 	req.NotSent = func() { _ = claim.Report(ctx, ledger.Waiting) }
 
-	reply.State = ledger.InDoubt // it stays so if a later step panics
+	reply.State = ledger.InDoubt // It stays so if a later step panics.
 	return next(ctx, &req)
-}
-
-// storeOutcome ends the claim. If the write is still in flight, it first waits for the response.
-func (s Step) storeOutcome(ctx context.Context, claim *ledger.Claim, reply pipeline.Reply) {
-	if reply.AwaitFinal != nil {
-		reply = reply.AwaitFinal()
-	}
-	if reply.Err != nil {
-		reply.Body = nil
-	}
-	claim.End(reply.State, reply.Body)
-	if reply.MayHaveHappened() {
-		ctx, cancel := ledger.Detached(ctx)
-		defer cancel()
-		// The address only guards against a mistake in a later configuration, so the write does not fail without it.
-		_ = s.Ledger.SetAddress(ctx)
-	}
-}
-
-// awaitStoring waits until the outcome is stored or ctx ends. A graceful call waits
-// a little longer, because its program may be about to exit and has asked to leave nothing in doubt.
-func awaitStoring(ctx context.Context, storing *background.Task, graceful bool) {
-	if storing.Wait(ctx) || !graceful {
-		return
-	}
-	grace := graceAfterDeadline
-	if errors.Is(ctx.Err(), context.Canceled) {
-		grace = graceAfterCancel
-	}
-	graceCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
-	defer cancel()
-	storing.Wait(graceCtx)
 }

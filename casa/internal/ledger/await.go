@@ -8,72 +8,78 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
+// The pause between two reads of an entry that is under way starts short, and doubles.
 const (
-	// lease is how long a claim may go without renewal before its holder is taken for dead.
-	lease = 10 * time.Second
-
-	firstPoll = 5 * time.Millisecond
-	lastPoll  = 250 * time.Millisecond
+	firstPollPause   = 5 * time.Millisecond
+	longestPollPause = 250 * time.Millisecond
 )
 
-// Await returns the write with that ID once it is no longer under way. No call that
-// held the key until then can still send. With an error it returns what it last saw.
-// From evictAt, unless that is zero, a claim that is only Waiting is made to lapse.
+// Await returns the write with that ID once it is no longer under way. By then, no call that had
+// claimed the key can still send its request. With an error, it returns the write as it last saw it.
+//
+// If evictAt is not zero, a claim that is only Waiting is ended from that time on, even if its sender is alive.
 func (l *Ledger) Await(ctx context.Context, id string, evictAt time.Time) (Write, error) {
-	w, err := l.Peek(ctx, id)
-	for err == nil && w.UnderWay() {
-		if w.State == Waiting && !evictAt.IsZero() && time.Now().After(evictAt) {
-			w, err = l.endClaim(ctx, w)
+	write, err := l.Peek(ctx, id)
+	for err == nil && write.UnderWay() {
+		evict := write.State == Waiting && !evictAt.IsZero() && time.Now().After(evictAt)
+		if evict {
+			write, err = l.expireLease(ctx, write)
 		} else {
-			w, err = l.awaitChange(ctx, w)
+			write, err = l.awaitChange(ctx, write)
 		}
 	}
-	return w, err
+	return write, err
 }
 
-// Change applies the event that plan makes of the write with that ID, once that is no longer
-// under way. If the write changes meanwhile, it plans again. A nil event changes nothing.
+// Change waits until the write with that ID is no longer under way, and applies the event that plan returns
+// for it. If someone else changes the write meanwhile, Change calls plan again. A nil event changes nothing.
 func (l *Ledger) Change(ctx context.Context, id string, plan func(Write) (Event, error)) (Write, error) {
 	for {
-		w, err := l.Await(ctx, id, time.Time{})
+		current, err := l.Await(ctx, id, time.Time{})
 		if err != nil {
-			return w, err
+			return current, err
 		}
-		event, err := plan(w)
-		if event == nil || err != nil {
-			return w, err
+		event, err := plan(current)
+		if err != nil || event == nil {
+			return current, err
 		}
-		if next, err := l.Apply(ctx, w, event); !errors.Is(err, ErrChanged) || next.version == w.version {
+		next, err := l.Apply(ctx, current, event)
+		changedMeanwhile := errors.Is(err, ErrChanged) && next.version != current.version
+		if !changedMeanwhile {
 			return next, err
 		}
 	}
 }
 
-// awaitChange waits until a write that is under way has ended, been renewed or lapsed.
+// awaitChange polls a write that is under way until its entry changes.
+// If the lease runs out first, it ends the claim. It returns the write as it then is.
 func (l *Ledger) awaitChange(ctx context.Context, seen Write) (Write, error) {
-	// By our own clock too, in case its holder's was ahead.
-	lapses := time.Now().Add(min(lease, time.Until(seen.ChangedAt.Add(lease))))
-	for pause := firstPoll; time.Now().Before(lapses); pause = min(2*pause, lastPoll) {
+	// The wait is at most one lease, in case the sender's clock is ahead of ours.
+	remaining := min(leaseDuration, time.Until(seen.ChangedAt.Add(leaseDuration)))
+	expiresAt := time.Now().Add(remaining)
+	for pause := firstPollPause; time.Now().Before(expiresAt); pause = min(2*pause, longestPollPause) {
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
 			return seen, transport.ContextError(ctx)
 		}
-		switch w, err := l.Peek(ctx, seen.ID); {
-		case err != nil:
+		current, err := l.Peek(ctx, seen.ID)
+		if err != nil {
 			return seen, err
-		case w.version != seen.version:
-			return w, nil
+		}
+		if current.version != seen.version {
+			return current, nil
 		}
 	}
-	return l.endClaim(ctx, seen)
+	return l.expireLease(ctx, seen)
 }
 
-// endClaim returns the write as it then is, also if its holder was quicker.
-func (l *Ledger) endClaim(ctx context.Context, seen Write) (Write, error) {
-	w, err := l.Apply(ctx, seen, lapse{seen})
+// expireLease ends the claim on a write, unless its entry has changed since it was seen.
+// Either way, it returns the write as it then is.
+func (l *Ledger) expireLease(ctx context.Context, seen Write) (Write, error) {
+	current, err := l.Apply(ctx, seen, expire{seen})
 	if errors.Is(err, ErrChanged) {
-		err = nil
+		return current, nil
 	}
-	return w, err
+	return current, err
 }

@@ -12,143 +12,211 @@ import (
 )
 
 const (
+	// leaseDuration is how long a claim may go without a renewal before other calls assume that its sender has died.
+	leaseDuration = 10 * time.Second
+	// renewEvery is the pause between the end of one renewal and the start of the next.
 	renewEvery = 2 * time.Second
-	// trusted is how long a holder relies on a renewal. The rest of the lease allows for clocks that differ.
-	trusted = lease / 2
+	// trustedFor is how long a sender relies on a renewal. The rest of the lease allows for clocks that differ.
+	trustedFor = leaseDuration / 2
+
+	// retryOutcomeFor is how long [Claim.End] keeps trying to store an outcome.
+	retryOutcomeFor = 5 * time.Minute
+	// outcomeTimeout limits each of those tries. It is longer than storeTimeout, so that in
+	// the queue of an overloaded store, new claims give up and outcomes keep their places.
+	outcomeTimeout = 3 * storeTimeout
+	// lateCommitWithin is how soon a database is assumed to commit a statement that its client has given up on.
+	lateCommitWithin = time.Second
 )
 
-// Claim is one call's right to send a key's write. The call reports Sending
-// before each attempt, calls Confirm before the attempt's last byte, and ends
-// with End. From its first report the claim renews itself.
+// Claim is one call's right to send a key's write. The call reports Sending before
+// each attempt, calls Confirm before the attempt's last byte, and finishes with End.
+// From the first report until End, the claim renews its lease in the background.
 type Claim struct {
-	ledger  *Ledger
-	ctx     context.Context
-	renewed atomic.Pointer[time.Time] // when the latest change that succeeded began; nil while the key is not held
+	ledger *Ledger
+	tasks  *background.Group
+	ctx    context.Context // has the values of the call's context, but never ends
 
-	// busy is the lock for the rest. It is held across calls of the store, and a mutex would then stop the clock of testing/synctest.
-	busy     chan struct{}
-	send     Write // as the call last reported it
-	entry    Write // as the store last had it
-	claimed  bool  // the store may hold an entry of ours
-	outdated bool  // a change failed, and may have been made all the same
-	ended    bool
-	renewal  *time.Timer
+	// renewedAt is when the latest successful change began. It is nil while the key is not held.
+	renewedAt atomic.Pointer[time.Time]
+
+	// lock guards the fields below. It is held while the store works. It is a
+	// channel, because waiting for a mutex would stop the clock of testing/synctest.
+	lock       chan struct{}
+	reported   Write // the write as the call last reported it
+	stored     Write // the key's entry as the claim last saw it
+	claimTried bool  // the store may hold an entry of this call's
+	saveErr    error // why the latest change failed; the store may have made it all the same
+	ended      bool
+	renewal    *time.Timer
 }
 
-// Claim returns the right to replace plannedOn with send. It does not use the store yet.
-func (l *Ledger) Claim(ctx context.Context, send, plannedOn Write) *Claim {
-	send.Sender = rand.Text()
-	return &Claim{ledger: l, ctx: ctx, busy: make(chan struct{}, 1), send: send, entry: plannedOn}
+// Claim prepares to replace the key's entry plannedOn with write. It does not use the store yet.
+func (l *Ledger) Claim(ctx context.Context, write, plannedOn Write) *Claim {
+	write.Sender = rand.Text()
+	return &Claim{
+		// The claim never abandons a change, which could then be made after End had found nothing to undo.
+		ledger:   &Ledger{Store: l.Store, Account: l.Account, waitsForStore: true},
+		tasks:    &l.Tasks,
+		ctx:      context.WithoutCancel(ctx),
+		lock:     make(chan struct{}, 1),
+		reported: write,
+		stored:   plannedOn,
+	}
 }
 
-func (c *Claim) lock() (unlock func()) {
-	c.busy <- struct{}{}
-	return func() { <-c.busy }
-}
-
-// Report records that the write is Waiting or Sending. After an error it must not be sent.
-// The error is [ErrChanged] if the key is not, or no longer, this call's.
+// Report stores that the write is Waiting or Sending. After an error, the write must not be sent.
+// The error is [ErrChanged] if another call has taken the key, or has ended this claim.
 func (c *Claim) Report(ctx context.Context, state State) error {
-	return c.change(ctx, func() { c.send.State, c.send.SentAt = state, time.Now().UTC() })
+	return c.change(ctx, func(write *Write) {
+		write.State = state
+		write.SentAt = time.Now().UTC()
+	})
 }
 
-// Held reports whether the claim was renewed so lately that it cannot have lapsed. After End,
-// it reports whether the key stayed this call's to the last.
+// Held reports whether the lease was renewed so recently that it cannot have expired.
+// After End, it reports whether the call held the key until its outcome was stored.
 func (c *Claim) Held() bool {
-	// Both clocks, since the monotonic one stands still while a machine sleeps.
-	at := c.renewed.Load()
-	return at != nil && max(time.Since(*at), time.Since(at.Round(0))) < trusted
+	renewedAt := c.renewedAt.Load()
+	if renewedAt == nil {
+		return false
+	}
+	// The wall clock counts too, because the monotonic clock stands still while a machine sleeps.
+	age := max(time.Since(*renewedAt), time.Since(renewedAt.Round(0)))
+	return age < trustedFor
 }
 
-// Confirm returns nil only if the key is still this call's, as after a freeze it may not be.
+// Confirm returns nil only if the call still holds the key. It renews the lease if the last renewal is too old to tell.
 func (c *Claim) Confirm(ctx context.Context) error {
 	if c.Held() {
 		return nil
 	}
-	if err := c.change(ctx, func() {}); err != nil || c.Held() {
+	if err := c.renew(ctx); err != nil {
 		return err
 	}
-	return fmt.Errorf("%w: it takes over %s to make a change", ErrStore, trusted)
+	if !c.Held() {
+		return fmt.Errorf("%w: it takes over %s to make a change", ErrStore, trustedFor)
+	}
+	return nil
 }
 
-// change stores the send as edit leaves it. If ctx ends first, the change is still seen through, so that End can undo it.
-func (c *Claim) change(ctx context.Context, edit func()) error {
-	if ctx.Err() != nil {
-		return storeError(ctx, ctx.Err())
-	}
-	err := ErrChanged
-	if !background.Start(func() {
-		defer c.lock()()
-		if !c.ended {
-			edit()
-			err = c.renew()
+// End stores the outcome of the write. If the store fails, End keeps trying for some
+// minutes, because an entry that is left as Sending becomes a doubt for a person to settle.
+func (c *Claim) End(state State, answer []byte) error {
+	// This timeout matters only for a store that ignores its context.
+	ctx, cancel := context.WithTimeout(c.ctx, retryOutcomeFor+2*outcomeTimeout)
+	defer cancel()
+	return c.withLock(ctx, func() error {
+		c.ended = true
+		c.stopRenewing()
+		c.reported.State, c.reported.Answer = state, answer
+		if !c.claimTried && state != Withdrawn {
+			return nil
 		}
-	}).Wait(ctx) {
-		return noAnswer(ctx)
-	}
-	return err
-}
-
-func (c *Claim) renew() error {
-	if c.renewal == nil {
-		c.renewal = time.AfterFunc(renewEvery, func() { _ = c.change(context.Background(), func() {}) }) // a failure shows in Confirm
-	}
-	c.renewal.Reset(renewEvery)
-	began := time.Now()
-	err := c.store()
-	if err == nil {
-		c.renewed.Store(&began)
-	} else if errors.Is(err, ErrChanged) {
-		c.renewed.Store(nil)
-		c.renewal.Stop()
-	}
-	return err
-}
-
-// End records how the write ended. It hides a failure of the store: the caller
-// needs the write's result more, and an entry that is left lets no repeat through.
-func (c *Claim) End(state State, answer []byte) {
-	defer c.lock()()
-	c.ended, c.send.State, c.send.Answer = true, state, answer
-	if !c.claimed && state != Withdrawn {
-		return
-	}
-	if c.renewal != nil {
-		c.renewal.Stop()
-	}
-	tries := background.Brief
-	if answer != nil || state == Withdrawn {
-		tries = background.Patient // a lost answer is a doubt for a person
-	}
-	_ = background.Retry(tries, func() error {
-		err := c.store()
-		if err != nil {
-			c.renewed.Store(nil)
+		claimTimedOut := c.stored.Sender != c.reported.Sender && errors.Is(c.saveErr, context.DeadlineExceeded)
+		if claimTimedOut {
+			// If the database still commits the claim, the next read must see it, or nobody would remove it.
+			time.Sleep(lateCommitWithin)
 		}
-		if errors.Is(err, ErrChanged) || errors.Is(err, context.DeadlineExceeded) {
-			return nil // a store that hangs is not waited for twice
-		}
-		return err
+		return background.Retry(retryOutcomeFor, c.saveOutcome)
 	})
 }
 
-func (c *Claim) store() (err error) {
-	ctx, cancel := Detached(c.ctx)
-	defer cancel()
-	var event Event = report{c.send}
-	if !c.claimed {
-		event, c.claimed = claim{c.send, c.entry}, true
+// saveOutcome is one try of End.
+func (c *Claim) saveOutcome() error {
+	err := c.save(outcomeTimeout, report{c.reported})
+	if err != nil {
+		c.renewedAt.Store(nil)
 	}
-	if c.outdated {
-		if c.entry, err = c.ledger.Peek(ctx, c.send.ID); err != nil {
+	if errors.Is(err, ErrChanged) {
+		return nil // The entry is not this call's to change, or an earlier try has succeeded after all.
+	}
+	return err
+}
+
+func (c *Claim) renew(ctx context.Context) error {
+	return c.change(ctx, func(*Write) {})
+}
+
+// change edits the reported write and stores it, which also renews the lease.
+func (c *Claim) change(ctx context.Context, edit func(*Write)) error {
+	if ctx.Err() != nil {
+		return storeError(ctx, ctx.Err())
+	}
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	return c.withLock(ctx, func() error {
+		switch {
+		case c.ended:
+			return ErrChanged
+		case ctx.Err() != nil:
+			// The caller has stopped waiting, and may have made a newer report since.
+			return storeTimeoutError(ctx)
+		}
+		edit(&c.reported)
+		return c.saveAndScheduleRenewal()
+	})
+}
+
+// withLock runs work under the claim's lock. If ctx ends first, it returns an error, and work still runs.
+func (c *Claim) withLock(ctx context.Context, work func() error) error {
+	var err error
+	task := background.Start(func() {
+		c.lock <- struct{}{}
+		defer func() { <-c.lock }()
+		err = work()
+	})
+	if !task.Wait(ctx) {
+		return storeTimeoutError(ctx)
+	}
+	return err
+}
+
+// saveAndScheduleRenewal needs the lock.
+func (c *Claim) saveAndScheduleRenewal() error {
+	var event Event = report{c.reported}
+	if !c.claimTried {
+		event = claim{write: c.reported, plannedOn: c.stored}
+		c.claimTried = true
+	}
+	c.stopRenewing()
+	began := time.Now()
+	err := c.save(storeTimeout, event)
+	if errors.Is(err, ErrChanged) {
+		c.renewedAt.Store(nil)
+		return err
+	}
+	if err == nil {
+		c.renewedAt.Store(&began)
+	}
+	// The pause starts only now, so that renewals do not pile up behind a slow store.
+	c.renewal = time.AfterFunc(renewEvery, c.renewInBackground)
+	return err
+}
+
+// renewInBackground ignores an error, which Confirm notices if it matters.
+// It runs as a task, so that a panic in the store is logged and does not end the program.
+func (c *Claim) renewInBackground() {
+	c.tasks.Start(func() { _ = c.renew(c.ctx) })
+}
+
+func (c *Claim) stopRenewing() {
+	if c.renewal != nil {
+		c.renewal.Stop()
+	}
+}
+
+// save applies event to the key's entry. It needs the lock.
+func (c *Claim) save(timeout time.Duration, event Event) error {
+	ctx, cancel := context.WithTimeout(c.ctx, timeout)
+	defer cancel()
+	if c.saveErr != nil {
+		current, err := c.ledger.Peek(ctx, c.reported.ID)
+		if err != nil {
 			return err
 		}
+		c.stored = current
 	}
-	if c.send.State == Withdrawn && c.entry.State == NotSent {
-		// The key must stay withdrawn even if this call never held it, or its claim has lapsed.
-		event = claim{c.send, c.entry}
-	}
-	c.entry, err = c.ledger.Apply(ctx, c.entry, event)
-	c.outdated = err != nil && !errors.Is(err, ErrChanged)
-	return err
+	c.saveErr = ErrStore // It stays so if the store panics.
+	c.stored, c.saveErr = c.ledger.Apply(ctx, c.stored, event)
+	return c.saveErr
 }

@@ -12,39 +12,41 @@ import (
 // Writes returns the writes of a group whose IDs start with prefix, in the order of their IDs.
 func (l *Ledger) Writes(ctx context.Context, group, prefix string) ([]Write, error) {
 	byID := map[string]Write{}
-	// An entry that changes its group between two listings is in the other.
-	for _, group := range []string{unfinishedGroup, group, unfinishedGroup} {
-		writes, err := l.listWrites(ctx, group, prefix)
+	// An entry can move into or out of the unfinished group at any time.
+	// Listing that group both before and after the other finds an entry that moves either way.
+	for _, listed := range []string{unfinishedGroup, group, unfinishedGroup} {
+		writes, err := l.listWrites(ctx, listed, prefix)
 		if err != nil {
 			return nil, err
 		}
-		for _, w := range writes {
-			byID[w.ID] = w
+		for _, write := range writes {
+			byID[write.ID] = write
 		}
 	}
 	writes := slices.SortedFunc(maps.Values(byID), func(a, b Write) int { return strings.Compare(a.ID, b.ID) })
-	return slices.DeleteFunc(writes, func(w Write) bool { return w.FirstWrite().State == NotSent }), nil
+	return slices.DeleteFunc(writes, func(write Write) bool { return write.FirstWrite().State == NotSent }), nil
 }
 
-// InDoubt returns the writes in doubt, oldest first. It waits up to one lease
-// to learn whether the sender of a write that is under way is alive.
-func (l *Ledger) InDoubt(ctx context.Context) (doubts []Write, err error) {
-	writes, err := l.listWrites(ctx, unfinishedGroup, "")
+// InDoubt returns the writes in doubt, oldest first. For a write that
+// is under way, it waits up to one lease to learn whether the sender is alive.
+func (l *Ledger) InDoubt(ctx context.Context) ([]Write, error) {
+	unfinished, err := l.listWrites(ctx, unfinishedGroup, "")
 	if err != nil {
 		return nil, err
 	}
-	for _, w := range writes {
-		if isVersion1Change(w) {
-			w, err = l.upgradeChange(ctx, w)
+	var doubts []Write
+	for _, write := range unfinished {
+		if isVersion1Change(write) {
+			write, err = l.upgradeChange(ctx, write)
 		}
-		if err == nil && w.UnderWay() {
-			w, err = l.awaitChange(ctx, w)
+		if err == nil && write.UnderWay() {
+			write, err = l.awaitChange(ctx, write)
 		}
 		if err != nil {
 			return nil, err
 		}
-		if w.State == InDoubt {
-			doubts = append(doubts, w)
+		if write.State == InDoubt {
+			doubts = append(doubts, write)
 		}
 	}
 	slices.SortFunc(doubts, func(a, b Write) int { return a.SentAt.Compare(b.SentAt) })
@@ -52,10 +54,18 @@ func (l *Ledger) InDoubt(ctx context.Context) (doubts []Write, err error) {
 }
 
 func (l *Ledger) listWrites(ctx context.Context, group, prefix string) ([]Write, error) {
-	entries, err := bounded(ctx, func() ([]casastore.Entry, error) { return listPrefix(ctx, l.Store, l.Account, group, prefix) })
-	writes := make([]Write, len(entries))
-	for i := 0; i < len(entries) && err == nil; i++ {
-		writes[i], err = decode(entries[i])
+	entries, err := callStore(ctx, l, func() ([]casastore.Entry, error) {
+		return listPrefix(ctx, l.Store, l.Account, group, prefix)
+	})
+	if err != nil {
+		return nil, err
 	}
-	return writes, err
+	writes := make([]Write, len(entries))
+	for i, entry := range entries {
+		writes[i], err = decode(entry)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return writes, nil
 }

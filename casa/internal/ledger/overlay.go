@@ -13,11 +13,28 @@ import (
 // Changes holds what a dry run would have changed in a store. The zero value is ready to use.
 type Changes struct {
 	mu      sync.Mutex
-	entries map[[2]string]casastore.Entry // by account and key; a deleted one is zero
+	entries map[entryID]casastore.Entry // the zero Entry stands for one that was deleted
 }
 
-// Over returns a store that reads store as the changes would have left it, and never changes it.
+type entryID struct{ account, key string }
+
+// Over returns a view of store with the changes applied. Changing the view adds to the changes, and never changes store.
 func (c *Changes) Over(store casastore.Store) casastore.Store { return overlay{store, c} }
+
+// swap is a compare-and-swap on the changes. The first change of an entry always succeeds.
+func (c *Changes) swap(id entryID, entry casastore.Entry, ifVersion string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	current, changed := c.entries[id]
+	if changed && current.Version != ifVersion {
+		return false
+	}
+	if c.entries == nil {
+		c.entries = map[entryID]casastore.Entry{}
+	}
+	c.entries[id] = entry
+	return true
+}
 
 type overlay struct {
 	casastore.Store
@@ -26,33 +43,20 @@ type overlay struct {
 
 func (o overlay) Get(ctx context.Context, account, key string) (casastore.Entry, error) {
 	o.mu.Lock()
-	e, changed := o.entries[[2]string{account, key}]
+	entry, changed := o.entries[entryID{account, key}]
 	o.mu.Unlock()
 	if changed {
-		return e, nil
+		return entry, nil
 	}
 	return o.Store.Get(ctx, account, key)
 }
 
-func (o overlay) Put(_ context.Context, account string, e casastore.Entry, ifVersion string) (bool, error) {
-	return o.swap(account, e.Key, e, ifVersion), nil
+func (o overlay) Put(_ context.Context, account string, entry casastore.Entry, ifVersion string) (bool, error) {
+	return o.swap(entryID{account, entry.Key}, entry, ifVersion), nil
 }
 
 func (o overlay) Delete(_ context.Context, account, key, ifVersion string) (bool, error) {
-	return o.swap(account, key, casastore.Entry{}, ifVersion), nil
-}
-
-func (c *Changes) swap(account, key string, e casastore.Entry, ifVersion string) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if now, changed := c.entries[[2]string{account, key}]; changed && now.Version != ifVersion {
-		return false
-	}
-	if c.entries == nil {
-		c.entries = map[[2]string]casastore.Entry{}
-	}
-	c.entries[[2]string{account, key}] = e
-	return true
+	return o.swap(entryID{account, key}, casastore.Entry{}, ifVersion), nil
 }
 
 func (o overlay) List(ctx context.Context, account, group string) ([]casastore.Entry, error) {
@@ -63,13 +67,13 @@ func (o overlay) ListPrefix(ctx context.Context, account, group, prefix string) 
 	entries, err := listPrefix(ctx, o.Store, account, group, prefix)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	entries = slices.DeleteFunc(entries, func(e casastore.Entry) bool {
-		_, changed := o.entries[[2]string{account, e.Key}]
+	entries = slices.DeleteFunc(entries, func(entry casastore.Entry) bool {
+		_, changed := o.entries[entryID{account, entry.Key}]
 		return changed
 	})
-	for at, e := range o.entries {
-		if at[0] == account && e.Group == group && strings.HasPrefix(e.Key, prefix) {
-			entries = append(entries, e)
+	for id, entry := range o.entries {
+		if id.account == account && entry.Group == group && strings.HasPrefix(entry.Key, prefix) {
+			entries = append(entries, entry)
 		}
 	}
 	return entries, err

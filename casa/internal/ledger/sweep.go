@@ -7,27 +7,40 @@ import (
 
 const sweepEvery = time.Minute
 
-// sweepAccount is no user's. Its one entry expires when the store's next sweep is due.
-const sweepAccount = "casa-go: sweep"
+// All clients of a store take turns to sweep it through one entry, which expires when the next sweep is due.
+// The entry is in an account of its own, which belongs to no user.
+const (
+	sweepAccount = "casa-go: sweep"
+	sweepEntry   = "next"
+)
 
-// Sweep has the store drop what has expired, in the background, and at most once
-// a minute for all who share it. Whoever stores entries that expire calls it as they go.
+// Sweep has the store delete its expired entries, in the background. Code that stores entries
+// that expire calls it often. The store is swept at most once a minute, however many clients share it.
 func (l *Ledger) Sweep(ctx context.Context) {
-	now, last := time.Now(), l.sweptAt.Load()
-	if last != nil && now.Sub(*last) < sweepEvery || !l.sweptAt.CompareAndSwap(last, &now) {
+	now := time.Now()
+	last := l.lastSweep.Load()
+	if last != nil && now.Sub(*last) < sweepEvery {
 		return
 	}
-	l.Tasks.Start(func() {
-		ctx, cancel := Detached(ctx)
-		defer cancel()
-		shared := &Ledger{Store: l.Store, Account: sweepAccount}
-		turn, err := shared.Get(ctx, "next")
-		if err != nil || turn.Expires.After(now) {
-			return
-		}
-		turn.Value, turn.Expires = []byte("{}"), now.Add(sweepEvery)
-		if ours, _ := shared.Put(ctx, &turn); ours {
-			_, _ = bounded(ctx, func() (bool, error) { return true, l.Store.DeleteExpired(ctx, now) }) // the next sweep goes on
-		}
-	})
+	isFirstCaller := l.lastSweep.CompareAndSwap(last, &now)
+	if isFirstCaller {
+		l.Tasks.Start(func() { l.sweepIfDue(ctx, now) })
+	}
+}
+
+// sweepIfDue ignores errors, because the next sweep deletes whatever this one leaves.
+func (l *Ledger) sweepIfDue(ctx context.Context, now time.Time) {
+	ctx, cancel := Detached(ctx)
+	defer cancel()
+	shared := &Ledger{Store: l.Store, Account: sweepAccount}
+	turn, err := shared.Get(ctx, sweepEntry)
+	if err != nil || turn.Expires.After(now) {
+		return
+	}
+	turn.Value = []byte("{}")
+	turn.Expires = now.Add(sweepEvery)
+	isOurTurn, _ := shared.Put(ctx, &turn)
+	if isOurTurn {
+		_, _ = callStore(ctx, l, func() (bool, error) { return true, l.Store.DeleteExpired(ctx, now) })
+	}
 }

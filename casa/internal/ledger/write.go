@@ -1,24 +1,14 @@
 package ledger
 
 import (
-	"context"
-	"encoding/json"
-	"fmt"
 	"strconv"
 	"time"
 
-	"github.com/casa-sdk/casa-go/casa/casastore"
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// formatVersion is the format of a stored [Write]. Every later release must read it.
-const formatVersion = 2
-
 // LandsWithin is how soon Casa is assumed to carry out a write that got no answer, if it ever does.
 const LandsWithin = 10 * time.Minute
-
-// unfinishedGroup is the group of the writes that are under way or in doubt.
-const unfinishedGroup = "unfinished"
 
 // UserKeys is the group of the keys that callers choose, and the start of their IDs.
 const UserKeys = "key/"
@@ -101,89 +91,3 @@ func (w Write) FirstWrite() Write {
 
 // SendID tells one attempt to send the write from every other.
 func (w Write) SendID() string { return w.Sender + "." + strconv.FormatInt(w.SentAt.UnixNano(), 36) }
-
-// decode returns a Write that is NotSent for an entry without a value.
-func decode(e casastore.Entry) (Write, error) {
-	w := Write{Key: Key{ID: e.Key}, version: e.Version}
-	if e.Value == nil {
-		return w, nil
-	}
-	err := json.Unmarshal(e.Value, &w)
-	_, known := reportable[w.State]
-	switch {
-	case w.Version > formatVersion:
-		return Write{}, fmt.Errorf("%w: its entry %q has version %d, and this release reads up to version %d", ErrStore, e.Key, w.Version, formatVersion)
-	case err != nil || w.Version < 1 || !known && w.State != Refused && w.State != Withdrawn || !w.hasEntry():
-		return Write{}, fmt.Errorf("%w: its entry %q is damaged", ErrStore, e.Key)
-	}
-	return w, nil
-}
-
-// hasEntry is false for a write that was not sent, unless it has a record to
-// remember, or a person said so and its sender may still report otherwise.
-func (w Write) hasEntry() bool { return w.State != NotSent || w.First != nil || w.ByPerson }
-
-// Peek returns the write with that ID as it is now, which is NotSent if there is none.
-func (l *Ledger) Peek(ctx context.Context, id string) (Write, error) {
-	e, err := l.Get(ctx, id)
-	if err != nil {
-		return Write{}, err
-	}
-	w, err := decode(e)
-	if err == nil && w.Version == 1 {
-		return l.upgrade(ctx, w)
-	}
-	return w, err
-}
-
-// Apply stores what becomes of w by an event, and returns that. If w is out of date,
-// it reads the write again. An event that does not apply is [ErrChanged].
-func (l *Ledger) Apply(ctx context.Context, w Write, event Event) (Write, error) {
-	for {
-		next, applies := transition(w, event)
-		if !applies {
-			return w, ErrChanged
-		}
-		next.ID, next.version = w.ID, w.version
-		if _, edits := event.(Edit); !edits {
-			next.ChangedAt = time.Now().UTC()
-		}
-		saved, err := l.save(ctx, &next)
-		if saved {
-			return next, nil
-		}
-		if err != nil {
-			return w, err
-		}
-		now, err := l.Peek(ctx, w.ID)
-		if err != nil {
-			return w, err
-		}
-		w = now
-	}
-}
-
-// save stores w unless someone has changed its entry since w was read, and reports whether it did.
-func (l *Ledger) save(ctx context.Context, w *Write) (bool, error) {
-	e := casastore.Entry{Key: w.ID, Version: w.version, Group: w.Group}
-	if !w.hasEntry() {
-		*w = Write{Key: Key{ID: w.ID}}
-		return l.delete(ctx, e)
-	}
-	keep := w.Keep
-	if w.Version = formatVersion; w.Unfinished() {
-		e.Group, keep = unfinishedGroup, w.KeepInDoubt
-	} else {
-		w.Summary = ""
-	}
-	if keep > 0 {
-		e.Expires = w.ChangedAt.Add(keep)
-	}
-	var err error
-	if e.Value, err = json.Marshal(w); err != nil {
-		return false, err
-	}
-	saved, err := l.Put(ctx, &e)
-	w.version = e.Version
-	return saved, err
-}

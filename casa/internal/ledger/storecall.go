@@ -1,0 +1,75 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/casa-sdk/casa-go/casa/internal/background"
+	"github.com/casa-sdk/casa-go/internal/transport"
+)
+
+// storeTimeout limits an operation of the store that no caller's context limits.
+const storeTimeout = 10 * time.Second
+
+// ErrStore is a failure of the store.
+var ErrStore = errors.New("the store failed")
+
+// Detached returns the context for an operation of the store that must go on when ctx ends. It has its own timeout.
+func Detached(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
+}
+
+// callStore runs one operation of the ledger's store, and wraps its error in [ErrStore].
+// Unless waitsForStore is set, it returns when ctx ends, even if the operation ignores ctx.
+func callStore[T any](ctx context.Context, l *Ledger, operation func() (T, error)) (T, error) {
+	var zero, value T
+	if ctx.Err() != nil {
+		return zero, transport.ContextError(ctx)
+	}
+	var err error
+	run := func() {
+		defer keepPanicStack()
+		value, err = operation()
+	}
+	if l.waitsForStore {
+		run()
+	} else {
+		task := background.Start(run)
+		if !task.Wait(ctx) {
+			return zero, storeTimeoutError(ctx)
+		}
+	}
+	if err != nil {
+		return zero, storeError(ctx, err)
+	}
+	return value, nil
+}
+
+// keepPanicStack adds the store's stack to the value of a panic.
+// The panic is raised again on the caller's goroutine, where that stack would be lost.
+func keepPanicStack() {
+	switch value := recover().(type) {
+	case nil:
+	case error:
+		panic(fmt.Errorf("casa: the store panicked: %w\n\n%s", value, debug.Stack()))
+	default:
+		panic(fmt.Errorf("casa: the store panicked: %v\n\n%s", value, debug.Stack()))
+	}
+}
+
+// storeTimeoutError is the error for an operation that was still running when ctx ended.
+func storeTimeoutError(ctx context.Context) error {
+	const message = "it did not answer in time, as when an open cursor or transaction locks its database"
+	return storeError(ctx, fmt.Errorf("%s: %w", message, ctx.Err()))
+}
+
+// storeError wraps err in [ErrStore], unless the operation failed only because its caller cancelled it.
+func storeError(ctx context.Context, err error) error {
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		return transport.ContextError(ctx)
+	}
+	return fmt.Errorf("%w: %w", ErrStore, err)
+}
