@@ -97,7 +97,7 @@ func TestDecisionsAgreeWithWhatHappenedWhateverFails(t *testing.T) {
 				out, _ := decide(ctx, cards[i%len(cards)])
 				return out
 			})
-			time.Sleep(5 * time.Minute)
+			time.Sleep(15 * time.Minute) // The requests expire, and the replicas give up on their dead stores.
 
 			stored, closed := len(srv.Files()), map[int]bool{}
 			require.LessOrEqual(t, stored, 1, seed)

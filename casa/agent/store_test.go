@@ -162,7 +162,7 @@ func TestAStoreThatFailsIsTheHostsError(t *testing.T) {
 		time.AfterFunc(time.Second/2, func() { store.broken.Store(true) })
 		assert.Equal(t, agent.StatusDone, approve(t, ts, id).Status, "a failure after the send hides nothing")
 		store.broken.Store(false)
-		assert.Equal(t, agent.StatusUnknown, approve(t, ts, id).Status)
+		assert.Equal(t, agent.StatusDone, approve(t, ts, id).Status, "the answer is stored when the store is back")
 		assert.Len(t, srv.Calls(), 1)
 	})
 }

@@ -62,7 +62,8 @@ func keepPanicStack() {
 
 // storeTimeoutError is the error for an operation that was still running when ctx ended.
 func storeTimeoutError(ctx context.Context) error {
-	const message = "it did not answer in time, as when an open cursor or transaction locks its database"
+	const message = "it did not answer in time, as when an open cursor or transaction locks its database, " +
+		"or it is overloaded"
 	return storeError(ctx, fmt.Errorf("%s: %w", message, ctx.Err()))
 }
 
