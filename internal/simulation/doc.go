@@ -21,7 +21,7 @@
 //   - The wall clock and the monotonic clock are one, so no machine goes to sleep.
 //   - An operator waits for the requests in flight, and cannot see a frozen sender.
 //   - The water may stay on if a start arrives after its client was told 504, or
-//     in the cases that canLearnOfStop and hadToGiveUp list.
+//     in the cases that checkStopTakesEffect excuses.
 //   - A stop that one replica sends or resends may end a later start of another.
 //
 // A seed replays exactly, unless the SDK's own goroutines race within one instant.

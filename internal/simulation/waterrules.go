@@ -102,9 +102,10 @@ func (r *waterRun) checkStopTakesEffect(stop waterCall, started, endedBy *httpAt
 	case sameClient && onAtReturn:
 		r.fail("the water is on after a stop", "%v, after %v of the same client", start.apiCall, stop.apiCall)
 	case endedBy != nil || !r.canLearnOfStop(first, start, stop):
-	case start.process.waitErr == nil || !start.process.loggedError:
+	case stop.failedToResendItself(started):
+	case !start.process.reportedFailure():
 		r.fail("the water stays on after a stop, and nobody is told", "%v, after %v", start.apiCall, stop.apiCall)
-	case !r.hadToGiveUp(started):
+	case !start.process.hadToGiveUp(max(started.sentAt, started.endedAt)):
 		r.fail("a client gives up too soon on resending a stop", "%v, after %v", start.apiCall, stop.apiCall)
 	}
 }
@@ -124,15 +125,25 @@ func (r *waterRun) canLearnOfStop(first, start, stop waterCall) bool {
 	return !orderedByClocks || !withinSkew
 }
 
-// hadToGiveUp reports whether the client of a start could rightly stop trying to resend a stop.
-func (r *waterRun) hadToGiveUp(started *httpAttempt) bool {
-	proc := started.call.process
-	answeredAt := max(started.sentAt, started.endedAt)
-	wasRejected := slices.ContainsFunc(proc.attempts, func(attempt *httpAttempt) bool {
-		return attempt.Tool == stopTool && attempt.outcome == rejected && attempt.sentAt > answeredAt
+// failedToResendItself reports whether a stop reached the store too late for the client of a start to find it,
+// and its own client, which then has to resend it, had a good reason not to succeed.
+func (c waterCall) failedToResendItself(started *httpAttempt) bool {
+	if c.stopStoredAt < started.arrivesAt {
+		return false
+	}
+	return c.process.dead() || c.process.reportedFailure() && c.process.hadToGiveUp(c.firstAttempt)
+}
+
+// reportedFailure reports whether the client told of a failure both through Wait and in its log.
+func (p *process) reportedFailure() bool { return p.waitErr != nil && p.loggedError }
+
+// hadToGiveUp reports whether a client that began to resend a stop at that time could rightly stop trying.
+func (p *process) hadToGiveUp(since time.Duration) bool {
+	wasRejected := slices.ContainsFunc(p.attempts, func(attempt *httpAttempt) bool {
+		return attempt.Tool == stopTool && attempt.outcome == rejected && attempt.sentAt > since
 	})
-	failedToTheEnd := proc.lastFailureAt > answeredAt+minResendTime
-	return wasRejected || failedToTheEnd || proc.frozeDuring(answeredAt, answeredAt+2*minResendTime)
+	failedToTheEnd := p.lastFailureAt > since+minResendTime
+	return wasRejected || failedToTheEnd || p.frozeDuring(since, since+2*minResendTime)
 }
 
 // checkWaitErrors fails a client whose Wait reports a failure although nothing went wrong.
