@@ -53,7 +53,9 @@ func failuresInARow(attempts []*httpAttempt, tool string) (count int) {
 			break
 		}
 		record := attempt.target.ExpenseID
-		if attempt.outcome == failed && (record == "" || !counted[record]) {
+		// A transport sends a request twice only when the first try has failed, whatever the second one gets.
+		hasFailed := attempt.outcome == failed || attempt.outcome == throttled && attempt.fault == transportSendsTwice
+		if hasFailed && (record == "" || !counted[record]) {
 			counted[record] = true
 			count++
 		}
