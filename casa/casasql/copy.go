@@ -45,8 +45,8 @@ const (
 // Clients may keep using s during a backup. For a move, stop them first, and start them on target only after
 // CopyAccount has returned nil, because target would send again any write that is made on s after the copy.
 //
-// It is safe to call again, after an error or to bring a backup up to date. Until the first copy of an account has
-// finished, clients refuse to make keyed writes on target.
+// It is safe to call again, after an error or to bring a backup up to date. While target holds only part of the
+// account's first copy, clients refuse to make keyed writes on it.
 //
 // It never removes the record of a write from target. It deletes none of the account's entries there, and replaces
 // only those that an earlier copy from s wrote. If target has any other entry that differs, as when clients have used

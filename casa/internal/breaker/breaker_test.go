@@ -81,9 +81,9 @@ func (b *bench) write(tool string, outcome pipeline.Reply) bool {
 	return b.send(&pipeline.Request{Tool: spec.Lookup(tool)}, outcome)
 }
 
-func (b *bench) failThreeTimes(tool string) {
+func (b *bench) failThreeTimes() {
 	for range 3 {
-		b.write(tool, serverError)
+		b.write("create_task", serverError)
 	}
 }
 
@@ -130,7 +130,7 @@ func TestWritesThatFailTogetherCountOnceOnlyIfTheirConnectionsDropped(t *testing
 
 func TestTrialsComeAfterHalfAMinuteAndThenEveryFiveMinutes(t *testing.T) {
 	withBench(t, func(t *testing.T, b *bench) {
-		b.failThreeTimes("create_task")
+		b.failThreeTimes()
 		for _, pause := range []time.Duration{30 * time.Second, 5 * time.Minute, 5 * time.Minute} {
 			time.Sleep(pause - time.Second)
 			require.False(t, b.write("create_task", serverError))
@@ -142,7 +142,7 @@ func TestTrialsComeAfterHalfAMinuteAndThenEveryFiveMinutes(t *testing.T) {
 
 func TestATrialThatItsCallerGivesUpOnIsRepeatedSoon(t *testing.T) {
 	withBench(t, func(t *testing.T, b *bench) {
-		b.failThreeTimes("create_task")
+		b.failThreeTimes()
 		time.Sleep(30 * time.Second)
 		require.True(t, b.write("create_task", pastDeadline))
 		require.False(t, b.write("create_task", done))
@@ -175,7 +175,7 @@ func TestAWriteThatIsSafeToRepeatIsNeitherCountedNorHeldBack(t *testing.T) {
 		}
 		require.True(t, b.write("create_task", done))
 
-		b.failThreeTimes("create_task")
+		b.failThreeTimes()
 		require.True(t, b.send(repeat, done))
 		assert.True(t, b.write("create_task", done), "its success shows that the tool works")
 	})
@@ -184,7 +184,7 @@ func TestAWriteThatIsSafeToRepeatIsNeitherCountedNorHeldBack(t *testing.T) {
 func TestEveryToolIsHeldBackOnlyWhileNoReadIsAnswered(t *testing.T) {
 	withBench(t, func(t *testing.T, b *bench) {
 		b.setProbes(reply(ledger.NotSent, 503, errors.New("503")), 0)
-		b.failThreeTimes("create_task")
+		b.failThreeTimes()
 		require.False(t, b.write("create_task", done))
 		require.False(t, b.write("create_note", done))
 		assert.Equal(t, 1, b.probes)
@@ -198,7 +198,7 @@ func TestEveryToolIsHeldBackOnlyWhileNoReadIsAnswered(t *testing.T) {
 func TestASlowProbeDoesNotConfirmAnOutageThatHasEnded(t *testing.T) {
 	withBench(t, func(t *testing.T, b *bench) {
 		b.setProbes(reply(ledger.NotSent, 0, transport.ErrStalled), 2*time.Minute)
-		b.failThreeTimes("create_task")
+		b.failThreeTimes()
 		require.True(t, b.write("create_note", done))
 		time.Sleep(3 * time.Minute)
 		assert.True(t, b.write("create_note", done))
@@ -218,7 +218,7 @@ func TestOldEvidenceHoldsBackNoWrite(t *testing.T) {
 	} {
 		withBench(t, func(t *testing.T, b *bench) {
 			b.setProbes(failedProbe, 0)
-			b.failThreeTimes("create_task")
+			b.failThreeTimes()
 			require.False(t, b.write("create_task", done))
 			time.Sleep(10 * time.Minute)
 			b.setProbes(c.probeReply, c.probeTakes)

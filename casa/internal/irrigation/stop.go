@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/casa-sdk/casa-go/casa/internal/background"
@@ -65,11 +66,16 @@ func (s *Step) sendStop(ctx context.Context, req *pipeline.Request, next pipelin
 			transport.ContextError(ctx))
 	case followUp.resendErr != nil:
 		reply.State, reply.Err = ledger.InDoubt, followUp.resendErr
-	case s.hasLostStart(s.homeOf(req)):
-		reply.Advice = adviceLostStart
-	case !followUp.recordedInTime:
-		reply.Advice = adviceNotRecorded
 	}
+
+	var advice []string
+	if s.hasLostStart(s.homeOf(req)) {
+		advice = append(advice, adviceLostStart)
+	}
+	if !followUp.recordedInTime {
+		advice = append(advice, adviceNotRecorded)
+	}
+	reply.Advice = strings.Join(advice, " ")
 	return reply
 }
 
