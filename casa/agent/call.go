@@ -49,12 +49,14 @@ func (ts *Toolset) sendUnasked(ctx context.Context, call *checked) Output {
 	if err != nil {
 		return unsent(err)
 	}
+	// The call relies on entries that expire: its group's, and that of any write that it repeats. If this process
+	// were suspended until then, it could make the write a second time. So the call gives up well before that.
+	entriesExpire := keepUntil
 	if choice.earlier.State == ledger.Done {
-		// The call repeats a write whose entry expires in time. If this process were suspended until
-		// then, it would find the key free and make the write again. So the call gives up well before that.
-		ctx, cancel = context.WithDeadline(ctx, choice.earlier.ChangedAt.Add(keepAnswer-repeatWindow))
-		defer cancel()
+		entriesExpire = choice.earlier.ChangedAt.Add(keepAnswer)
 	}
+	ctx, cancel = context.WithDeadline(ctx, entriesExpire.Add(-repeatWindow))
+	defer cancel()
 	key, err := ts.writeKey(ctx, choice.id, uuid.NewString(), keepUntil)
 	if err != nil {
 		return unsent(err)

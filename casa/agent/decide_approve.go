@@ -112,7 +112,7 @@ func (d *decider) storeApproval(ctx context.Context, aboutToSend bool) error {
 			changed.FirstApproval = d.decidedAt
 		}
 		if aboutToSend {
-			changed.entry.Expires = changed.Request.keepUntil()
+			changed.entry.Expires = changed.Request.keepUntil(d.decidedAt.Time)
 		}
 		if saved, err := d.trySave(ctx, changed); saved || err != nil {
 			return err

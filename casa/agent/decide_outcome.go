@@ -53,7 +53,7 @@ func (d *decider) findWrite(ctx context.Context) (ledger.Key, ledger.Write, erro
 	req := d.stored.Request
 	id := cmp.Or(d.stored.WriteKey, req.WriteKey, requestWrites+"/"+req.ID)
 	for {
-		key, err := d.writeKey(ctx, id, req.ID, req.keepUntil())
+		key, err := d.writeKey(ctx, id, req.ID, req.keepUntil(d.decidedAt.Time))
 		if err != nil {
 			return key, ledger.Write{}, err
 		}

@@ -78,7 +78,7 @@ func (ts *Toolset) newRequest(ctx context.Context, call *checked) (Request, erro
 			today = time.Now().In(ts.zone).Format(time.DateOnly)
 		}
 		// The key is chosen before the date is filled in, so that calls in different time zones count as identical.
-		choice, err := ts.chooseKey(ctx, call, files, today, req.keepUntil())
+		choice, err := ts.chooseKey(ctx, call, files, today, req.keepUntil(time.Now()))
 		if err != nil {
 			return Request{}, err
 		}
@@ -120,13 +120,14 @@ func (r Request) digest(args spec.Args) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// keepUntil is when the store may forget the request. That is after it can last be run, and late
-// enough for a second decision to get the outcome. It is zero, meaning never, if the request has no expiry.
-func (r Request) keepUntil() time.Time {
+// keepUntil returns when the store may drop the request, if it was made or approved at lastUse. That is after it can
+// last be sent, and late enough for a second decision to get its outcome. The request and its write must be given
+// the same lastUse, or the request could outlive the write. A request that never expires gets the zero time.
+func (r Request) keepUntil(lastUse time.Time) time.Time {
 	if r.ExpiresAt.IsZero() {
 		return time.Time{}
 	}
-	return time.Now().Add(max(time.Until(r.ExpiresAt), DefaultExpiry) + keepAnswer)
+	return later(r.ExpiresAt, lastUse.Add(DefaultExpiry)).Add(keepAnswer)
 }
 
 // mayHaveLeftStore reports whether the request is so old that the store may have dropped it.

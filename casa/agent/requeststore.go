@@ -49,7 +49,7 @@ func requestEntry(id string) string {
 
 // newStored returns req as an undecided request that has not been saved yet.
 func newStored(req Request) *storedRequest {
-	entry := casastore.Entry{Key: requestEntry(req.ID), Expires: req.keepUntil()}
+	entry := casastore.Entry{Key: requestEntry(req.ID), Expires: req.keepUntil(time.Now())}
 	return &storedRequest{Request: req, Decision: undecided, entry: entry}
 }
 
