@@ -13,8 +13,9 @@ type options struct {
 	progress       func(sent, total int64)
 
 	// Only Ensure reads these.
-	keepUnset bool
-	paused    bool
+	keepUnset        bool
+	paused           bool
+	duplicateAllowed bool
 }
 
 // WithCorrelationID labels the call with id, in logs and in Casa's Activity. The id may

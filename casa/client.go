@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/casa-sdk/casa-go/casa/internal/bridge"
@@ -29,6 +30,10 @@ type Client struct {
 	hasStore  bool
 	plan      *Plan // nil unless it is a dry run
 	pipeline  pipeline.Handler
+
+	lists     *listCache
+	owners    *ownerCache
+	homeCheck *atomic.Pointer[homeCheck]
 
 	toolsURL, mindURL, suggestURL *url.URL
 
@@ -97,6 +102,9 @@ func newClient(key string, cfg config) (*Client, error) {
 		ledger:     writes,
 		hasStore:   cfg.store != nil,
 		plan:       cfg.plan,
+		lists:      &listCache{},
+		owners:     &ownerCache{},
+		homeCheck:  &atomic.Pointer[homeCheck]{},
 		toolsURL:   base.JoinPath(spec.ToolsPath),
 		mindURL:    base.JoinPath(spec.MindPath),
 		suggestURL: base.JoinPath(spec.SuggestPath),

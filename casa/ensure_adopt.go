@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/casa-sdk/casa-go/casa/internal/answer"
@@ -14,55 +15,86 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// Adopt tells [Ensure] that the record with that id exists, belongs to key, and
-// holds args and files. It sends nothing. Later calls of Ensure send what
-// differs from args. So give the record's home and required fields as they are
-// in Casa, and leave out only an optional field whose value you do not know.
-// Files that the key has already attached still count as attached.
+// Adopt tells [Ensure] that the record with that id exists and belongs to key. It
+// sends nothing. Use it for a record that was made in the app or by an earlier
+// program, after an [*ExistsError], or after a person has made a change that Ensure could not.
 //
-// Use it for a record that was made in the app or by an earlier program, or
-// after a person has made a change that Ensure could not. An id that belongs to
-// another key is [ErrInvalid]: see [Client.RenameKey]. If one of the key's
-// writes is in doubt, settle that first.
-func Adopt[Args RecordArgs](ctx context.Context, c *Client, key, recordID string, args Args, files ...Attachment) (err error) {
-	defer func() { err = c.explain(err, fmt.Sprintf("adopting %.200q", key)) }()
-	r, err := newRecord(ctx, c, key, &args, []CallOption{WithAttachments(files...)})
-	if err == nil {
-		recordID, err = c.takeRecordID(ctx, recordID, key)
-	}
-	if err == nil && recordID == "" {
-		err = transport.Invalid("the record's id is required")
-	}
-	if err == nil {
-		err = c.ledger.SetAddress(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	_, err = c.ledger.Change(ctx, r.key.ID, func(w ledger.Write) (ledger.Event, error) {
-		if w.Unfinished() {
-			return nil, doubtError(w, idempotency.StillInDoubt(w, nil))
-		}
-		return ledger.Replace{Write: r.adopted(w, recordID), Seen: w}, r.check(w, nil)
-	})
-	return err
+// In args, give only the values that you know the record to hold, which may be none.
+// The next Ensure sends each of its fields that differs or was left out here. It does not empty a field
+// that both calls leave out. No tool can change a record's home, or a field such as
+// ItemID, so if you leave one of those out, the value in the next Ensure is taken as true.
+// An empty Home stands for the home of [WithHome], if the client has one.
+//
+// The files are those that the record already holds. Ensure attaches any others.
+// If the key had this record before, the files that it attached to it still count.
+//
+// An id that belongs to another key is [ErrInvalid]: see [Client.RenameKey]. If one
+// of the key's writes is in doubt, settle that first.
+func Adopt[Args RecordArgs](
+	ctx context.Context, c *Client, key, recordID string, args Args, files ...Attachment,
+) error {
+	record := newRecord(c, key, &args, []CallOption{WithAttachments(files...), WithUnsetFieldsKept()})
+	return c.explain(record.adopt(ctx, strings.TrimSpace(recordID)), fmt.Sprintf("adopting %.200q", key))
 }
 
-// adopted returns what replaces w, the key's latest write.
-func (r *wantedRecord) adopted(w ledger.Write, id string) ledger.Write {
-	next := ledger.Write{Key: r.key, State: ledger.Done, Sender: rand.Text(), Tool: r.create.Name, SentAt: time.Now().UTC(), ByPerson: true}
-	next.Answer = answer.Substitute(next.Tool, toldDone, id)
-	first, has := w.FirstWrite(), knownContents(w)
-	if first.State == ledger.NotSent || first.Fingerprint == "" {
-		next.Fingerprint, next.Contents = r.want.Fingerprint(), r.want.Stored(r.key.Name)
-		return next
+func (r *wantedRecord) adopt(ctx context.Context, id string) error {
+	if err := r.encode(ctx); err != nil {
+		return err
 	}
-	if createdID(first) != id {
-		first.Answer, first.ByPerson = next.Answer, true
+	if id == "" {
+		return transport.Invalid("the record's id is required")
 	}
-	_, added := r.filesNotIn(has.Files)
-	has.Home, has.Files, has.Unsure = r.want.Home, slices.Concat(has.Files, added), nil
-	has.Fields = r.want.FieldHashes(cmp.Or(has.FormerKey, r.key.Name), nil)
-	next.First, next.Contents = &first, has
-	return next
+	if err := r.client.checkRecordID(id); err != nil {
+		return err
+	}
+	if err := r.client.ledger.SetAddress(ctx); err != nil {
+		return err
+	}
+	for {
+		stored, err := r.client.ledger.Await(ctx, r.key.ID, time.Time{})
+		if err != nil {
+			return err
+		}
+		if stored.Unfinished() {
+			return doubtError(stored, idempotency.StillInDoubt(stored, nil))
+		}
+		if err := r.checkSameKind(stored); err != nil {
+			return err
+		}
+		err = r.client.giveRecord(ctx, stored, id, ledger.Replace{Write: r.adopted(stored, id), Seen: stored})
+		if !lostRace(err) {
+			return err
+		}
+	}
+}
+
+// adopted returns what replaces stored, the key's latest write.
+func (r *wantedRecord) adopted(stored ledger.Write, id string) ledger.Write {
+	adoption := ledger.Write{
+		Key: r.key, State: ledger.Done, Sender: rand.Text(), Tool: r.create.Name, SentAt: time.Now().UTC(),
+		ByPerson: true, Answer: answer.Substitute(r.create.Name, toldDone, id),
+	}
+	var held ledger.Contents
+	if hasWrite(stored) {
+		// The key keeps its first write, so that a repeat of that call is still recognized.
+		first := stored.FirstWrite()
+		held = knownContents(stored)
+		if formerID := createdID(first); formerID != id {
+			first.Answer, first.ByPerson = adoption.Answer, true
+			if formerID != "" {
+				// The key's files and late updates went to another record.
+				held.Files, held.LateUntil = nil, time.Time{}
+			}
+		}
+		adoption.First = &first
+	} else {
+		adoption.Fingerprint = r.want.Fingerprint()
+	}
+
+	held.Home = cmp.Or(r.want.Home, held.Home)
+	held.Files = slices.Concat(held.Files, r.filesNotIn(held.Files).sums())
+	held.Fields, held.Unsure, held.Partial = nil, nil, true
+	held.Fields = r.wantedHashes(held)
+	adoption.Contents = held
+	return adoption
 }

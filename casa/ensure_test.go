@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/casa/casatest"
+	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
 func waterBill(cost float64) casa.CreateServiceArgs {
@@ -30,8 +32,13 @@ func (f *fleet) bill() map[string]any {
 	return f.Records("service")[0].Fields
 }
 
+// writes returns the calls that Casa got, without the reads.
+func (f *fleet) writes() []casatest.Call {
+	return slices.DeleteFunc(f.Calls(), func(call casatest.Call) bool { return !spec.Lookup(call.Tool).Writes })
+}
+
 func (f *fleet) lastCall() string {
-	call := f.Calls()[len(f.Calls())-1]
+	call := f.writes()[len(f.writes())-1]
 	return call.Tool + " " + string(call.Args)
 }
 
@@ -54,7 +61,7 @@ func TestEnsureSendsOnlyWhatChanged(t *testing.T) {
 				assert.Equal(t, id, mustID(t)(res, err))
 				assert.Equal(t, replayed, res.Replayed)
 				assert.Equal(t, "service", res.Created.EntityType)
-				assert.Len(t, f.Calls(), 3+i)
+				assert.Len(t, f.writes(), 3+i)
 				assert.Equal(t, fmt.Sprintf(`update_service {"cost":%v,"service_id":%q}`, cost, id), f.lastCall())
 			}
 		}
@@ -88,10 +95,10 @@ func TestEnsureAndIdempotencyKeysShareACreate(t *testing.T) {
 		}
 		id := mustID(t)(create())
 		assert.Equal(t, id, mustID(t)(f.ensureBill(waterBill(40), file)))
-		assert.Len(t, f.Calls(), 1)
+		assert.Len(t, f.writes(), 1)
 		assert.Equal(t, id, mustID(t)(f.ensureBill(waterBill(41))))
 		assert.Equal(t, id, mustID(t)(create()))
-		assert.Len(t, f.Calls(), 2)
+		assert.Len(t, f.writes(), 2)
 
 		id = mustID(t)(casa.Ensure(t.Context(), f.replica(), "deck", deckTask))
 		assert.Equal(t, id, mustID(t)(f.keyedTask(f.replica())))
@@ -105,7 +112,7 @@ func TestEnsureEmptiesATextThatIsNoLongerSet(t *testing.T) {
 			mustID(t)(f.ensureBill(casa.CreateServiceArgs{Name: "Water", Autopay: new(false)}))
 		}
 		assert.Equal(t, fmt.Sprintf(`update_service {"autopay":false,"notes":"","service_id":%q}`, id), f.lastCall())
-		assert.Len(t, f.Calls(), 2)
+		assert.Len(t, f.writes(), 2)
 	})
 }
 
@@ -130,7 +137,7 @@ func TestEnsureNamesWhatItCannotDo(t *testing.T) {
 			require.ErrorIs(t, as[*casa.CallError](t, err), casa.ErrInvalid, want)
 			require.ErrorContains(t, err, want)
 		}
-		assert.Len(t, f.Calls(), 2)
+		assert.Len(t, f.writes(), 2)
 	})
 }
 
@@ -162,7 +169,7 @@ func TestEnsureSendsARefusedUpdateAgain(t *testing.T) {
 			assert.Equal(t, "update_service", as[*casa.Refusal](t, errOf(res.CreatedID())).Tool)
 		}
 		mustID(t)(f.ensureBill(waterBill(40)))
-		assert.Len(t, f.Calls(), 3)
+		assert.Len(t, f.writes(), 3)
 	})
 }
 
@@ -176,12 +183,12 @@ func TestEnsureAttachesEachFileOnce(t *testing.T) {
 		res, err := f.ensureBill(waterBill(40), append(files[:7:7], files[0], files[6])...)
 		id := mustID(t)(res, err)
 		assert.Equal(t, "create_service", res.Tool)
-		assert.Len(t, f.Calls(), 2)
+		assert.Len(t, f.writes(), 2)
 
 		assert.Equal(t, id, mustID(t)(f.ensureBill(waterBill(40))))
 		assert.Equal(t, id, mustID(t)(f.ensureBill(waterBill(41), files...)))
 		assert.Equal(t, id, mustID(t)(f.ensureBill(waterBill(41), textFile(t, "renamed.txt", "3"))))
-		assert.Len(t, f.Calls(), 5)
+		assert.Len(t, f.writes(), 5)
 		assert.Equal(t, texts, f.fileTexts())
 		for _, file := range f.Files() {
 			assert.Equal(t, id, file.RecordID)
@@ -200,12 +207,12 @@ func TestEnsureAfterADoubtWhileTheValueMovedOn(t *testing.T) {
 					}
 					f.Inject(casatest.Fault{Tool: tool, LoseReply: happened, LoseRequest: !happened})
 					require.ErrorIs(t, errOf(f.ensureBill(waterBill(41), file)), casa.ErrOutcomeUnknown)
-					calls := f.Calls()
+					calls := f.writes()
 
 					_, err := f.ensureBill(waterBill(last))
 					require.ErrorIs(t, err, casa.ErrOutcomeUnknown)
 					assert.Equal(t, calls[len(calls)-1].CorrelationID, as[*casa.CallError](t, err).CorrelationID)
-					assert.Len(t, f.Calls(), len(calls))
+					assert.Len(t, f.writes(), len(calls))
 					require.Len(t, f.doubts(), 1)
 					assert.Equal(t, [2]string{"bill", tool}, [2]string{f.doubts()[0].Key, f.doubts()[0].Tool})
 
@@ -221,7 +228,7 @@ func TestEnsureAfterADoubtWhileTheValueMovedOn(t *testing.T) {
 
 func TestEnsureNeedsTheIDOnlyForAChange(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
-		f.Inject(casatest.Fault{LoseReply: true})
+		f.Inject(casatest.Fault{Tool: "create_service", LoseReply: true})
 		require.Error(t, errOf(f.ensureBill(waterBill(40))))
 		require.NoError(t, f.replica().SettleAsDone(t.Context(), f.doubts()[0], ""))
 		require.NoError(t, errOf(f.ensureBill(waterBill(40))))
@@ -272,7 +279,11 @@ func TestEnsureSurvivesACrashAtAnyStep(t *testing.T) {
 				client, link := f.linked()
 				link.applies = rng.IntN(2) == 0
 				link.cut(1+rng.IntN(20), 0)
-				f.Inject(faults[rng.IntN(len(faults))])
+				fault := faults[rng.IntN(len(faults))]
+				if len(f.Records("service")) == 0 {
+					fault.Tool = "create_service" // and not the read before it
+				}
+				f.Inject(fault)
 				cost := float64(rng.IntN(3))
 				_, err := casa.Ensure(t.Context(), client, "bill", waterBill(cost), casa.WithAttachments(files...))
 				f.ClearFaults()
@@ -327,6 +338,6 @@ func TestAPlanEndsPausedOrNotAsLastAsked(t *testing.T) {
 		assert.True(t, paused(casa.WithPaused()))
 		assert.Equal(t, `Change a maintenance plan "Clear the gutters"; Active: no`, f.doubts()[0].Summary)
 		assert.False(t, paused())
-		assert.Len(t, f.Calls(), 5)
+		assert.Len(t, f.writes(), 5)
 	})
 }

@@ -37,8 +37,8 @@ func ExampleClient_WritesInDoubt() {
 	client := srv.Client(casa.WithStore(casa.NewMemoryStore(), "family-17"))
 	srv.Inject(casatest.Fault{LoseReply: true})
 	_, _ = client.CreateTask(ctx, casa.CreateTaskArgs{Title: "Reseal the deck"}, casa.WithIdempotencyKey("deck"))
-	askAPerson := func(w casa.WriteInDoubt) (happened bool, recordID string) {
-		fmt.Println("Is this in Casa?", w.Summary)
+	askAPerson := func(doubt casa.WriteInDoubt) (happened bool, recordID string) {
+		fmt.Println("Is this in Casa?", doubt.Summary)
 		return true, srv.Records("task")[0].ID
 	}
 
@@ -46,11 +46,12 @@ func ExampleClient_WritesInDoubt() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, w := range doubts {
-		if happened, recordID := askAPerson(w); happened {
-			err = client.SettleAsDone(ctx, w, recordID)
+	for _, doubt := range doubts {
+		happened, recordID := askAPerson(doubt)
+		if happened {
+			err = client.SettleAsDone(ctx, doubt, recordID)
 		} else {
-			err = client.SettleAsNotDone(ctx, w)
+			err = client.SettleAsNotDone(ctx, doubt)
 		}
 		if err != nil {
 			log.Fatal(err)

@@ -32,8 +32,8 @@ var ErrStore = ledger.ErrStore
 // such as a customer's id. Clients with the same store and account share what
 // they remember, whatever their API keys. The API key is never stored.
 //
-// An account belongs to the base URL of its first stored write. With
-// another, a keyed write is [ErrInvalid] and [ErrStore]: see [Client.MoveAccount].
+// An account belongs to the base URL of its first stored write. With another
+// base URL, a keyed write is [ErrInvalid] and [ErrStore]: see [Client.MoveAccount].
 // Replicas need clocks that agree to within 5 seconds.
 func WithStore(store Store, account string) Option {
 	return func(c *config) { c.store = &storeConfig{store, account} }
@@ -44,13 +44,11 @@ type storeConfig struct {
 	account string
 }
 
-// newLedger uses memory that lives with the client if there is no store.
+// newLedger returns the ledger for a client. A client without a store gets one in memory.
 func newLedger(cfg *storeConfig, key transport.Secret, base *url.URL) (*ledger.Ledger, error) {
 	if cfg == nil {
-		return &ledger.Ledger{
-			Store: NewMemoryStore(), Account: "client", Address: address(base),
-			Marks: func(salt string) []string { return []string{key.Mark(salt)} },
-		}, nil
+		marks := func(salt string) []string { return []string{key.Mark(salt)} }
+		return &ledger.Ledger{Store: NewMemoryStore(), Account: "client", Address: address(base), Marks: marks}, nil
 	}
 	if cfg.store == nil {
 		return nil, errors.New("the store in WithStore is nil")
@@ -58,10 +56,11 @@ func newLedger(cfg *storeConfig, key transport.Secret, base *url.URL) (*ledger.L
 	if err := checkStoredName(cfg.account, key); err != nil {
 		return nil, fmt.Errorf("the account in WithStore %w", err)
 	}
-	return &ledger.Ledger{Store: cfg.store, Account: cfg.account, Address: address(base), Marks: func(salt string) []string {
+	marks := func(salt string) []string {
 		sum := sha256.Sum256([]byte(salt + "\x00" + cfg.account))
 		return []string{hex.EncodeToString(sum[:]), key.Mark(salt)}
-	}}, nil
+	}
+	return &ledger.Ledger{Store: cfg.store, Account: cfg.account, Address: address(base), Marks: marks}, nil
 }
 
 // address spells a base URL in the one way that is stored.
@@ -88,11 +87,12 @@ func (c *Client) explain(err error, doing string) error {
 	return c.transport.Key.Error(fmt.Errorf("casa: %s: %w", doing, err))
 }
 
-// storable reports whether a store takes key, for a lookup.
+// storable reports whether a store accepts key. No entry has a key that it does not accept.
 func storable(key string) bool {
 	return len(key) <= 1024 && utf8.ValidString(key) && !strings.Contains(key, "\x00")
 }
 
+// checkStoredName checks a text that is stored as it is. Its error continues a sentence about that text.
 func checkStoredName(name string, key transport.Secret) error {
 	switch problem := spec.TextProblem(name, 0); {
 	case problem != "":

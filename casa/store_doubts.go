@@ -14,6 +14,7 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
+// toldDone stands in for Casa's answer to a write that a person or a program says is done.
 const toldDone = "This write is recorded as done. Casa's own answer to it is not known."
 
 // WriteInDoubt is a keyed write that may have happened. It can be stored or
@@ -32,17 +33,18 @@ type WriteInDoubt struct {
 }
 
 // WritesInDoubt returns the account's writes that got no answer, or whose
-// process died while they were on the wire, oldest first. Just after a crash
+// process died while they were in flight, oldest first. Just after a crash
 // it takes up to 10 seconds, to tell a dead process from a slow answer.
-func (c *Client) WritesInDoubt(ctx context.Context) (doubts []WriteInDoubt, err error) {
+func (c *Client) WritesInDoubt(ctx context.Context) ([]WriteInDoubt, error) {
 	writes, err := c.ledger.InDoubt(ctx)
 	if err != nil {
 		return nil, c.explain(err, "listing the writes in doubt")
 	}
-	for _, w := range writes {
+	var doubts []WriteInDoubt
+	for _, write := range writes {
 		doubts = append(doubts, WriteInDoubt{
-			Key: w.Name, Tool: w.Tool, CorrelationID: w.CorrelationID, SentAt: w.SentAt,
-			Summary: cmp.Or(w.Summary, title(w.Tool)), ID: w.SendID() + " " + w.ID,
+			Key: write.Name, Tool: write.Tool, CorrelationID: write.CorrelationID, SentAt: write.SentAt,
+			Summary: cmp.Or(write.Summary, title(write.Tool)), ID: write.SendID() + " " + write.ID,
 		})
 	}
 	return doubts, nil
@@ -56,53 +58,76 @@ func (c *Client) WritesInDoubt(ctx context.Context) (doubts []WriteInDoubt, err 
 // It is [ErrInvalid] if another key has that id, or if that send is no longer in
 // doubt, as when someone else has settled it.
 func (c *Client) SettleAsDone(ctx context.Context, doubt WriteInDoubt, recordID string) error {
-	return c.settle(ctx, doubt, func(w ledger.Write, sendID string) (ledger.Event, error) {
-		first := w.FirstWrite()
-		corrects := first.State == ledger.Done && (first.ByPerson || createdID(first) == "") && (doubt.ID == "" || sendID == first.SendID())
-		if corrects && strings.TrimSpace(recordID) == "" || !corrects && sendID != w.SendID() {
-			return nil, ledger.ErrChanged
-		}
-		if tool := spec.Lookup(w.Tool); !corrects && tool != nil && (!tool.Adds() || tool.NeedsFiles) {
-			recordID = "" // the write only changed that record
-		}
-		id, err := c.takeRecordID(ctx, recordID, w.Name)
-		if !corrects {
-			return ledger.Settle{SendID: sendID, Answer: answer.Substitute(w.Tool, toldDone, id)}, err
-		}
-		first.Answer, first.ByPerson = answer.Substitute(first.Tool, toldDone, id), true
-		corrected := w
-		if corrected.First = &first; w.First == nil {
-			corrected = first
-		}
-		return ledger.Replace{Write: corrected, Seen: w}, err
-	})
+	return c.explainSettling(c.settleAsDone(ctx, doubt, strings.TrimSpace(recordID)), doubt)
+}
+
+func (c *Client) settleAsDone(ctx context.Context, doubt WriteInDoubt, id string) error {
+	stored, sendID, err := c.findDoubt(ctx, doubt)
+	if err != nil {
+		return err
+	}
+	first := stored.FirstWrite()
+	idIsNotFromCasa := first.State == ledger.Done && (first.ByPerson || createdID(first) == "")
+	if idIsNotFromCasa && (doubt.ID == "" || sendID == first.SendID()) {
+		return c.correctRecordID(ctx, stored, id)
+	}
+	if sendID != stored.SendID() {
+		return ledger.ErrChanged
+	}
+
+	if tool := spec.Lookup(stored.Tool); tool != nil && (!tool.Adds() || tool.NeedsFiles) {
+		id = "" // the write only changed that record, so its key does not own it
+	}
+	if err := c.checkRecordID(id); err != nil {
+		return err
+	}
+	done := ledger.Settle{SendID: sendID, Answer: answer.Substitute(stored.Tool, toldDone, id)}
+	return c.giveRecord(ctx, stored, id, done)
+}
+
+// correctRecordID gives the key's first write, which is done, another record's id.
+func (c *Client) correctRecordID(ctx context.Context, stored ledger.Write, id string) error {
+	if id == "" {
+		return ledger.ErrChanged
+	}
+	if err := c.checkRecordID(id); err != nil {
+		return err
+	}
+	first := stored.FirstWrite()
+	first.Answer, first.ByPerson = answer.Substitute(first.Tool, toldDone, id), true
+	corrected := first
+	if stored.First != nil {
+		corrected = stored
+		corrected.First = &first
+	}
+	return c.giveRecord(ctx, stored, id, ledger.Replace{Write: corrected, Seen: stored})
 }
 
 // SettleAsNotDone records that a write from [Client.WritesInDoubt] did not
 // happen, so that a repeat is sent. It sends nothing itself. It is
 // [ErrInvalid] if that send is no longer in doubt.
 func (c *Client) SettleAsNotDone(ctx context.Context, doubt WriteInDoubt) error {
-	return c.settle(ctx, doubt, func(_ ledger.Write, sendID string) (ledger.Event, error) { return ledger.Settle{SendID: sendID}, nil })
+	stored, sendID, err := c.findDoubt(ctx, doubt)
+	if err == nil {
+		_, err = c.ledger.Apply(ctx, stored, ledger.Settle{SendID: sendID})
+	}
+	return c.explainSettling(err, doubt)
 }
 
-func (c *Client) settle(ctx context.Context, doubt WriteInDoubt, plan func(w ledger.Write, sendID string) (ledger.Event, error)) (err error) {
-	defer func() {
-		if errors.Is(err, ledger.ErrChanged) {
-			err = transport.Invalid("that send is not in doubt now: list the writes in doubt again, and pass one of them whole")
-		}
-		err = c.explain(err, fmt.Sprintf("settling %.200q", doubt.Key))
-	}()
-	sendID, id, _ := strings.Cut(doubt.ID, " ")
-	if id = cmp.Or(id, ledger.UserKey(doubt.Key).ID); !storable(id) {
-		return ledger.ErrChanged
+// findDoubt returns the latest write of the doubt's key, and the ID of the send that the doubt is about.
+func (c *Client) findDoubt(ctx context.Context, doubt WriteInDoubt) (stored ledger.Write, sendID string, err error) {
+	sendID, entryID, _ := strings.Cut(doubt.ID, " ")
+	entryID = cmp.Or(entryID, ledger.UserKey(doubt.Key).ID)
+	if !storable(entryID) {
+		return stored, "", ledger.ErrChanged
 	}
-	w, err := c.ledger.Peek(ctx, id)
-	if err != nil {
-		return err
+	stored, err = c.ledger.Peek(ctx, entryID)
+	return stored, sendID, err
+}
+
+func (c *Client) explainSettling(err error, doubt WriteInDoubt) error {
+	if errors.Is(err, ledger.ErrChanged) {
+		err = transport.Invalid("that send is not in doubt now: list the writes in doubt again, and pass one of them whole")
 	}
-	event, err := plan(w, sendID)
-	if err == nil {
-		_, err = c.ledger.Apply(ctx, w, event)
-	}
-	return err
+	return c.explain(err, fmt.Sprintf("settling %.200q", doubt.Key))
 }

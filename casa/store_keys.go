@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/casa-sdk/casa-go/casa/internal/answer"
@@ -20,35 +21,36 @@ type KeyedWrite struct {
 	Home          string // as the call named it, or ""
 	CorrelationID string
 	SentAt        time.Time
-	Done          bool   // false if it is under way or in doubt
+	Done          bool   // false if it is in flight or in doubt
 	RecordID      string // of the record that it made, or ""
 }
 
 // KeyedWrites returns the account's keys that start with prefix, in order, each
 // with its write. A write that is known not to have happened is not among them.
-// Its cost follows the matches if the store is a [casastore.PrefixLister], as this module's are.
+// If the store is a [casastore.PrefixLister], as this module's are, only the matching keys are read.
 func (c *Client) KeyedWrites(ctx context.Context, prefix string) ([]KeyedWrite, error) {
 	if !storable(ledger.UserKeys + prefix) {
-		return nil, nil // no key has it, and no store takes it
+		return nil, nil // no key can start with it, and a store would refuse it
 	}
 	writes, err := c.userWrites(ctx, prefix)
 	if err != nil {
 		return nil, c.explain(err, "listing the keyed writes")
 	}
 	var keyed []KeyedWrite
-	for _, w := range writes {
-		first := w.FirstWrite()
+	for _, write := range writes {
+		first := write.FirstWrite()
 		if first.State == ledger.Withdrawn {
 			continue
 		}
 		keyed = append(keyed, KeyedWrite{
-			Key: w.Name, Tool: first.Tool, Home: w.Contents.Home, CorrelationID: first.CorrelationID,
+			Key: write.Name, Tool: first.Tool, Home: write.Contents.Home, CorrelationID: first.CorrelationID,
 			SentAt: first.SentAt, Done: first.State == ledger.Done, RecordID: createdID(first),
 		})
 	}
 	return keyed, nil
 }
 
+// userWrites returns the latest write of each key that a caller has chosen and that starts with prefix.
 func (c *Client) userWrites(ctx context.Context, prefix string) ([]ledger.Write, error) {
 	if err := c.ledger.CheckAddress(ctx); err != nil {
 		return nil, err
@@ -61,39 +63,66 @@ func (c *Client) userWrites(ctx context.Context, prefix string) ([]ledger.Write,
 // Home defaults to that of [WithHome] and SentAt to now, and a write that is not
 // Done is in doubt. A key that has a write already keeps it.
 //
-// The first call with the key, by [WithIdempotencyKey] or [Ensure], is taken to
-// have the arguments and files that were sent. If you know what a record holds, use [Adopt].
-func (c *Client) RememberWrite(ctx context.Context, past KeyedWrite) (err error) {
-	defer func() { err = c.explain(err, fmt.Sprintf("remembering %.200q", past.Key)) }()
-	if err := c.checkKey(past.Key); err != nil {
+// The write's arguments are unknown. The first call that has the key in
+// [WithIdempotencyKey] is taken to be a repeat of it. The first [Ensure] sends all
+// its fields and files to the record. If you know what the record holds, use [Adopt].
+func (c *Client) RememberWrite(ctx context.Context, past KeyedWrite) error {
+	return c.explain(c.rememberWrite(ctx, past), fmt.Sprintf("remembering %.200q", past.Key))
+}
+
+func (c *Client) rememberWrite(ctx context.Context, past KeyedWrite) error {
+	past.RecordID = strings.TrimSpace(past.RecordID)
+	if err := c.checkPastWrite(past); err != nil {
 		return err
-	}
-	switch t := spec.Lookup(past.Tool); {
-	case past.Tool == spec.Suggest.Name:
-	case t == nil || !t.Writes:
-		return transport.Invalid("%.60q is not a tool that writes", past.Tool)
-	case t.TakesHome():
-		past.Home = cmp.Or(past.Home, c.home)
-	}
-	if !past.Done && past.RecordID != "" {
-		return transport.Invalid("it has a RecordID, and is not Done")
 	}
 	if err := c.ledger.SetAddress(ctx); err != nil {
 		return err
 	}
-	w := ledger.Write{
-		Key: ledger.UserKey(past.Key), State: ledger.InDoubt, Sender: rand.Text(), Tool: past.Tool, SentAt: cmp.Or(past.SentAt, time.Now()).UTC(),
-		CorrelationID: c.transport.Key.Text(past.CorrelationID), Contents: ledger.Contents{Home: c.transport.Key.Text(past.Home)},
+	write := c.rememberedWrite(past)
+	for {
+		stored, err := c.ledger.Await(ctx, write.ID, time.Time{})
+		if err != nil || hasWrite(stored) {
+			return err
+		}
+		err = c.giveRecord(ctx, stored, past.RecordID, ledger.Replace{Write: write, Seen: stored})
+		if !lostRace(err) {
+			return err
+		}
 	}
-	_, err = c.ledger.Change(ctx, w.ID, func(there ledger.Write) (ledger.Event, error) {
-		if there.FirstWrite().State != ledger.NotSent {
-			return nil, nil
-		}
-		id, err := c.takeRecordID(ctx, past.RecordID, past.Key)
-		if past.Done {
-			w.State, w.ByPerson, w.Answer = ledger.Done, true, answer.Substitute(w.Tool, toldDone, id)
-		}
-		return ledger.Replace{Write: w, Seen: there}, err
-	})
-	return err
+}
+
+func (c *Client) checkPastWrite(past KeyedWrite) error {
+	if err := c.checkKey(past.Key); err != nil {
+		return err
+	}
+	tool := spec.Lookup(past.Tool)
+	writes := past.Tool == spec.Suggest.Name || tool != nil && tool.Writes
+	switch {
+	case !writes:
+		return transport.Invalid("%.60q is not a tool that writes", past.Tool)
+	case !past.Done && past.RecordID != "":
+		return transport.Invalid("it has a RecordID, and is not Done")
+	}
+	return c.checkRecordID(past.RecordID)
+}
+
+// rememberedWrite returns past as it is stored.
+func (c *Client) rememberedWrite(past KeyedWrite) ledger.Write {
+	if tool := spec.Lookup(past.Tool); tool != nil && tool.TakesHome() {
+		past.Home = cmp.Or(past.Home, c.home)
+	}
+	write := ledger.Write{
+		Key:           ledger.UserKey(past.Key),
+		State:         ledger.InDoubt,
+		Sender:        rand.Text(),
+		Tool:          past.Tool,
+		SentAt:        cmp.Or(past.SentAt, time.Now()).UTC(),
+		CorrelationID: c.transport.Key.Text(past.CorrelationID),
+		Contents:      ledger.Contents{Home: c.transport.Key.Text(past.Home)},
+	}
+	if past.Done {
+		write.State, write.ByPerson = ledger.Done, true
+		write.Answer = answer.Substitute(past.Tool, toldDone, past.RecordID)
+	}
+	return write
 }

@@ -3,42 +3,118 @@ package casa
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/casa-sdk/casa-go/casa/internal/answer"
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// recordID returns the id of the record that the tool made, or "".
-func recordID(tool string, a answer.Answer) string {
-	if a.Created == nil || !isKindOf(tool, a.Created.EntityType) {
+// A record's owner is the key whose first write has the record's id. Two keys with
+// one record would overwrite each other's fields. The store has no index of the
+// owners, because that would cost each keyed write a third commit.
+
+// hasWrite reports whether the key has made its first write, or may have.
+func hasWrite(latest ledger.Write) bool { return latest.FirstWrite().State != ledger.NotSent }
+
+// createdID returns the id of the record that the write made, or "".
+func createdID(write ledger.Write) string {
+	created := answer.Decode(write.Answer).Created
+	if created == nil || !isKindOf(write.Tool, created.EntityType) {
 		return ""
 	}
-	return a.Created.ID
+	return created.ID
 }
 
-func createdID(w ledger.Write) string { return recordID(w.Tool, answer.Decode(w.Answer)) }
+// recordOwners holds the name of each record's key, by the record's id in lower case.
+// A UUID is the same id in either case.
+type recordOwners map[string]string
 
-// takeRecordID checks an id that a person gave for key, and returns it as it is stored. It may be "".
-func (c *Client) takeRecordID(ctx context.Context, id, key string) (string, error) {
-	if id = strings.TrimSpace(id); id == "" { // people paste it
-		return "", nil
-	}
-	if err := checkStoredName(id, c.transport.Key); err != nil {
-		return "", transport.Invalid("the record's id %w", err)
-	}
-	if err := c.refusePlaceholders([]byte(id)); err != nil {
-		return "", err
-	}
-	// Two keys with one record would overwrite each other's fields.
-	writes, err := c.ledger.Writes(ctx, ledger.UserKeys, ledger.UserKeys)
-	if err != nil {
-		return "", err
-	}
-	for _, w := range writes {
-		if w.Name != key && createdID(w.FirstWrite()) == id {
-			return "", transport.Invalid("the record %q belongs to the key %q: to change its key, use RenameKey", id, w.Name)
+func ownersOf(writes []ledger.Write) recordOwners {
+	owners := recordOwners{}
+	for _, write := range writes {
+		if id := createdID(write.FirstWrite()); id != "" {
+			owners.add(id, write.Name)
 		}
 	}
-	return id, nil
+	return owners
+}
+
+func (o recordOwners) add(id, key string) { o[strings.ToLower(id)] = key }
+
+func (o recordOwners) keyOf(id string) string { return o[strings.ToLower(id)] }
+
+func (o recordOwners) has(id string) bool { return o.keyOf(id) != "" }
+
+// checkRecordID checks an id that a person gave. It may be "".
+func (c *Client) checkRecordID(id string) error {
+	if id == "" {
+		return nil
+	}
+	if err := checkStoredName(id, c.transport.Key); err != nil {
+		return transport.Invalid("the record's id %w", err)
+	}
+	return c.refusePlaceholders([]byte(id))
+}
+
+// A loop that gives ids to many keys would take quadratic time if each turn read all the keys.
+// So a large account's owners are reused for a moment, unless another client has given an id since.
+// They then lack only the records that were created in that moment.
+const (
+	reuseOwnersFrom = 200 // records
+	reuseOwnersFor  = 5 * time.Second
+)
+
+// ownersLock is the store's entry that lets one client at a time give an id to a key.
+const ownersLock = "lock/owners"
+
+// ownerCache is the owners as this client last knew them. The zero value is ready to use.
+type ownerCache struct {
+	contextLock
+
+	owners      recordOwners
+	readAt      time.Time
+	lockVersion string // of ownersLock, when this client last released it
+}
+
+// giveRecord applies an event by which the key of stored gets the record with that id, unless
+// another key has that record. The id may be "". It fails with [ledger.ErrChanged] if the event no longer applies.
+func (c *Client) giveRecord(ctx context.Context, stored ledger.Write, id string, event ledger.Event) error {
+	if id == "" || id == createdID(stored.FirstWrite()) {
+		_, err := c.ledger.Apply(ctx, stored, event)
+		return err
+	}
+
+	cache := c.owners
+	if !cache.lock(ctx) {
+		return transport.ContextError(ctx)
+	}
+	defer cache.unlock()
+	var err error
+	cache.lockVersion, err = c.ledger.WithLock(ctx, ownersLock, func(ctx context.Context, lockVersion string) error {
+		if !cache.showsUnowned(id, lockVersion) {
+			writes, err := c.ledger.Writes(ctx, ledger.UserKeys, ledger.UserKeys)
+			if err != nil {
+				return err
+			}
+			cache.owners, cache.readAt = ownersOf(writes), time.Now()
+		}
+		if owner := cache.owners.keyOf(id); owner != "" && ledger.UserKey(owner).ID != stored.ID {
+			return transport.Invalid("the record %q belongs to the key %q: to change its key, use RenameKey", id, owner)
+		}
+		cache.owners.add(id, strings.TrimPrefix(stored.ID, ledger.UserKeys))
+		_, err := c.ledger.Apply(ctx, stored, event)
+		return err
+	})
+	if err != nil {
+		cache.owners = nil
+	}
+	return err
+}
+
+// showsUnowned reports whether the cache is enough to tell that no key has the id.
+// It never settles that a key has it, because that key may have been forgotten since.
+func (c *ownerCache) showsUnowned(id, lockVersion string) bool {
+	isCurrent := lockVersion == c.lockVersion && time.Since(c.readAt) < reuseOwnersFor
+	return isCurrent && len(c.owners) >= reuseOwnersFrom && !c.owners.has(id)
 }

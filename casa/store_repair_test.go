@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -43,7 +44,7 @@ func TestForgetLetsEnsureRemakeADeletedRecord(t *testing.T) {
 
 func TestACreateInDoubtIsNeitherForgottenNorRenamed(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
-		f.Inject(casatest.Fault{LoseReply: true})
+		f.Inject(casatest.Fault{Tool: "create_service", LoseReply: true})
 		require.Error(t, errOf(f.ensureBill(waterBill(40))))
 		require.ErrorIs(t, f.replica().Forget(t.Context(), "bill"), casa.ErrOutcomeUnknown)
 		require.ErrorIs(t, f.replica().RenameKey(t.Context(), "bill", "other"), casa.ErrOutcomeUnknown)
@@ -51,22 +52,22 @@ func TestACreateInDoubtIsNeitherForgottenNorRenamed(t *testing.T) {
 }
 
 func TestRenameKeySurvivesAFailureAtAnyStep(t *testing.T) {
-	for at := 1; at <= 8; at++ {
+	for i := range 16 {
 		withFleet(t, func(t *testing.T, f *fleet) {
 			ctx, file := t.Context(), textFile(t, "a.txt", "one")
 			mustID(t)(casa.Ensure(ctx, f.replica(), "bil", waterBill(39)))
 			id := mustID(t)(casa.Ensure(ctx, f.replica(), "bil", waterBill(40), casa.WithAttachments(file)))
 			client, link := f.linked()
-			link.cut(at, 0)
-			if client.RenameKey(ctx, "bil", "bill") != nil {
-				require.NoError(t, f.replica().RenameKey(ctx, "bil", "bill"))
-			}
+			link.applies = i%2 == 0
+			link.cut(1+i/2, 0)
+			_ = client.RenameKey(ctx, "bil", "bill") // it may fail, and may have worked all the same
+			require.NoError(t, f.replica().RenameKey(ctx, "bil", "bill"))
 
 			keys, err := f.replica().KeyedWrites(ctx, "bil")
 			require.NoError(t, err)
 			require.Len(t, keys, 1)
 			assert.Equal(t, id, mustID(t)(f.ensureBill(waterBill(40), file)))
-			assert.Len(t, f.Calls(), 3)
+			assert.Len(t, f.writes(), 3)
 			mustID(t)(f.ensureBill(waterBill(41), file))
 			assert.Equal(t, `update_service {"cost":41,"service_id":"`+id+`"}`, f.lastCall())
 		})
@@ -78,7 +79,7 @@ func TestARecordHasOneKey(t *testing.T) {
 		ctx, client := t.Context(), f.replica()
 		require.NoError(t, casa.Adopt(ctx, client, "gas", "service-1", waterBill(1)))
 		id := mustID(t)(f.ensureBill(waterBill(40)))
-		f.Inject(casatest.Fault{LoseReply: true})
+		f.Inject(casatest.Fault{Tool: "create_service", LoseReply: true})
 		require.Error(t, errOf(casa.Ensure(ctx, client, "lost", waterBill(1))))
 		for _, err := range []error{
 			casa.Adopt(ctx, client, "other", id, waterBill(40)),
@@ -119,13 +120,14 @@ func TestRenameHomeMendsAllItsKeys(t *testing.T) {
 		ctx, before, after := t.Context(), f.replica(casa.WithHome("Old")), f.replica(casa.WithHome("New"))
 		mustID(t)(casa.Ensure(ctx, before, "bill", waterBill(39)))
 		id, taskID := mustID(t)(casa.Ensure(ctx, before, "bill", waterBill(40))), mustID(t)(f.keyedTask(before))
+		f.RenameHome("Old", "New")
 		require.ErrorContains(t, errOf(casa.Ensure(ctx, after, "bill", waterBill(40))), `RenameHome(ctx, "Old", "New")`)
 
 		require.NoError(t, after.RenameHome(ctx, "Old", "New"))
 		assert.Equal(t, id, mustID(t)(casa.Ensure(ctx, after, "bill", waterBill(40))))
 		assert.Equal(t, taskID, mustID(t)(f.keyedTask(after)))
-		assert.Len(t, f.Calls(), 3)
-	}, casatest.WithHomes("Old", "New"))
+		assert.Len(t, f.writes(), 3)
+	}, casatest.WithHomes("Old"))
 }
 
 func TestOneWriteHasManySpellings(t *testing.T) {
@@ -141,7 +143,7 @@ func TestOneWriteHasManySpellings(t *testing.T) {
 		for _, args := range []string{`{"amount":40,"category":"repairs"}`, `{"category":"repairs","amount":4.00e1,"payee":null,"description":""}`} {
 			mustID(t)(client.Call(ctx, "create_expense", json.RawMessage(args), casa.WithIdempotencyKey("expense")))
 		}
-		assert.Len(t, f.Calls(), 3)
+		assert.Len(t, f.writes(), 3)
 	})
 }
 
@@ -169,7 +171,7 @@ func TestAnIDOfAnotherKindIsNotUsed(t *testing.T) {
 		assert.Equal(t, usable, errOf(res.CreatedID()) == nil, kind)
 		_, err = casa.Ensure(t.Context(), client, "oven", casa.CreateInventoryItemArgs{Name: "Range", Category: "appliance"})
 		assert.Equal(t, usable, err == nil, kind)
-		assert.Equal(t, usable, len(tools.all()) == 2, kind)
+		assert.Equal(t, usable, slices.Contains(tools.all(), "update_inventory_item"), kind)
 	}
 }
 
@@ -206,7 +208,7 @@ func TestEnsureBesideAnUpdateThatIsUnderWay(t *testing.T) {
 
 		require.NoError(t, f.store.DeleteAccount(t.Context(), storeAccount))
 		time.Sleep(2 * time.Minute)
-		mustID(t)(f.ensureBill(waterBill(40)))
+		mustID(t)(casa.Ensure(t.Context(), f.replica(), "bill", waterBill(40), casa.WithDuplicateAllowed()))
 		mustID(t)(f.ensureBill(waterBill(41)))
 		assert.InDelta(t, 41, f.Records("service")[1].Fields["cost"], 0, "the erased account's update is not taken for this record's")
 	})

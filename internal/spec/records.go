@@ -27,6 +27,16 @@ func ListerOf(record string) (tool *Tool, args Args) {
 	return nil, nil
 }
 
+// NameField returns the argument of create by which its record can be told in a list, or "" if there is none.
+func NameField(create *Tool) string {
+	for _, name := range []string{"name", "title"} {
+		if create.Param(name) != nil {
+			return name
+		}
+	}
+	return ""
+}
+
 func (t *Tool) widestArgs() Args {
 	args := Args{}
 	for _, p := range t.Params {

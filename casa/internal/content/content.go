@@ -63,7 +63,7 @@ func (c *Content) Matches(first ledger.Write) bool {
 	}
 	if first.Fingerprint == "" {
 		// A program told the store about that write, and gave no arguments.
-		return !c.InOtherHome(first)
+		return !c.InOtherHome(first.Contents.Home)
 	}
 	args := c.spelled
 	if formerHome := first.Contents.FormerHome; formerHome != nil && c.Home == first.Contents.Home {
@@ -79,9 +79,9 @@ func (c *Content) Matches(first ledger.Write) bool {
 		first.Fingerprint == fingerprint(args, c.Files) // as v0.2.0 stored it
 }
 
-// InOtherHome reports whether the call may be meant for another home than w was.
+// InOtherHome reports whether the call may be meant for another home than the stored one.
 // A call that names no home is meant for the account's only one.
-func (c *Content) InOtherHome(w ledger.Write) bool { return c.Home != "" && c.Home != w.Contents.Home }
+func (c *Content) InOtherHome(stored string) bool { return c.Home != "" && c.Home != stored }
 
 // Stored returns what a record holds after this call has created it under that key.
 func (c *Content) Stored(key string) ledger.Contents {

@@ -61,8 +61,13 @@ type Contents struct {
 	// FormerKey and FormerHome are the names that went into the hashes, if they have been changed since.
 	FormerKey  string  `json:"formerKey,omitzero"`
 	FormerHome *string `json:"formerHome,omitzero"`
+	// RenamedFrom is the name that the key had before its latest rename.
+	RenamedFrom string `json:"renamedFrom,omitzero"`
 
-	// Unsure are the fields of an update that got no answer. It may still land until LateUntil.
+	// Partial says that a field or home that is missing here is unknown, and not empty.
+	Partial bool `json:"partial,omitzero"`
+	// Unsure are the fields that must be sent whatever their hashes say, such as those
+	// of an update that got no answer. That update may still land until LateUntil.
 	Unsure    []string  `json:"unsure,omitempty"`
 	LateUntil time.Time `json:"lateUntil,omitzero"`
 }

@@ -1,0 +1,191 @@
+package casa
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/casa-sdk/casa-go/casa/internal/ledger"
+	"github.com/casa-sdk/casa-go/casa/internal/rows"
+	"github.com/casa-sdk/casa-go/internal/spec"
+)
+
+// ExistsError means that [Ensure] did not create a record, because Casa lists one with the same
+// name that belongs to no key. If that is the record you mean, [Adopt] it and call Ensure again.
+// If it is not, use [WithDuplicateAllowed]. Reach it with [errors.As]. It also matches [ErrInvalid].
+type ExistsError struct {
+	Key string // as given to Ensure
+	// Rows are the listed records that have the name and belong to no key.
+	Rows []Row
+	// Similar are the rows that may be such a record, but whose wording leaves that open, as
+	// "Water (hot)" does for "Water". Have a person look at these before adopting one.
+	Similar []Row
+}
+
+// Error returns the records' ids and what to do.
+func (e *ExistsError) Error() string {
+	const maxIDs = 5
+	var ids []string
+	for _, row := range slices.Concat(e.Rows, e.Similar) {
+		ids = append(ids, row.ID)
+	}
+	if len(ids) > maxIDs {
+		ids = append(ids[:maxIDs], fmt.Sprintf("and %d more", len(ids)-maxIDs))
+	}
+	has := "has"
+	if len(e.Rows) == 0 {
+		has = "seems to have"
+	}
+	return fmt.Sprintf("nothing was created for the key %q, because Casa already %s a record with that name (id %s): "+
+		"Adopt it if it is the same one, or else use WithDuplicateAllowed", e.Key, has, strings.Join(ids, ", "))
+}
+
+// Is matches [ErrInvalid].
+func (e *ExistsError) Is(target error) bool { return target == ErrInvalid }
+
+// listedName returns the name under which a list would show the record, or "" if it cannot be looked up.
+func (r *wantedRecord) listedName() string {
+	if r.want.Values["parent_id"] != nil {
+		return "" // a list shows a nested folder by its full path, which is not known here
+	}
+	name, _ := r.want.Values[spec.NameField(r.create)].(string)
+	return strings.TrimSpace(name)
+}
+
+// checkNotListed returns an [*ExistsError] if creating the record would duplicate one that belongs to no key.
+// A list that cannot be read shows no such record, so it does not stop the create.
+func (r *wantedRecord) checkNotListed(ctx context.Context) error {
+	name := r.listedName()
+	if r.duplicateAllowed || name == "" {
+		return nil
+	}
+	readCtx, cancel := withHalfTheTime(ctx)
+	defer cancel()
+	source := listSource{kind: r.create.Record, home: r.want.Home, lowPriority: r.lowPriority}
+	needsSearch, err := r.checkWholeList(ctx, readCtx, source)
+	if err != nil || !needsSearch {
+		return err
+	}
+	found, _ := r.client.readList(readCtx, source, name)
+	return r.checkList(ctx, found)
+}
+
+// checkWholeList checks the list that this run shares, and reports whether a search
+// by name is needed too. It reads Casa under readCtx, and the store under ctx.
+func (r *wantedRecord) checkWholeList(ctx, readCtx context.Context, source listSource) (needsSearch bool, _ error) {
+	cached := r.client.lists.get(source)
+	if !cached.lock(readCtx) {
+		return false, nil
+	}
+	defer cached.unlock()
+
+	// An earlier read can show a record that has been deleted since, so such a match needs a new read.
+	mustRead := cached.hasExpired()
+	if !mustRead && !cached.canBlock(r.key.Name) {
+		err := r.checkList(ctx, cached.list)
+		if !isExistsError(err) {
+			cached.markUsed()
+			return cached.needsSearch, err
+		}
+		mustRead = true
+	}
+	if mustRead {
+		if err := cached.refresh(ctx, readCtx, r.client, source); err != nil {
+			return false, err
+		}
+	}
+	cached.markUsed()
+	err := r.checkList(ctx, cached.list)
+	if isExistsError(err) {
+		cached.markBlocked(r.key.Name)
+	}
+	return cached.needsSearch, err
+}
+
+func isExistsError(err error) bool {
+	_, is := errors.AsType[*ExistsError](err)
+	return is
+}
+
+// withHalfTheTime returns a context that leaves half of the time until ctx's deadline for the create.
+func withHalfTheTime(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, hasDeadline := ctx.Deadline()
+	if !hasDeadline {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, time.Until(deadline)/2)
+}
+
+// match returns the records of the wanted kind that the list shows with its name, or nil if there are none.
+func (r *wantedRecord) match(list *rows.List) *ExistsError {
+	matches, _ := list.Match(r.listedName()) // the lines that could be read count, even if others could not
+	found := &ExistsError{Key: r.key.Name}
+	for i, row := range slices.Concat(matches.Certain, matches.Possible) {
+		kind := r.create.Record
+		if kind == "floor" || kind == "room" {
+			kind = list.FloorOrRoom(row.ID)
+		}
+		switch isCertain := i < len(matches.Certain); {
+		case kind == r.create.Record && isCertain:
+			found.Rows = append(found.Rows, Row(row))
+		case kind == r.create.Record || kind == "":
+			found.Similar = append(found.Similar, Row(row))
+		}
+	}
+	if len(found.Rows)+len(found.Similar) == 0 {
+		return nil
+	}
+	return found
+}
+
+// checkList returns an [*ExistsError] if the list, which may be nil, shows the name on a record that no key made.
+func (r *wantedRecord) checkList(ctx context.Context, list *rows.List) error {
+	if list == nil {
+		return nil
+	}
+	found := r.match(list)
+	if found == nil {
+		return nil
+	}
+	// The keys are read after the list, so each listed record that a key has made is among them.
+	writes, err := r.client.userWrites(ctx, "")
+	if err != nil {
+		return err
+	}
+	unidentified := 0
+	for _, write := range writes {
+		if write.ID == r.key.ID {
+			return ledger.ErrChanged // another replica has got to this key in the meantime
+		}
+		if r.isUnidentifiedNamesake(write) {
+			unidentified++
+		}
+	}
+	owners := ownersOf(writes)
+	isOwned := func(row Row) bool { return owners.has(row.ID) }
+	found.Rows = slices.DeleteFunc(found.Rows, isOwned)
+	found.Similar = slices.DeleteFunc(found.Similar, isOwned)
+	if len(found.Rows)+len(found.Similar) <= unidentified {
+		return nil
+	}
+	return found
+}
+
+// isUnidentifiedNamesake reports whether another key may have made a record with the same name and home
+// without learning its id, as when its create is in flight or in doubt. Such a key accounts for one listed row.
+func (r *wantedRecord) isUnidentifiedNamesake(other ledger.Write) bool {
+	first := other.FirstWrite()
+	mayHaveCreated := first.Tool == r.create.Name && first.State != ledger.Waiting
+	held := other.Contents
+	mayShareHome := held.Home == "" || !r.want.InOtherHome(held.Home)
+	if !mayHaveCreated || !mayShareHome {
+		return false
+	}
+	field := spec.NameField(r.create)
+	hashes := r.want.FieldHashes(cmp.Or(held.FormerKey, other.Name), held.Fields)
+	return hashes[field] == held.Fields[field] && createdID(first) == ""
+}

@@ -1,0 +1,169 @@
+package casa
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/casa-sdk/casa-go/casa/internal/rows"
+	"github.com/casa-sdk/casa-go/internal/spec"
+)
+
+// Ensure reads a list once in a run. A client cannot see where a run of its program ends, so these limits define it.
+const (
+	// runEndsAfter is the pause between two creates that ends a run. It is longer than a wait for the rate limit.
+	runEndsAfter = 2 * time.Minute
+	// maxListAge ends a run that never pauses.
+	maxListAge = 30 * time.Minute
+	// briefListAge is how long a list may stop creates, and how long a read that got no answer is not repeated.
+	briefListAge = time.Minute
+)
+
+// listTimeout is how long a create waits for the response to its read. The wait for the rate limit does not count.
+const listTimeout = 20 * time.Second
+
+// listSource says which list to read. It includes the priority, so that no call waits for a slower call's read.
+type listSource struct {
+	kind, home  string
+	lowPriority bool
+}
+
+// listCache holds the lists that a client's calls of Ensure have read. The zero value is ready to use.
+type listCache struct {
+	mu    sync.Mutex
+	lists map[listSource]*cachedList
+}
+
+func (c *listCache) get(source listSource) *cachedList {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.lists == nil {
+		c.lists = map[listSource]*cachedList{}
+	}
+	if c.lists[source] == nil {
+		c.lists[source] = &cachedList{}
+	}
+	return c.lists[source]
+}
+
+func (c *listCache) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lists = nil
+}
+
+// cachedList is the latest read of one list. Its lock is held during a read, so concurrent creates share that read.
+type cachedList struct {
+	contextLock
+
+	list *rows.List // nil if the read failed
+	// needsSearch says that the list may have been cut short before a record that no key owns, and takes a query.
+	needsSearch bool
+	blocked     []string // the keys whose creates this read has stopped
+
+	readAt, usedAt time.Time
+	maxAge         time.Duration
+}
+
+func (c *cachedList) hasExpired() bool {
+	return time.Since(c.usedAt) >= runEndsAfter || time.Since(c.readAt) >= c.maxAge
+}
+
+func (c *cachedList) markUsed() { c.usedAt = time.Now() }
+
+func (c *cachedList) markBlocked(key string) { c.blocked = append(c.blocked, key) }
+
+// canBlock reports whether the list may stop the key's create without being read again. It may if it has
+// just stopped other keys, as in a run that has lost its store. A key that comes a second time gets a new read.
+func (c *cachedList) canBlock(key string) bool {
+	return len(c.blocked) > 0 && !slices.Contains(c.blocked, key) && time.Since(c.readAt) < briefListAge
+}
+
+// refresh reads the list under readCtx, and the store under ctx. Only a failure of the store is an error.
+func (c *cachedList) refresh(ctx, readCtx context.Context, client *Client, source listSource) error {
+	list, maxAge := client.readList(readCtx, source, "")
+	needsSearch := false
+	if tool, _ := spec.ListerOf(source.kind); list != nil && tool.Param("query") != nil {
+		var err error
+		needsSearch, err = client.showsUnownedRecord(ctx, list)
+		if err != nil {
+			return err
+		}
+	}
+	c.list, c.needsSearch, c.blocked = list, needsSearch, nil
+	c.readAt, c.maxAge = time.Now(), maxAge
+	return nil
+}
+
+func (c *Client) showsUnownedRecord(ctx context.Context, list *rows.List) (bool, error) {
+	listed, _ := list.Rows() // the rows that could be read are evidence enough
+	if len(listed) == 0 {
+		return false, nil
+	}
+	writes, err := c.userWrites(ctx, "")
+	if err != nil {
+		return false, err
+	}
+	owners := ownersOf(writes)
+	return slices.ContainsFunc(listed, func(row rows.Row) bool { return !owners.has(row.ID) }), nil
+}
+
+// readList returns the widest list of the source, narrowed by query if that is not empty. It returns
+// nil if the read fails or is refused. The maxAge says for how long another read would be of no use.
+func (c *Client) readList(ctx context.Context, source listSource, query string) (list *rows.List, maxAge time.Duration) {
+	tool, args := spec.ListerOf(source.kind)
+	if source.home != "" {
+		args["home"] = source.home
+	}
+	if query != "" {
+		args["query"] = query
+	}
+	var opts []CallOption
+	if source.lowPriority {
+		opts = append(opts, WithLowPriority())
+	}
+
+	attemptCtx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	timeout := time.AfterFunc(listTimeout, giveUp)
+	timeout.Stop() // it runs only while an attempt is in flight
+	defer timeout.Stop()
+	cl := c.newToolCall(ctx, tool, opts)
+	cl.request.BeforeSend = func() error {
+		timeout.Reset(listTimeout)
+		return nil
+	}
+	cl.request.NotSent = func() { timeout.Stop() }
+
+	res, err := c.runOpen(attemptCtx, cl, args)
+	switch {
+	case err == nil && res.OK:
+		return rows.Read(res.Tool, res.Text), maxListAge
+	case err == nil || errors.Is(err, ErrForbidden):
+		return nil, maxListAge
+	case cl.reply.Attempts == 0 || ctx.Err() != nil || errors.Is(err, ErrRateLimited):
+		return nil, 0 // this caller had no time for it, which says nothing about the next one
+	}
+	return nil, briefListAge
+}
+
+// contextLock is a mutex whose waiters can give up. The zero value is unlocked.
+type contextLock struct {
+	once sync.Once
+	held chan struct{}
+}
+
+// lock reports whether it got the lock before ctx ended.
+func (l *contextLock) lock(ctx context.Context) bool {
+	l.once.Do(func() { l.held = make(chan struct{}, 1) })
+	select {
+	case l.held <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (l *contextLock) unlock() { <-l.held }

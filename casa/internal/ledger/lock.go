@@ -1,0 +1,76 @@
+package ledger
+
+import (
+	"context"
+	"time"
+
+	"github.com/casa-sdk/casa-go/casa/casastore"
+	"github.com/casa-sdk/casa-go/internal/transport"
+)
+
+const (
+	// lockedWorkTimeout bounds the work that is done under a lock.
+	lockedWorkTimeout = 20 * time.Second
+	// lockLease is how long a waiter watches a lock stay unchanged before it takes the holder for dead.
+	lockLease = lockedWorkTimeout + lease
+)
+
+const (
+	locked   = "locked"
+	unlocked = "unlocked"
+)
+
+// WithLock runs work while no other client of the account holds the lock with that key. It is for short
+// changes of the store that depend on several entries. No write to Casa takes a lock.
+//
+// It gives work the version that the lock had, and returns the version in which it leaves the lock.
+// If one call's result is what the next call's work gets, nobody else has held the lock in between.
+func (l *Ledger) WithLock(
+	ctx context.Context, key string, work func(ctx context.Context, version string) error,
+) (version string, err error) {
+	entry, formerVersion, err := l.acquire(ctx, key)
+	if err != nil {
+		return "", err
+	}
+	workCtx, cancel := context.WithTimeout(ctx, lockedWorkTimeout)
+	defer cancel()
+	err = work(workCtx, formerVersion)
+
+	// The lock is released even if the caller has gone. If that fails, its lease runs out.
+	released := false
+	release := l.Tasks.Start(func() {
+		ctx, cancel := Detached(ctx)
+		defer cancel()
+		entry.Value = []byte(unlocked)
+		released, _ = l.Put(ctx, &entry)
+	})
+	if release.Wait(ctx) && released {
+		version = entry.Version
+	}
+	return version, err
+}
+
+func (l *Ledger) acquire(ctx context.Context, key string) (entry casastore.Entry, formerVersion string, err error) {
+	var seenAt time.Time // when formerVersion was first seen, by our own clock
+	for pause := firstPoll; ; pause = min(2*pause, lastPoll) {
+		entry, err = l.Get(ctx, key)
+		if err != nil {
+			return entry, "", err
+		}
+		if entry.Version != formerVersion {
+			formerVersion, seenAt = entry.Version, time.Now()
+		}
+		if string(entry.Value) != locked || time.Since(seenAt) >= lockLease {
+			entry.Value = []byte(locked)
+			acquired, err := l.Put(ctx, &entry)
+			if acquired || err != nil {
+				return entry, formerVersion, err
+			}
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return entry, "", transport.ContextError(ctx)
+		}
+	}
+}

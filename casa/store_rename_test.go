@@ -1,0 +1,155 @@
+package casa_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/casa/casatest"
+)
+
+// homesOfKeys returns the home of each key.
+func (f *fleet) homesOfKeys() map[string]string {
+	writes, err := f.replica().KeyedWrites(f.t.Context(), "")
+	require.NoError(f.t, err)
+	homes := map[string]string{}
+	for _, write := range writes {
+		homes[write.Key] = write.Home
+	}
+	return homes
+}
+
+func TestAKeyWhoseUpdateIsInDoubtIsNotRenamed(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		mustID(t)(f.ensureBill(waterBill(40)))
+		f.Inject(casatest.Fault{LoseReply: true})
+		require.Error(t, errOf(f.ensureBill(waterBill(41))))
+		require.ErrorIs(t, f.replica().RenameKey(t.Context(), "bill", "water"), casa.ErrOutcomeUnknown)
+		assert.Equal(t, map[string]string{"bill": ""}, f.homesOfKeys())
+		require.NoError(t, f.replica().Forget(t.Context(), "bill"), "such an update makes no second record")
+	})
+}
+
+func TestOnlyTheLatestRenameCanBeRepeated(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		ctx, client := t.Context(), f.replica()
+		id := mustID(t)(casa.Ensure(ctx, client, "a", waterBill(40)))
+		mustID(t)(f.ensureService(client, "Gas"))
+		require.NoError(t, client.RenameKey(ctx, "a", "b"))
+		require.NoError(t, client.RenameKey(ctx, "b", "bill"))
+		require.NoError(t, client.RenameKey(ctx, "bill", "bill"))
+		assert.Equal(t, id, mustID(t)(f.ensureBill(waterBill(41))))
+		assert.Equal(t, `update_service {"cost":41,"service_id":"`+id+`"}`, f.lastCall())
+
+		require.NoError(t, client.RenameKey(ctx, "b", "bill"))
+		for _, names := range [][2]string{{"typo", "bill"}, {"b", "Gas"}, {"b", "new"}} {
+			require.ErrorIs(t, client.RenameKey(ctx, names[0], names[1]), casa.ErrInvalid, names)
+		}
+	})
+}
+
+func TestARepeatedRenameKeepsTheKeyThatWasUsedLast(t *testing.T) {
+	for _, usedKey := range []string{"old", "bill"} {
+		withFleet(t, func(t *testing.T, f *fleet) {
+			ctx := t.Context()
+			mustID(t)(casa.Ensure(ctx, f.replica(), "old", waterBill(40)))
+			for step := 1; len(f.homesOfKeys()) == 1; step++ { // until a rename fails between its copy and its removal
+				client, link := f.linked()
+				link.cut(step, 0)
+				require.Error(t, client.RenameKey(ctx, "old", "bill"))
+			}
+			time.Sleep(time.Second)
+			mustID(t)(casa.Ensure(ctx, f.replica(), usedKey, waterBill(41)))
+
+			require.NoError(t, f.replica().RenameKey(ctx, "old", "bill"))
+			mustID(t)(f.ensureBill(waterBill(40)))
+			assert.InDelta(t, 40, f.bill()["cost"], 0, usedKey)
+			assert.Len(t, f.homesOfKeys(), 1)
+		})
+	}
+}
+
+func TestTwoHomesAreNotMerged(t *testing.T) {
+	for _, adopted := range []bool{false, true} { // an adopted record has no id of its home
+		withFleet(t, func(t *testing.T, f *fleet) {
+			ctx, oak, maple := t.Context(), f.replica(casa.WithHome("Oak")), f.replica(casa.WithHome("Maple"))
+			mustID(t)(f.ensureService(oak, "Water"))
+			if adopted {
+				require.NoError(t, adoptService(ctx, maple, "Gas", "service-1"))
+			} else {
+				mustID(t)(f.ensureService(maple, "Gas"))
+			}
+			_, err := f.ensureService(maple, "Water")
+			require.ErrorContains(t, err, "use a new key")
+			assert.NotContains(t, err.Error(), "RenameHome")
+			require.ErrorIs(t, maple.RenameHome(ctx, "Oak", "Maple"), casa.ErrInvalid)
+			require.ErrorContains(t, maple.RenameHome(ctx, "Typo", "Birch"), "no key has that home")
+			require.ErrorIs(t, maple.RenameHome(ctx, "Oak", " "), casa.ErrInvalid)
+			require.NoError(t, maple.RenameHome(ctx, "Oak", "Oak"))
+			assert.Equal(t, map[string]string{"Water": "Oak", "Gas": "Maple"}, f.homesOfKeys())
+		}, casatest.WithHomes("Oak", "Maple"))
+	}
+}
+
+func TestRenameHomeAfterASyncUnderTheNewName(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		ctx, before, after := t.Context(), f.replica(casa.WithHome("Old")), f.replica(casa.WithHome("New"))
+		mustID(t)(f.ensureService(before, "Water"))
+		mustID(t)(f.ensureService(f.replica(casa.WithHome("Cabin")), "Phone"))
+		f.RenameHome("Old", "New")
+		mustID(t)(f.ensureService(after, "Gas"))
+		require.ErrorContains(t, errOf(f.ensureService(after, "Water")), "RenameHome")
+		require.NoError(t, after.RenameHome(ctx, "Old", "New"))
+		assert.Equal(t, map[string]string{"Water": "New", "Gas": "New", "Phone": "Cabin"}, f.homesOfKeys())
+	}, casatest.WithHomes("Old", "Cabin"))
+}
+
+func TestRenameHomeSurvivesAFailureAtAnyStep(t *testing.T) {
+	for step := 1; step <= 6; step++ {
+		withFleet(t, func(t *testing.T, f *fleet) {
+			ctx := t.Context()
+			for _, key := range []string{"a", "b"} {
+				require.NoError(t, adoptService(ctx, f.replica(casa.WithHome("First")), key, "service-"+key))
+			}
+			for _, names := range [][2]string{{"First", "Second"}, {"Second", "Third"}} {
+				client, link := f.linked()
+				link.cut(step, 0)
+				_ = client.RenameHome(ctx, names[0], names[1])
+				require.NoError(t, f.replica().RenameHome(ctx, names[0], names[1]))
+			}
+			assert.Equal(t, map[string]string{"a": "Third", "b": "Third"}, f.homesOfKeys())
+		})
+	}
+}
+
+func TestRenameHomeReachesAKeysEarlierWrites(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		ctx, before, after := t.Context(), f.replica(casa.WithHome("Old")), f.replica(casa.WithHome("New"))
+		id := mustID(t)(casa.Ensure(ctx, before, "bill", waterBill(40)))
+		f.Inject(casatest.Fault{Refusal: "Not now."})
+		require.NoError(t, errOf(casa.Ensure(ctx, before, "bill", waterBill(41))))
+		for _, names := range [][2]string{{"Old", "Interim"}, {"Interim", "New"}} {
+			f.RenameHome(names[0], names[1])
+			require.NoError(t, after.RenameHome(ctx, names[0], names[1]))
+		}
+		assert.Equal(t, id, mustID(t)(after.CreateService(ctx, waterBill(40), casa.WithIdempotencyKey("bill"))))
+		assert.Equal(t, id, mustID(t)(casa.Ensure(ctx, after, "bill", waterBill(41))))
+		assert.InDelta(t, 41, f.bill()["cost"], 0)
+	}, casatest.WithHomes("Old"))
+}
+
+func TestNamingTheHomeLeavesWritesWithoutOneAlone(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		ctx, client := t.Context(), f.replica()
+		id := mustID(t)(f.ensureService(client, "Water"))
+		require.NoError(t, adoptService(ctx, f.replica(casa.WithHome("Oak")), "Gas", "service-1"))
+		update := casa.UpdateServiceArgs{ServiceID: id, Cost: new(1.0)}
+		require.NoError(t, errOf(client.UpdateService(ctx, update, casa.WithIdempotencyKey("update"))))
+		require.NoError(t, suggest(ctx, client, casa.WithIdempotencyKey("suggestion")))
+		require.NoError(t, client.RenameHome(ctx, "", "Oak"))
+		assert.Equal(t, map[string]string{"Water": "Oak", "Gas": "Oak", "update": "", "suggestion": ""}, f.homesOfKeys())
+	})
+}
