@@ -53,12 +53,12 @@ func TestADryRunPlansWhatTheRealRunSends(t *testing.T) {
 		preview, link := f.linked(casa.WithDryRun(&plan))
 		link.Store = readOnly{link.Store, t}
 		assert.True(t, sync(preview))
-		require.Len(t, f.Calls(), 3, "only the read went to Casa")
+		require.Len(t, f.writes(), 2, "only reads went to Casa")
 		assert.False(t, sync(f.replica()))
 
 		writes := plan.Writes()
-		require.Len(t, f.Calls(), 4+len(writes))
-		for i, call := range f.Calls()[4:] {
+		require.Len(t, f.writes(), 2+len(writes))
+		for i, call := range f.writes()[2:] {
 			assert.Equal(t, call.Tool, writes[i].Tool)
 		}
 		assert.JSONEq(t, string(f.Calls()[4].Args), string(writes[0].Args))

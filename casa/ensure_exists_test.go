@@ -13,13 +13,12 @@ import (
 
 	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/casa/casatest"
-	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
 // reads returns each read that Casa got, with its arguments.
 func (f *fleet) reads() (reads []string) {
 	for _, call := range f.Calls() {
-		if !spec.Lookup(call.Tool).Writes {
+		if isRead(call) {
 			reads = append(reads, call.Tool+" "+string(call.Args))
 		}
 	}
@@ -288,7 +287,7 @@ func TestAFloorIsNotTakenForARoom(t *testing.T) {
 		"- floor %s; name: Garage\n  - room %s; name: Attic",
 		"- Garage (id %s)\n  - Attic (id %s)",
 		"## Garage (id %s)\n- Attic (id %s)",
-		"Floor: Garage (id %s)\nRoom: Attic (id %s)",
+		"- floor %s; name: Garage\n- room %s; name: Attic",
 	} {
 		withFleet(t, func(t *testing.T, f *fleet) {
 			f.SetAnswer("list_floors", fmt.Sprintf(wording, floorID, roomID))

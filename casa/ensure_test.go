@@ -34,7 +34,12 @@ func (f *fleet) bill() map[string]any {
 
 // writes returns the calls that Casa got, without the reads.
 func (f *fleet) writes() []casatest.Call {
-	return slices.DeleteFunc(f.Calls(), func(call casatest.Call) bool { return !spec.Lookup(call.Tool).Writes })
+	return slices.DeleteFunc(f.Calls(), isRead)
+}
+
+func isRead(call casatest.Call) bool {
+	tool := spec.Lookup(call.Tool)
+	return tool != nil && !tool.Writes
 }
 
 func (f *fleet) lastCall() string {

@@ -42,7 +42,7 @@ func TestTheDocumentedSetupWritesBesideAnOpenCursor(t *testing.T) {
 			_, err := casa.Ensure(t.Context(), client, "bill/"+name, casa.CreateServiceArgs{Name: name})
 			require.NoError(t, err)
 		}
-		assert.Len(t, srv.Calls(), 2)
+		assert.Len(t, srv.Records("service"), 2)
 	})
 }
 

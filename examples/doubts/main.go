@@ -34,31 +34,38 @@ type doubt struct {
 	client           *casa.Client
 }
 
+// verdict is what a person found out about a write.
 type verdict struct {
 	found    bool
 	recordID string
 }
 
+// verdicts holds the verdicts of the command line, by the short ID of their writes.
+type verdicts map[string]verdict
+
+func (v verdicts) add(id string, next verdict) error {
+	id = strings.ToLower(strings.TrimSpace(id))
+	if earlier, given := v[id]; given && earlier != next {
+		return errors.New("that write has another verdict already")
+	}
+	v[id] = next
+	return nil
+}
+
 func main() { connect.Main(run) }
 
 func run(ctx context.Context, args []string, out io.Writer) error {
-	verdicts := map[string]verdict{} // by short ID
-	add := func(id string, v verdict) error {
-		id = strings.ToLower(strings.TrimSpace(id))
-		if earlier, given := verdicts[id]; given && earlier != v {
-			return errors.New("that write has another verdict already")
-		}
-		verdicts[id] = v
-		return nil
-	}
+	given := verdicts{}
 	flags := connect.NewFlags(usage, out)
 	path := flags.String("store", "", "the SQLite `FILE`, if it is not casa-go/store.db in your configuration folder, "+
 		"which receipts and mcp-server use; the import's is FOLDER/import-journal.db")
 	flags.Func("found", "this write happened: `ID[=RECORD_ID]`", func(arg string) error {
 		id, recordID, _ := strings.Cut(arg, "=")
-		return add(id, verdict{true, recordID})
+		return given.add(id, verdict{found: true, recordID: recordID})
 	})
-	flags.Func("not-there", "the write with this `ID` did not happen", func(id string) error { return add(id, verdict{}) })
+	flags.Func("not-there", "the write with this `ID` did not happen", func(id string) error {
+		return given.add(id, verdict{})
+	})
 	if err := flags.Parse(args, 0); err != nil {
 		return err
 	}
@@ -73,27 +80,35 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	left := len(doubts)
+	return settleAndShow(ctx, doubts, given, out)
+}
+
+// settleAndShow settles the doubts that have a verdict, and prints the rest.
+func settleAndShow(ctx context.Context, doubts []doubt, given verdicts, out io.Writer) error {
+	var failures []error
+	unsettled := 0
 	for _, d := range doubts {
-		if v, given := verdicts[d.shortID]; given {
-			delete(verdicts, d.shortID)
-			settleErr := d.settle(ctx, v, out)
-			if err = errors.Join(err, settleErr); settleErr == nil {
-				left--
+		if verdict, ok := given[d.shortID]; ok {
+			delete(given, d.shortID)
+			err := d.settle(ctx, verdict, out)
+			if err == nil {
 				continue
 			}
+			failures = append(failures, err)
 		}
+		unsettled++
 		fmt.Fprintf(out, "\n%s  %s\n  sent %s, correlation ID %q\n  key %q, account %q\n",
 			d.shortID, d.Summary, d.SentAt.Local().Format("2006-01-02 15:04:05 MST"), d.CorrelationID, d.Key, d.account)
 	}
-	fmt.Fprintf(out, "\nWrites in doubt: %d\n", left)
-	if left > 0 {
+	fmt.Fprintf(out, "\nWrites in doubt: %d\n", unsettled)
+	if unsettled > 0 {
 		fmt.Fprintln(out, "Look for each in Casa, then run again with -found ID[=RECORD_ID] or -not-there ID.")
 	}
-	for id := range verdicts {
-		err = errors.Join(err, fmt.Errorf("no write in doubt has the ID %q: it is mistyped, or that send is settled already", id))
+	for id := range given {
+		failures = append(failures,
+			fmt.Errorf("no write in doubt has the ID %q: it is mistyped, or that send is settled already", id))
 	}
-	return err
+	return errors.Join(failures...)
 }
 
 func list(ctx context.Context, store *localstore.Store) (doubts []doubt, _ error) {
@@ -119,18 +134,21 @@ func list(ctx context.Context, store *localstore.Store) (doubts []doubt, _ error
 	return doubts, nil
 }
 
-func (d doubt) settle(ctx context.Context, v verdict, out io.Writer) (err error) {
-	outcome := "done"
-	if v.found {
-		err = d.client.SettleAsDone(ctx, d.WriteInDoubt, v.recordID)
-	} else {
-		outcome, err = "not done", d.client.SettleAsNotDone(ctx, d.WriteInDoubt)
+func (d doubt) settle(ctx context.Context, v verdict, out io.Writer) error {
+	if !v.found {
+		if err := d.client.SettleAsNotDone(ctx, d.WriteInDoubt); err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "\nSettled as not done: %s\n", d.Summary)
+		return nil
 	}
-	if err == nil {
-		fmt.Fprintf(out, "\nSettled as %s: %s\n", outcome, d.Summary)
+	if err := d.client.SettleAsDone(ctx, d.WriteInDoubt, v.recordID); err != nil {
+		return err
 	}
-	if err == nil && v.found && v.recordID == "" && strings.HasPrefix(d.Tool, "create_") {
-		fmt.Fprintf(out, "Without the record's id, no sync can update it. Its program can give the id later, for the key %q.\n", d.Key)
+	fmt.Fprintf(out, "\nSettled as done: %s\n", d.Summary)
+	if v.recordID == "" && strings.HasPrefix(d.Tool, "create_") {
+		fmt.Fprintf(out, "Without the record's id, no sync can update it. "+
+			"Its program can give the id later, for the key %q.\n", d.Key)
 	}
-	return err
+	return nil
 }

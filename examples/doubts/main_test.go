@@ -59,7 +59,7 @@ func TestEveryAccountIsListedAndSettled(t *testing.T) {
 	require.NoError(t, err)
 	h.Inject(casatest.Fault{LoseRequest: true})
 	_, _ = tools.Call(t.Context(), "create_task", json.RawMessage(`{"title": "Sand"}`))
-	h.Inject(casatest.Fault{LoseReply: true})
+	h.Inject(casatest.Fault{Tool: "create_task", LoseReply: true})
 	paint := func() (*casa.Result, error) {
 		return casa.Ensure(t.Context(), h.client("a sync's"), "paint", casa.CreateTaskArgs{Title: "Paint"})
 	}
@@ -73,7 +73,7 @@ func TestEveryAccountIsListedAndSettled(t *testing.T) {
 	out, err = h.doubts(t, "-not-there", strings.ToUpper(h.idOf(t, "Sand")))
 	require.NoError(t, err)
 	assert.Contains(t, out, "Writes in doubt: 0")
-	assert.Len(t, h.Calls(), 2)
+	assert.Len(t, h.Calls(), 3, "the two writes, and the read of Ensure")
 
 	res, err := paint()
 	require.NoError(t, err)

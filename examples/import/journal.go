@@ -37,26 +37,27 @@ func (l journalLine) isEvent() bool {
 var host = regexp.MustCompile(`(?:.*://)?([^/\s"']*)`)
 
 // takeOver tells the library of the writes in a journal, if there is one. It leaves the file as it is.
-func takeOver(
-	ctx context.Context, path string, s *bulkrun.Session, formerHome *string, out io.Writer,
-) (exists bool, _ error) {
+func takeOver(ctx context.Context, path string, session *bulkrun.Session, formerHome *string, out io.Writer) error {
 	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || s.Sandbox != nil {
-		return false, nil
+	if errors.Is(err, fs.ErrNotExist) || session.Sandbox != nil {
+		return nil
+	}
+	if err != nil {
+		return err
 	}
 	// A second takeover would bring back writes that have since been settled as not done, renamed or forgotten.
-	mark, storeErr := s.Note(ctx, fmt.Sprint("import/journal of size ", len(data)))
-	if err != nil || storeErr != nil || mark.Version != "" {
-		return true, errors.Join(err, storeErr)
+	mark, err := session.Note(ctx, fmt.Sprint("import/journal of size ", len(data)))
+	if err != nil || mark.Version != "" {
+		return err
 	}
 	header, steps, err := readJournal(data)
 	if err != nil || len(steps) == 0 {
-		return false, err
+		return err
 	}
-	sameHome := header.Home == s.Client.Home() || formerHome != nil && header.Home == *formerHome
-	sameHost := strings.EqualFold(host.FindStringSubmatch(header.BaseURL)[1], host.FindStringSubmatch(s.BaseURL)[1])
+	sameHome := header.Home == session.Client.Home() || formerHome != nil && header.Home == *formerHome
+	sameHost := strings.EqualFold(host.FindStringSubmatch(header.BaseURL)[1], host.FindStringSubmatch(session.BaseURL)[1])
 	if !sameHome || !sameHost {
-		return true, fmt.Errorf("it belongs to the home %q at %s: set CASA_HOME and CASA_BASE_URL as before, "+
+		return fmt.Errorf("it belongs to the home %q at %s: set CASA_HOME and CASA_BASE_URL as before, "+
 			"give -former-home if that home was renamed, or name another -journal", header.Home, header.BaseURL)
 	}
 	for key, line := range steps {
@@ -68,13 +69,13 @@ func takeOver(
 			Key: keyPrefix + key, Tool: kinds[kind].tool, CorrelationID: line.CorrelationID,
 			Done: line.Event == "done", RecordID: line.ID,
 		}
-		if err := s.Client.RememberWrite(ctx, past); err != nil {
-			return true, err
+		if err := session.Client.RememberWrite(ctx, past); err != nil {
+			return err
 		}
 	}
-	fmt.Fprintf(out, "Took over %d writes from %s. It holds no values, so those now in house.json count as sent.\n",
+	fmt.Fprintf(out, "Took over %d writes from %s. It holds no values, so its records get those now in house.json.\n",
 		len(steps), path)
-	return true, s.SetNote(ctx, mark, "taken over")
+	return session.SetNote(ctx, mark, "taken over")
 }
 
 // readJournal returns the last line of each step that is done or in doubt.

@@ -35,12 +35,10 @@ func afterV010(t *testing.T, srv *casatest.Server, edit func(journal string) str
 }
 
 // toolsSent leaves out the two calls of afterV010.
-func toolsSent(srv *casatest.Server) (tools []string) {
-	for _, call := range srv.Calls()[2:] {
-		tools = append(tools, call.Tool)
-	}
-	return tools
-}
+func toolsSent(srv *casatest.Server) []string { return writesTo(srv)[2:] }
+
+// firstSync is what the first run sends after afterV010, whose journal holds no values.
+var firstSync = []string{"update_floor", "create_room", "update_inventory_item"}
 
 func TestAJournalIsTakenOverWhole(t *testing.T) {
 	for name, edit := range map[string]func(string) string{
@@ -56,7 +54,7 @@ func TestAJournalIsTakenOverWhole(t *testing.T) {
 				out, err := try(t, dir)
 				require.ErrorContains(t, err, "examples/doubts -store")
 				assert.Contains(t, out, `(key "import/warranty/fogão")`)
-				assert.Equal(t, []string{"create_room"}, toolsSent(srv))
+				assert.Equal(t, firstSync, toolsSent(srv))
 			}
 			assert.Equal(t, srv.Records("floor")[0].ID, srv.Records("room")[0].Fields["floor_id"])
 
@@ -67,7 +65,8 @@ func TestAJournalIsTakenOverWhole(t *testing.T) {
 			write(t, dir, "house.json", strings.Replace(oldHouse, "10", "12", 1))
 			_, err = try(t, dir)
 			require.NoError(t, err)
-			assert.Equal(t, []string{"create_room", "create_warranty", "update_inventory_item", "create_warranty"}, toolsSent(srv))
+			assert.Equal(t, []string{"create_warranty", "update_inventory_item", "create_warranty"}, toolsSent(srv)[3:])
+			assert.Empty(t, srv.Files(), "the journal has the receipt as attached")
 			assert.InDelta(t, 12, srv.Records("item")[0].Fields["purchase_price"], 0)
 		})
 	}

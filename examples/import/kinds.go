@@ -16,27 +16,23 @@ type fields = map[string]any
 // kind says how the entries of one sort become records.
 type kind struct {
 	tool        string
-	parentField string   // the argument that takes the id of the parent's record, if it has one
-	required    []string // the arguments without which no record can be made
+	parentField string // the argument that takes the id of the parent's record, if it has one
 
 	parse  func(members []node) (fields, error)
-	ensure func(context.Context, *casa.Client, step) (*casa.Result, error)
-	adopt  func(ctx context.Context, client *casa.Client, s step, recordID string) error
+	ensure func(context.Context, *casa.Client, step, ...casa.CallOption) (*casa.Result, error)
+	adopt  func(ctx context.Context, client *casa.Client, key, recordID string, files ...casa.Attachment) error
 }
 
 var kinds = map[string]kind{
-	"floor":     kindOf[casa.CreateFloorArgs]("create_floor", "", "name"),
-	"room":      kindOf[casa.CreateRoomArgs]("create_room", "floor_id", "name"),
-	"appliance": kindOf[casa.CreateInventoryItemArgs]("create_inventory_item", "", "name"),
-	"warranty":  kindOf[casa.CreateWarrantyArgs]("create_warranty", "item_id", "item_id"),
+	"floor":     kindOf[casa.CreateFloorArgs]("create_floor", ""),
+	"room":      kindOf[casa.CreateRoomArgs]("create_room", "floor_id"),
+	"appliance": kindOf[casa.CreateInventoryItemArgs]("create_inventory_item", ""),
+	"warranty":  kindOf[casa.CreateWarrantyArgs]("create_warranty", "item_id"),
 	"receipt":   {tool: "attach_file"},
 }
 
-func kindOf[Args casa.RecordArgs](tool, parentField string, required ...string) kind {
-	return kind{
-		tool: tool, parentField: parentField, required: required,
-		parse: parse[Args], ensure: ensure[Args], adopt: adopt[Args],
-	}
+func kindOf[Args casa.RecordArgs](tool, parentField string) kind {
+	return kind{tool: tool, parentField: parentField, parse: parse[Args], ensure: ensure[Args], adopt: adopt[Args]}
 }
 
 // parse reads the members of an entry as if they were a spreadsheet's row.
@@ -80,20 +76,23 @@ func fits[Args any](member node) bool {
 	return decoder.Decode(new(Args)) == nil
 }
 
-func ensure[Args casa.RecordArgs](ctx context.Context, client *casa.Client, s step) (*casa.Result, error) {
+func ensure[Args casa.RecordArgs](
+	ctx context.Context, client *casa.Client, s step, opts ...casa.CallOption,
+) (*casa.Result, error) {
 	args, err := convert[Args](s.args)
 	if err != nil {
 		return nil, err
 	}
-	return casa.Ensure(ctx, client, keyPrefix+s.key, args, casa.WithAttachments(s.files...), casa.WithLowPriority())
+	opts = append(opts, casa.WithAttachments(s.files...), casa.WithLowPriority())
+	return casa.Ensure(ctx, client, keyPrefix+s.key, args, opts...)
 }
 
-func adopt[Args casa.RecordArgs](ctx context.Context, client *casa.Client, s step, recordID string) error {
-	args, err := convert[Args](s.args)
-	if err != nil {
-		return err
-	}
-	return casa.Adopt(ctx, client, keyPrefix+s.key, recordID, args)
+// adopt gives no values, because those of the record are unknown. The next ensure sends them all.
+func adopt[Args casa.RecordArgs](
+	ctx context.Context, client *casa.Client, key, recordID string, files ...casa.Attachment,
+) error {
+	var unknown Args
+	return casa.Adopt(ctx, client, keyPrefix+key, recordID, unknown, files...)
 }
 
 // convert turns typed arguments into [fields], or back.

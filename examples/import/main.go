@@ -38,6 +38,9 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		return nil
 	})
 	flags.Func("id", "the id in Casa of an entry whose id the store lacks or has wrong: `KEY=RECORD_ID`", m.addID)
+	flags.BoolVar(&m.adoptExisting, "adopt", false,
+		"take over each record that Casa already has under an entry's name, and give it the entry's values")
+	flags.Func("new", "create the entry with this `KEY` although Casa has a record with its name", m.addNewKey)
 	if err := flags.Parse(args, 1); err != nil {
 		return err
 	}
@@ -55,9 +58,9 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	*journal = cmp.Or(*journal, defaultJournal)
 	defaultStore := strings.TrimSuffix(*journal, ".jsonl") + ".db"
 	job := bulkrun.Job{KeyPrefix: keyPrefix, StorePath: cmp.Or(*storePath, defaultStore)}
-	job.Prepare = func(ctx context.Context, s *bulkrun.Session) (err error) {
-		m.hadJournal, err = takeOver(ctx, *journal, s, options.FormerHome, out)
-		if err != nil {
+	job.Prepare = func(ctx context.Context, s *bulkrun.Session) error {
+		m.allNew = s.Sandbox != nil // The built-in sandbox's own records are not part of anybody's house.
+		if err := takeOver(ctx, *journal, s, options.FormerHome, out); err != nil {
 			return fmt.Errorf("the journal %s: %w", *journal, err)
 		}
 		return forget(ctx, s.Client, deleted, out)
@@ -65,8 +68,8 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	// If -forget also imported, the same command run again would make the record a second time.
 	if deleted == nil {
 		job.Send = m.move
-	} else if len(m.givenIDs) > 0 {
-		return errors.New("give -forget and -id in separate runs")
+	} else if len(m.givenIDs) > 0 || len(m.newKeys) > 0 || m.adoptExisting {
+		return errors.New("give -forget in a run of its own, without -id, -new and -adopt")
 	}
 	return options.Run(ctx, job, out)
 }

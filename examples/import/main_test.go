@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"flag"
 	"fmt"
@@ -85,7 +86,7 @@ func TestHelpAndReal(t *testing.T) {
 		assert.Contains(t, out, `"appliances"`)
 		_, err = try(t, "-real", dir)
 		require.ErrorContains(t, err, "CASA_KEY")
-		assert.Empty(t, srv.Calls())
+		assert.Empty(t, writesTo(srv))
 
 		t.Setenv("CASA_SANDBOX_KEY", "")
 		t.Setenv("CASA_KEY", srv.Key)
@@ -94,7 +95,7 @@ func TestHelpAndReal(t *testing.T) {
 		require.ErrorContains(t, err, "nothing was sent")
 		assert.Contains(t, out, "Writes in all: 12")
 		assert.NotContains(t, out, "Done")
-		assert.Empty(t, srv.Calls())
+		assert.Empty(t, writesTo(srv))
 
 		bulktest.Type(t, "yes\n")
 		for _, key := range []string{srv.Key, srv.NewKey()} {
@@ -130,7 +131,7 @@ func TestPersonSettles(t *testing.T) {
 			require.ErrorContains(t, err, "examples/doubts -store")
 			assert.Contains(t, out, `"Ground floor" (key "import/floor/ground floor")`)
 			assert.Contains(t, out, "skipped: receipt/lamp 1 waits for appliance/lamp 1")
-			assert.Len(t, srv.Calls(), 8)
+			assert.Len(t, writesTo(srv), 8)
 		}
 		lamp := srv.Records("item")[0]
 		bulktest.Settle(t, storeOf(dir), lamp.CorrelationID)
@@ -156,10 +157,11 @@ func TestRefusalsAndOutages(t *testing.T) {
 		require.Error(t, err)
 		assert.Contains(t, out, "not done: warranty/fan 1: casa: create_warranty was refused")
 		assert.Contains(t, out, "Done: 10 of 12")
-
+	})
+	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
 		dir := smallHouse(t)
 		srv.Inject(casatest.Fault{Status: 503, Times: casatest.Always})
-		out, err = try(t, dir)
+		out, err := try(t, dir)
 		require.ErrorIs(t, err, casa.ErrUnavailable)
 		require.ErrorContains(t, err, "safe to run again")
 		assert.LessOrEqual(t, strings.Count(out, "in doubt: "), 5)
@@ -178,17 +180,17 @@ func TestEditsRepeatNothing(t *testing.T) {
 			return err
 		}
 		require.ErrorContains(t, edit(`{"name": "A"}, {"name": "B", "receipt": "gone.pdf"}`), "gone.pdf")
-		assert.Empty(t, srv.Calls())
+		assert.Empty(t, writesTo(srv))
 		require.NoError(t, edit(`{"name": "Fog\u00e3o"}, {"name": "B", "purchase_price": 10}`))
 		require.NoError(t, edit(`{"name": "C"}, {"name": "B", "purchase_price": 12, "receipt": "receipts/Fan 1.txt"}, {"name": "Foga\u0303o"}`))
-		assert.Len(t, srv.Calls(), 5)
+		assert.Len(t, writesTo(srv), 5)
 		assert.Len(t, srv.Files(), 1)
 		assert.InDelta(t, 12, srv.Records("item")[1].Fields["purchase_price"], 0)
 
 		require.ErrorContains(t, edit(`{"name": "Renamed"}`), "appliance/b")
-		assert.Len(t, srv.Calls(), 5)
+		assert.Len(t, writesTo(srv), 5)
 		require.NoError(t, edit(`{"name": "Renamed"}`, "-allow-removed"))
-		assert.Len(t, srv.Calls(), 6)
+		assert.Len(t, writesTo(srv), 6)
 	})
 }
 
@@ -211,7 +213,11 @@ func TestAnInterruptLetsTheWriteInFlightFinish(t *testing.T) {
 	srv, dir := exampletest.Sandbox(t), smallHouse(t)
 	interrupts := make(chan context.CancelFunc, 1)
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		(<-interrupts)()
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if bytes.Contains(body, []byte(`"create_`)) || bytes.Contains(body, []byte(`"attach_file"`)) {
+			(<-interrupts)()
+		}
 		srv.ServeHTTP(w, r)
 	}))
 	defer front.Close()
@@ -222,7 +228,20 @@ func TestAnInterruptLetsTheWriteInFlightFinish(t *testing.T) {
 		if err := run(ctx, []string{dir}, io.Discard); err != nil {
 			require.NotContains(t, err.Error(), "in doubt")
 		}
-		require.Len(t, srv.Calls(), i+1)
+		require.Len(t, writesTo(srv), i+1)
 	}
 	assertSample(t, srv, 2)
+}
+
+func TestOneBrokenToolDoesNotStopTheOthers(t *testing.T) {
+	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
+		dir := t.TempDir()
+		require.NoError(t, os.CopyFS(dir, sample(6)))
+		srv.Inject(casatest.Fault{Tool: "create_warranty", Status: 500, Times: casatest.Always})
+		out, err := try(t, dir)
+		require.ErrorIs(t, err, casa.ErrUnavailable)
+		assert.Contains(t, out, "because Casa's create_warranty is failing")
+		assert.Len(t, srv.Records("item"), 6)
+		assert.Len(t, srv.Files(), 6)
+	})
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -52,9 +51,6 @@ func (m *mover) followNames(ctx context.Context) error {
 		if s.formerKey == "" {
 			continue
 		}
-		if err := m.noteFormerName(ctx, s); err != nil {
-			return fmt.Errorf("following the name of %s: %w", s.key, err)
-		}
 		_, oldName, _ := strings.Cut(s.formerKey, "/")
 		_, newName, _ := strings.Cut(s.key, "/")
 		for _, from := range namedAfter(s.formerKey, m.known) {
@@ -65,49 +61,6 @@ func (m *mover) followNames(ctx context.Context) error {
 			fmt.Fprintf(m.out, "renamed: %s to %s\n", from, to)
 			m.known[to] = m.known[from]
 			delete(m.known, from)
-		}
-	}
-	return nil
-}
-
-// noteFormerName is for a key from the journal, whose first values count as sent. Those must not have the new name.
-func (m *mover) noteFormerName(ctx context.Context, s step) error {
-	if !m.hadJournal || !m.known[s.formerKey].Done {
-		return nil
-	}
-	s = s.under(m.known[s.parent].RecordID)
-	s.key, s.args["name"] = s.formerKey, s.formerName
-	_, err := kinds[s.kind].ensure(ctx, m.client, s) // a refusal will come again in the step itself
-	return err
-}
-
-func (m *mover) addID(arg string) error {
-	i := strings.LastIndex(arg, "=")
-	if i < 0 {
-		return errors.New("write it as KEY=RECORD_ID")
-	}
-	m.givenIDs[arg[:i]] = strings.TrimSpace(arg[i+1:])
-	return nil
-}
-
-// adoptIDs gives entries the ids from -id. What their records hold is unknown, so optional fields are sent again.
-func (m *mover) adoptIDs(ctx context.Context) error {
-	for typed := range m.givenIDs {
-		if !slices.ContainsFunc(m.steps, func(s step) bool { return s.kind != "receipt" && isKey(typed, s.key) }) {
-			return fmt.Errorf("-id: no entry of house.json has the key %q", typed)
-		}
-	}
-	for _, s := range m.steps { // parents first
-		for typed, id := range m.givenIDs {
-			if !isKey(typed, s.key) || id != "" && id == m.known[s.key].RecordID {
-				continue
-			}
-			s := s.under(m.known[s.parent].RecordID)
-			maps.DeleteFunc(s.args, func(name string, _ any) bool { return !slices.Contains(kinds[s.kind].required, name) })
-			if err := kinds[s.kind].adopt(ctx, m.client, s, id); err != nil {
-				return err
-			}
-			m.known[s.key] = casa.KeyedWrite{Key: keyPrefix + s.key, RecordID: id}
 		}
 	}
 	return nil

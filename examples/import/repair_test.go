@@ -11,6 +11,7 @@ import (
 
 	"github.com/casa-sdk/casa-go/casa/casatest"
 	"github.com/casa-sdk/casa-go/examples/internal/exampletest"
+	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
 const typos = `{"floors": [{"name": "Grund", "rooms": [{"name": "Kichen"}, {"name": "Hall"}]}, {"name": "Grund 2", "rooms": [{"name": "Den"}]}],
@@ -27,13 +28,20 @@ func imported(t *testing.T, house string) string {
 }
 
 // sentBy runs the import, which must succeed, and returns the tools that it called.
-func sentBy(t *testing.T, srv *casatest.Server, args ...string) (tools []string) {
+func sentBy(t *testing.T, srv *casatest.Server, args ...string) []string {
 	t.Helper()
-	before := len(srv.Calls())
+	before := len(writesTo(srv))
 	out, err := try(t, args...)
 	require.NoError(t, err, out)
-	for _, call := range srv.Calls()[before:] {
-		tools = append(tools, call.Tool)
+	return writesTo(srv)[before:]
+}
+
+// writesTo returns the tool of each write that srv got.
+func writesTo(srv *casatest.Server) (tools []string) {
+	for _, call := range srv.Calls() {
+		if spec.Lookup(call.Tool).Writes {
+			tools = append(tools, call.Tool)
+		}
 	}
 	return tools
 }
@@ -118,10 +126,10 @@ func TestAJournalsKeysCanBeRepaired(t *testing.T) {
 		write(t, dir, "house.json", strings.Replace(house, `"Fogão"`, `"Stove", "former_name": "Fogão"`, 1))
 		out, err := try(t, "-dry-run", "-former-home", "Old name", dir)
 		require.NoError(t, err)
-		assert.Contains(t, out, "Writes in all: 2")
+		assert.Contains(t, out, "Writes in all: 3")
 		assert.NoFileExists(t, filepath.Join(dir, "import-journal.db"))
 
-		assert.Equal(t, []string{"create_room", "update_inventory_item"}, sentBy(t, srv, "-former-home", "Old name", dir))
+		assert.Equal(t, firstSync, sentBy(t, srv, "-former-home", "Old name", dir))
 		assert.Equal(t, "Stove", srv.Records("item")[0].Fields["name"])
 
 		srv.DeleteRecord(srv.Records("item")[0].ID)
@@ -138,7 +146,7 @@ func TestADryRunLeavesTheJournalToBeTakenOver(t *testing.T) {
 		before, err := os.ReadFile(storeOf(dir))
 		require.NoError(t, err)
 		out, _ := try(t, "-dry-run", dir)
-		assert.Contains(t, out, "Writes in all: 1")
+		assert.Contains(t, out, "Writes in all: 3")
 		after, err := os.ReadFile(storeOf(dir))
 		require.NoError(t, err)
 		assert.Equal(t, before, after)
@@ -146,6 +154,6 @@ func TestADryRunLeavesTheJournalToBeTakenOver(t *testing.T) {
 		t.Setenv("CASA_KEY", srv.Key)
 		out, _ = try(t, "-real", dir)
 		assert.Contains(t, out, "Took over 4 writes")
-		assert.Equal(t, []string{"create_room"}, toolsSent(srv))
+		assert.Equal(t, firstSync, toolsSent(srv))
 	})
 }

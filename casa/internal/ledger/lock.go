@@ -12,7 +12,7 @@ const (
 	// lockedWorkTimeout bounds the work that is done under a lock.
 	lockedWorkTimeout = 20 * time.Second
 	// lockLease is how long a waiter watches a lock stay unchanged before it takes the holder for dead.
-	lockLease = lockedWorkTimeout + lease
+	lockLease = lockedWorkTimeout + leaseDuration
 )
 
 const (
@@ -52,7 +52,7 @@ func (l *Ledger) WithLock(
 
 func (l *Ledger) acquire(ctx context.Context, key string) (entry casastore.Entry, formerVersion string, err error) {
 	var seenAt time.Time // when formerVersion was first seen, by our own clock
-	for pause := firstPoll; ; pause = min(2*pause, lastPoll) {
+	for pause := firstPollPause; ; pause = min(2*pause, longestPollPause) {
 		entry, err = l.Get(ctx, key)
 		if err != nil {
 			return entry, "", err

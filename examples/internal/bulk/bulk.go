@@ -147,7 +147,7 @@ func confirmFirstRun(ctx context.Context, session *Session, job Job, out io.Writ
 		return false, err
 	}
 	fmt.Fprintln(out, "\nThe store knows of no earlier run for this home. "+
-		"If there was one, each record would be made twice:\n"+
+		"If there was one, records could be made twice:\n"+
 		"name its -store, or give -former-home if the home was renamed. The API cannot delete a record.")
 	err = ask(ctx, fmt.Sprintf("Send these writes, %d in all, to your real account?", len(plan.Writes())))
 	return err == nil, err
