@@ -61,7 +61,7 @@ func TestADryRunPlansWhatTheRealRunSends(t *testing.T) {
 		for i, call := range f.writes()[2:] {
 			assert.Equal(t, call.Tool, writes[i].Tool)
 		}
-		assert.JSONEq(t, string(f.Calls()[4].Args), string(writes[0].Args))
+		assert.JSONEq(t, string(f.writes()[2].Args), string(writes[0].Args))
 		assert.Len(t, writes[1].Files, 1)
 		assert.Contains(t, plan.String(), `Change a service "Water"; Cost: $41.50 (key "bill")`+"\n")
 		assert.Contains(t, plan.String(), `"Oven\nFake"`)

@@ -124,8 +124,9 @@ func TestAnAdoptionThatDiesBlocksOthersOnlyBriefly(t *testing.T) {
 			client, link := f.linked()
 			link.cut(step, 0)
 			_ = adoptService(t.Context(), client, "a", "service-a")
-			require.NoError(t, adoptService(within(t, 31*time.Second), f.replica(), "a", "service-a"))
-			require.NoError(t, adoptService(within(t, 31*time.Second), f.replica(), "b", "service-b"))
+			time.Sleep(29 * time.Second)
+			require.NoError(t, adoptService(within(t, 2*time.Second), f.replica(), "a", "service-a"))
+			require.NoError(t, adoptService(within(t, 2*time.Second), f.replica(), "b", "service-b"))
 		})
 	}
 }

@@ -11,14 +11,12 @@ import (
 const (
 	// lockedWorkTimeout bounds the work that is done under a lock.
 	lockedWorkTimeout = 20 * time.Second
-	// lockLease is how long a waiter watches a lock stay unchanged before it takes the holder for dead.
+	// lockLease is how long a lock may be held before its holder is taken for dead.
 	lockLease = lockedWorkTimeout + leaseDuration
 )
 
-const (
-	locked   = "locked"
-	unlocked = "unlocked"
-)
+// unlocked is the value of a lock that is free. The value of a held lock is the time at which it was taken.
+const unlocked = "unlocked"
 
 // WithLock runs work while no other client of the account holds the lock with that key. It is for short
 // changes of the store that depend on several entries. No write to Casa takes a lock.
@@ -51,17 +49,17 @@ func (l *Ledger) WithLock(
 }
 
 func (l *Ledger) acquire(ctx context.Context, key string) (entry casastore.Entry, formerVersion string, err error) {
-	var seenAt time.Time // when formerVersion was first seen, by our own clock
+	var freeAt time.Time
 	for pause := firstPollPause; ; pause = min(2*pause, longestPollPause) {
 		entry, err = l.Get(ctx, key)
 		if err != nil {
 			return entry, "", err
 		}
 		if entry.Version != formerVersion {
-			formerVersion, seenAt = entry.Version, time.Now()
+			formerVersion, freeAt = entry.Version, time.Now().Add(remainingLease(entry))
 		}
-		if string(entry.Value) != locked || time.Since(seenAt) >= lockLease {
-			entry.Value = []byte(locked)
+		if !time.Now().Before(freeAt) {
+			entry.Value = []byte(time.Now().UTC().Format(time.RFC3339Nano))
 			acquired, err := l.Put(ctx, &entry)
 			if acquired || err != nil {
 				return entry, formerVersion, err
@@ -73,4 +71,14 @@ func (l *Ledger) acquire(ctx context.Context, key string) (entry casastore.Entry
 			return entry, "", transport.ContextError(ctx)
 		}
 	}
+}
+
+// remainingLease returns how long a lock may still be held. That is at most
+// one lease, in case its holder's clock is ahead of ours.
+func remainingLease(lock casastore.Entry) time.Duration {
+	takenAt, err := time.Parse(time.RFC3339Nano, string(lock.Value))
+	if err != nil {
+		return 0 // it is free
+	}
+	return min(lockLease, time.Until(takenAt.Add(lockLease)))
 }
