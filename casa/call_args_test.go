@@ -27,10 +27,18 @@ func TestValuesArriveAsGiven(t *testing.T) {
 		err  error
 		want string
 	}{
-		{errOf(c.CreateExpense(ctx, casa.CreateExpenseArgs{Amount: 1234567.89, Category: "newer"})), `{"amount":1234567.89,"category":"newer"}`},
-		{errOf(c.Call(ctx, "create_expense", casa.CreateExpenseArgs{Category: casa.ExpenseCategoryHVAC})), `{"amount":0,"category":"hvac"}`},
 		{
-			errOf(c.UpdateExpense(ctx, casa.UpdateExpenseArgs{ExpenseID: "e", Amount: new(0.0), IsInvestment: new(false), Payee: new("")})),
+			errOf(c.CreateExpense(ctx, casa.CreateExpenseArgs{Amount: 1234567.89, Category: "newer"})),
+			`{"amount":1234567.89,"category":"newer"}`,
+		},
+		{
+			errOf(c.Call(ctx, "create_expense", casa.CreateExpenseArgs{Category: casa.ExpenseCategoryHVAC})),
+			`{"amount":0,"category":"hvac"}`,
+		},
+		{
+			errOf(c.UpdateExpense(ctx, casa.UpdateExpenseArgs{
+				ExpenseID: "e", Amount: new(0.0), IsInvestment: new(false), Payee: new(""),
+			})),
 			`{"amount":0,"expense_id":"e","is_investment":false,"payee":""}`,
 		},
 		{errOf(c.CreateFloor(ctx, casa.CreateFloorArgs{Name: "Ground", Level: new(0)})), `{"level":0,"name":"Ground"}`},
@@ -39,14 +47,26 @@ func TestValuesArriveAsGiven(t *testing.T) {
 		{spent(casa.Date{Time: time.Date(2026, 3, 1, 23, 30, 0, 0, west)}), `{"expense_id":"e","spent_at":"2026-03-01"}`},
 		{spent(casa.Date{Time: time.Date(2026, 3, 1, 0, 30, 0, 0, east)}), `{"expense_id":"e","spent_at":"2026-03-01"}`},
 		{due(casa.On(2026, 10, 1)), `{"due_at":"2026-10-01","task_id":"t"}`},
-		{due(casa.At(time.Date(2026, 10, 1, 0, 0, 0, 5e8, east))), `{"due_at":"2026-10-01T00:00:00.5+13:00","task_id":"t"}`},
-		{due(casa.At(time.Date(2026, 10, 1, 0, 0, 30, 0, time.FixedZone("", 30)))), `{"due_at":"2026-10-01T00:00:00Z","task_id":"t"}`},
-		{errOf(c.Call(ctx, "new_tool", json.RawMessage(`{"n": 12345678901234567890.10}`))), `{"n":12345678901234567890.10}`},
+		{
+			due(casa.At(time.Date(2026, 10, 1, 0, 0, 0, 5e8, east))),
+			`{"due_at":"2026-10-01T00:00:00.5+13:00","task_id":"t"}`,
+		},
+		{
+			due(casa.At(time.Date(2026, 10, 1, 0, 0, 30, 0, time.FixedZone("", 30)))),
+			`{"due_at":"2026-10-01T00:00:00Z","task_id":"t"}`,
+		},
+		{
+			errOf(c.Call(ctx, "new_tool", json.RawMessage(`{"n": 12345678901234567890.10}`))),
+			`{"n":12345678901234567890.10}`,
+		},
 		{errOf(c.Call(ctx, "new_tool", map[string]string{"s": "\ufffd"})), "{\"s\":\"\ufffd\"}"},
 		{errOf(c.Call(ctx, "new_tool", map[string]string{"s": `\ufffd "\\ufffd"`})), `{"s":"\\ufffd \"\\\\ufffd\""}`},
 		{errOf(c.Call(ctx, "new_tool", json.RawMessage(`{"s":"\ufffd"}`))), `{"s":"\ufffd"}`},
 		{errOf(c.Call(ctx, "new_tool", casa.CreateCalendarEventArgs{Title: "a"})), `{"title":"a"}`},
-		{errOf(c.Call(ctx, "new_tool", casa.CreateMortgageArgs{})), `{"interest_rate_pct":0,"original_principal":0,"term_months":0}`},
+		{
+			errOf(c.Call(ctx, "new_tool", casa.CreateMortgageArgs{})),
+			`{"interest_rate_pct":0,"original_principal":0,"term_months":0}`,
+		},
 		{errOf(c.Call(ctx, "new_tool", nil)), `{}`},
 	} {
 		require.NoError(t, tc.err, tc.want)
@@ -69,21 +89,57 @@ func TestLocalRefusalsNameTheField(t *testing.T) {
 	}{
 		{"title is required", errOf(c.CreateTask(ctx, casa.CreateTaskArgs{Title: " \n"}))},
 		{"title is not valid UTF-8", errOf(c.CreateTask(ctx, casa.CreateTaskArgs{Title: "caf\xe9"}))},
-		{"due_at must be a real date", errOf(c.CreateTask(ctx, casa.CreateTaskArgs{Title: "a", DueAt: casa.On(2026, 2, 30)}))},
-		{"spent_at must be a real calendar date", errOf(c.UpdateExpense(ctx, casa.UpdateExpenseArgs{ExpenseID: "e", SpentAt: casa.NewDate(2026, 13, 1)}))},
-		{"amount must be a finite number", errOf(c.CreateExpense(ctx, casa.CreateExpenseArgs{Amount: math.NaN(), Category: "other"}))},
-		{"cost must be a finite number", errOf(c.CreateService(ctx, casa.CreateServiceArgs{Name: "a", Cost: new(math.Inf(1))}))},
+		{
+			"due_at must be a real date",
+			errOf(c.CreateTask(ctx, casa.CreateTaskArgs{Title: "a", DueAt: casa.On(2026, 2, 30)})),
+		},
+		{
+			"spent_at must be a real calendar date",
+			errOf(c.UpdateExpense(ctx, casa.UpdateExpenseArgs{ExpenseID: "e", SpentAt: casa.NewDate(2026, 13, 1)})),
+		},
+		{
+			"amount must be a finite number",
+			errOf(c.CreateExpense(ctx, casa.CreateExpenseArgs{Amount: math.NaN(), Category: "other"})),
+		},
+		{
+			"cost must be a finite number",
+			errOf(c.CreateService(ctx, casa.CreateServiceArgs{Name: "a", Cost: new(math.Inf(1))})),
+		},
 		{"minutes must be from 1 to 180", errOf(c.RunIrrigationZone(ctx, casa.RunIrrigationZoneArgs{Minutes: 181}))},
-		{"zone or zone_id is required", errOf(c.RunIrrigationZone(ctx, casa.RunIrrigationZoneArgs{Zone: " ", Minutes: 10}))},
-		{"amount is required and was left at zero; Client.Call sends a true zero", errOf(c.CreateExpense(ctx, casa.CreateExpenseArgs{Category: "other"}))},
-		{"spent_at must be in a year from 1500 to 2200", errOf(c.UpdateExpense(ctx, casa.UpdateExpenseArgs{ExpenseID: "e", SpentAt: casa.NewDate(202, 5, 10)}))},
-		{"due_at must be in a year from", errOf(c.CreateTask(ctx, casa.CreateTaskArgs{Title: "a", DueAt: casa.At(time.Date(3026, 1, 1, 9, 0, 0, 0, time.UTC))}))},
+		{
+			"zone or zone_id is required",
+			errOf(c.RunIrrigationZone(ctx, casa.RunIrrigationZoneArgs{Zone: " ", Minutes: 10})),
+		},
+		{
+			"amount is required and was left at zero; Client.Call sends a true zero",
+			errOf(c.CreateExpense(ctx, casa.CreateExpenseArgs{Category: "other"})),
+		},
+		{
+			"spent_at must be in a year from 1500 to 2200",
+			errOf(c.UpdateExpense(ctx, casa.UpdateExpenseArgs{ExpenseID: "e", SpentAt: casa.NewDate(202, 5, 10)})),
+		},
+		{
+			"due_at must be in a year from",
+			errOf(c.CreateTask(ctx, casa.CreateTaskArgs{Title: "a", DueAt: casa.At(time.Date(3026, 1, 1, 9, 0, 0, 0, time.UTC))})),
+		},
 		{"year must be from 1500 to 2200", errOf(c.ListExpenses(ctx, casa.ListExpensesArgs{Year: 26}))},
 		{"at least one attachment", errOf(c.UploadToFiles(ctx, casa.UploadToFilesArgs{}))},
-		{"target_id is required unless target_type is home", errOf(c.AttachFile(ctx, casa.AttachFileArgs{TargetType: casa.TargetTypeItem}, attach(t, "a", []byte("a"))))},
-		{"correlationId is longer than the limit of 200", write(ctx, c, casa.WithCorrelationID(strings.Repeat("é", 201)))},
-		{"suggestion is longer than the limit of 2000", errOf(c.SuggestMemory(ctx, casa.SuggestMemoryArgs{Suggestion: strings.Repeat("é", 2001)}))},
-		{"source is longer than the limit of 60", errOf(c.SuggestMemory(ctx, casa.SuggestMemoryArgs{Suggestion: "a", Source: strings.Repeat("é", 61)}))},
+		{
+			"target_id is required unless target_type is home",
+			errOf(c.AttachFile(ctx, casa.AttachFileArgs{TargetType: casa.TargetTypeItem}, attach(t, "a", []byte("a")))),
+		},
+		{
+			"correlationId is longer than the limit of 200",
+			write(ctx, c, casa.WithCorrelationID(strings.Repeat("é", 201))),
+		},
+		{
+			"suggestion is longer than the limit of 2000",
+			errOf(c.SuggestMemory(ctx, casa.SuggestMemoryArgs{Suggestion: strings.Repeat("é", 2001)})),
+		},
+		{
+			"source is longer than the limit of 60",
+			errOf(c.SuggestMemory(ctx, casa.SuggestMemoryArgs{Suggestion: "a", Source: strings.Repeat("é", 61)})),
+		},
 		{"neither attachments", suggest(ctx, c, attach(t, "a", []byte("a")))},
 		{"tool must be", errOf(c.Call(ctx, "", nil))},
 		{"JSON object", errOf(c.Call(ctx, "x", `{"a":1}`))},
@@ -111,25 +167,13 @@ func TestLimitsAreInclusiveAndCountCodePoints(t *testing.T) {
 	c, _ := recording(t)
 	ctx := t.Context()
 	require.NoError(t, write(ctx, c, casa.WithCorrelationID(strings.Repeat("🏠", 200))))
-	require.NoError(
-		t,
-		errOf(
-			c.SuggestMemory(
-				ctx,
-				casa.SuggestMemoryArgs{Suggestion: strings.Repeat("🏠", 2000), Source: strings.Repeat("é", 60)},
-			),
-		),
-	)
+	longest := casa.SuggestMemoryArgs{Suggestion: strings.Repeat("🏠", 2000), Source: strings.Repeat("é", 60)}
+	require.NoError(t, errOf(c.SuggestMemory(ctx, longest)))
 	require.NoError(t, errOf(c.RunIrrigationZone(ctx, casa.RunIrrigationZoneArgs{Zone: "Roses", Minutes: 180})))
-	require.NoError(
-		t,
-		errOf(c.StopIrrigationZone(ctx, casa.StopIrrigationZoneArgs{})),
-		"the guide requires no zone of a stop",
-	)
-	require.NoError(
-		t,
-		errOf(c.AttachFile(ctx, casa.AttachFileArgs{TargetType: casa.TargetTypeHome}, attach(t, "a", []byte("a")))),
-	)
+	require.NoError(t, errOf(c.StopIrrigationZone(ctx, casa.StopIrrigationZoneArgs{})),
+		"the guide requires no zone of a stop")
+	require.NoError(t,
+		errOf(c.AttachFile(ctx, casa.AttachFileArgs{TargetType: casa.TargetTypeHome}, attach(t, "a", []byte("a")))))
 }
 
 func TestDefaultHomeThroughCall(t *testing.T) {
@@ -164,8 +208,6 @@ func TestArgumentsOverTheLimitAreNotSent(t *testing.T) {
 		require.ErrorContains(t, err, "limit of 1 MiB")
 	}
 	assert.Empty(t, seen.all())
-	require.NoError(
-		t,
-		errOf(client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: half}, attach(t, "a.txt", []byte(whole)))),
-	)
+	require.NoError(t,
+		errOf(client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: half}, attach(t, "a.txt", []byte(whole)))))
 }

@@ -41,13 +41,8 @@ func TestAnySizesNamesAndReadPatternsArriveIntact(t *testing.T) {
 			disk.MapFS[name] = &fstest.MapFile{Data: data}
 			file, err := casa.FSAttachment(disk, name)
 			require.NoError(t, err)
-			files, want = append(
-				files,
-				file,
-			), append(
-				want,
-				gen.Attachment{Filename: name, MIMEType: file.MIMEType, Data: data},
-			)
+			files = append(files, file)
+			want = append(want, gen.Attachment{Filename: name, MIMEType: file.MIMEType, Data: data})
 		}
 
 		client := through(t, func(r *http.Request) (*http.Response, error) {

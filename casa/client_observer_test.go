@@ -18,21 +18,19 @@ import (
 
 func collect(contents bool) (casa.Option, *list[casa.CallEvent]) {
 	ended := &list[casa.CallEvent]{}
-	return casa.WithObserver(
-		casa.Observer{Contents: contents, End: func(_ context.Context, call casa.CallEvent) { ended.add(call) }},
-	), ended
+	end := func(_ context.Context, call casa.CallEvent) { ended.add(call) }
+	return casa.WithObserver(casa.Observer{Contents: contents, End: end}), ended
 }
 
 func TestObserverSeesHowEachCallEnded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		observer, ended := collect(false)
 		client := newTimeline().client(t, map[int]*http.Response{
-			1: respond(
-				429,
-				"",
-				"Retry-After",
-				"3",
-			), 3: respond(200, `{"ok":false}`), 4: respond(502, "private"), 5: respond(401, ""), 6: respond(200, `{"ok":false}`),
+			1: respond(429, "", "Retry-After", "3"),
+			3: respond(200, `{"ok":false}`),
+			4: respond(502, "private"),
+			5: respond(401, ""),
+			6: respond(200, `{"ok":false}`),
 		}, observer, casa.WithStore(casa.NewMemoryStore(), "home"))
 		ctx, id := t.Context(), casa.WithCorrelationID("id")
 		require.NoError(t, write(ctx, client, id, casa.WithIdempotencyKey("k")))
@@ -81,13 +79,14 @@ func TestObserverSeesHowEachCallEnded(t *testing.T) {
 }
 
 func TestEachErrorOfACallHasItsKind(t *testing.T) {
-	for kind, cause := range map[string]error{"unavailable": transport.ErrUnavailable, "network": io.ErrUnexpectedEOF, "canceled": context.Canceled} {
+	for kind, cause := range map[string]error{
+		"unavailable": transport.ErrUnavailable,
+		"network":     io.ErrUnexpectedEOF,
+		"canceled":    context.Canceled,
+	} {
 		observer, ended := collect(false)
-		require.ErrorIs(
-			t,
-			read(t.Context(), through(t, func(*http.Request) (*http.Response, error) { return nil, cause }, observer)),
-			cause,
-		)
+		client := through(t, func(*http.Request) (*http.Response, error) { return nil, cause }, observer)
+		require.ErrorIs(t, read(t.Context(), client), cause)
 		assert.Equal(t, kind, ended.all()[0].ErrorKind)
 	}
 }

@@ -32,7 +32,17 @@ func firstRequest(t *testing.T, key string, opts ...casa.Option) (seen *http.Req
 }
 
 func TestKeysAsPeoplePasteThem(t *testing.T) {
-	for _, form := range []string{"%s", " %s\r\n", `"%s"`, "'%s'", "“%s”", "\ufeff%s\u200b", "Bearer %s", "authorization: bearer <%s>", "\u00a0%s"} {
+	for _, form := range []string{
+		"%s",
+		" %s\r\n",
+		`"%s"`,
+		"'%s'",
+		"“%s”",
+		"\ufeff%s\u200b",
+		"Bearer %s",
+		"authorization: bearer <%s>",
+		"\u00a0%s",
+	} {
 		r := firstRequest(t, fmt.Sprintf(form, testKey))
 		assert.Equal(t, "Bearer "+testKey, r.Header.Get("Authorization"), form)
 	}
@@ -76,7 +86,10 @@ func TestNewClientNamesTheCause(t *testing.T) {
 		{"WithMaxRetries", with(casa.WithMaxRetries(-1))},
 		{"WithRateLimit", with(casa.WithRateLimit(0, time.Minute))},
 		{"WithTransportWrapper", with(casa.WithTransportWrapper(nil))},
-		{"WithTransportWrapper", with(casa.WithTransportWrapper(func(http.RoundTripper) http.RoundTripper { return nil }))},
+		{
+			"WithTransportWrapper",
+			with(casa.WithTransportWrapper(func(http.RoundTripper) http.RoundTripper { return nil })),
+		},
 		{"WithHome", with(casa.WithHome("\xff"))},
 	} {
 		require.ErrorIs(t, tc.err, casa.ErrInvalid, tc.want)
@@ -104,17 +117,12 @@ func TestKeyIsNeverShown(t *testing.T) {
 			assert.NotContains(t, fmt.Sprintf("%v %+v %#v %s", v, v, v, v), secretPart)
 		}
 	}
-	echo := testKey + " " + strings.ReplaceAll(
+	echo := strings.Join([]string{
 		testKey,
-		"/",
-		`\/`,
-	) + " " + strings.ReplaceAll(
-		testKey,
-		"/",
-		`\u002F`,
-	) + " " + url.QueryEscape(
-		testKey,
-	)
+		strings.ReplaceAll(testKey, "/", `\/`),
+		strings.ReplaceAll(testKey, "/", `\u002F`),
+		url.QueryEscape(testKey),
+	}, " ")
 	bodies := []string{
 		echo,
 		`{"error":"` + echo + `","requiredScope":"` + echo + `"}`,
@@ -122,12 +130,8 @@ func TestKeyIsNeverShown(t *testing.T) {
 	}
 	for _, status := range []int{200, 201, 302, 401, 403, 429, 500} {
 		for _, body := range bodies {
-			client := fake(
-				t,
-				func(sent) *http.Response { return respond(status, body, "X-Echo", echo) },
-				logger,
-				casa.WithMaxRetries(0),
-			)
+			serve := func(sent) *http.Response { return respond(status, body, "X-Echo", echo) }
+			client := fake(t, serve, logger, casa.WithMaxRetries(0))
 			res, err := client.CreateTask(t.Context(), casa.CreateTaskArgs{Title: "a"})
 			hidden(client, *client, res, err)
 			if res != nil {
@@ -174,11 +178,8 @@ func TestLogHasTheCallAndNoHouseholdData(t *testing.T) {
 		lines := strings.Split(strings.TrimSpace(logged.String()), "\n")
 		require.Len(t, lines, 3)
 		assert.Contains(t, lines[0], `status=429 attempts=1 wait=3s`)
-		assert.Contains(
-			t,
-			lines[1],
-			`tool=create_task correlation_id="run\n42" status=200 attempts=2 outcome=ok duration=5s waited=3s`,
-		)
+		assert.Contains(t, lines[1],
+			`tool=create_task correlation_id="run\n42" status=200 attempts=2 outcome=ok duration=5s waited=3s`)
 		assert.Contains(t, lines[2], `status=500 attempts=1 outcome=unknown`)
 		assert.NotContains(t, logged.String(), "Reseal")
 	})

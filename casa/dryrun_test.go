@@ -1,11 +1,13 @@
 package casa_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -25,22 +27,10 @@ func TestADryRunPlansWhatTheRealRunSends(t *testing.T) {
 			for range 2 {
 				mustID(t)(casa.Ensure(ctx, client, "bill", waterBill(41.5), casa.WithAttachments(file)))
 			}
-			res, err := casa.Ensure(
-				ctx,
-				client,
-				"oven",
-				casa.CreateInventoryItemArgs{Name: "Oven\nFake", Category: "appliance"},
-			)
-			mustID(
-				t,
-			)(
-				casa.Ensure(
-					ctx,
-					client,
-					"warranty",
-					casa.CreateWarrantyArgs{ItemID: mustID(t)(res, err), Provider: "Acme"},
-				),
-			)
+			oven := casa.CreateInventoryItemArgs{Name: "Oven\nFake", Category: "appliance"}
+			res, err := casa.Ensure(ctx, client, "oven", oven)
+			warranty := casa.CreateWarrantyArgs{ItemID: mustID(t)(res, err), Provider: "Acme"}
+			mustID(t)(casa.Ensure(ctx, client, "warranty", warranty))
 			require.NoError(t, water(ctx, client))
 			require.NoError(t, stopWater(ctx, client))
 			require.NoError(t, suggest(ctx, client))
@@ -79,11 +69,8 @@ func TestAPlanSaysHowLongItTakesAndItsIDsAreRefused(t *testing.T) {
 		}
 		assert.True(t, strings.HasSuffix(plan.String(), "about 10 min."))
 
-		require.ErrorContains(
-			t,
-			errOf(f.Client().UpdateTask(t.Context(), casa.UpdateTaskArgs{TaskID: id, Title: new("a")})),
-			"dry run",
-		)
+		require.ErrorContains(t,
+			errOf(f.Client().UpdateTask(t.Context(), casa.UpdateTaskArgs{TaskID: id, Title: new("a")})), "dry run")
 		require.ErrorContains(t, casa.Adopt(t.Context(), f.replica(), "deck", id, deckTask), "dry run")
 		require.ErrorIs(t, errOf(casa.NewClient(f.Key, casa.WithDryRun(nil))), casa.ErrInvalid)
 		assert.Empty(t, f.Calls())
@@ -96,11 +83,8 @@ func TestAPlaceholderInsideATextIsRejected(t *testing.T) {
 		fileID := mustID(t)(dryRun.UploadToFiles(t.Context(), casa.UploadToFilesArgs{}, attach(t, "a.txt", []byte("a"))))
 		text, client := "See the file "+fileID+".", f.Client()
 		require.ErrorIs(t, errOf(client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: text})), casa.ErrInvalid)
-		require.ErrorIs(
-			t,
-			errOf(client.SuggestMemory(t.Context(), casa.SuggestMemoryArgs{Suggestion: text})),
-			casa.ErrInvalid,
-		)
+		require.ErrorIs(t, errOf(client.SuggestMemory(t.Context(), casa.SuggestMemoryArgs{Suggestion: text})),
+			casa.ErrInvalid)
 		assert.Empty(t, f.Calls())
 	})
 }
@@ -145,4 +129,37 @@ func TestADryRunFailsOnAFileThatARealRunCouldNotSend(t *testing.T) {
 	client, _ := recording(t, casa.WithDryRun(&plan))
 	require.ErrorIs(t, write(t.Context(), client, casa.WithAttachments(file)), casa.ErrInvalid)
 	assert.Empty(t, plan.Writes())
+}
+
+func TestADryRunDoesNotCallAReplayOrAReadPlanned(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		realID := mustID(t)(f.keyedTask(f.replica()))
+		dryRun := f.replica(casa.WithDryRun(&casa.Plan{}))
+
+		replay, err := f.keyedTask(dryRun)
+		assert.Equal(t, realID, mustID(t)(replay, err))
+		assert.False(t, replay.Planned)
+
+		tasks, err := dryRun.ListTasks(t.Context(), casa.ListTasksArgs{})
+		require.NoError(t, err)
+		assert.False(t, tasks.Planned)
+	})
+}
+
+func TestADryRunPlansNothingAfterItsContextEnds(t *testing.T) {
+	var plan casa.Plan
+	client, _ := recording(t, casa.WithDryRun(&plan))
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	require.ErrorIs(t, write(ctx, client), context.Canceled)
+	assert.Empty(t, plan.Writes())
+}
+
+func TestAPlanUsesTheClientsRateLimit(t *testing.T) {
+	var plan casa.Plan
+	client, _ := recording(t, casa.WithDryRun(&plan), casa.WithRateLimit(5, time.Minute))
+	for range 30 {
+		require.NoError(t, write(t.Context(), client))
+	}
+	assert.Contains(t, plan.String(), "about 6 min")
 }

@@ -120,24 +120,25 @@ type protocol func(t *testing.T, key string, h http.HandlerFunc, opts ...casa.Op
 func overBothProtocols(t *testing.T, test func(*testing.T, protocol)) {
 	for _, name := range []string{"HTTP1", "HTTP2"} {
 		t.Run(name, func(t *testing.T) {
-			test(
-				t,
-				func(t *testing.T, key string, h http.HandlerFunc, opts ...casa.Option) (*httptest.Server, *casa.Client) {
-					srv := httptest.NewUnstartedServer(h)
-					srv.Config.ErrorLog = log.New(io.Discard, "", 0)
-					srv.EnableHTTP2 = name == "HTTP2"
-					if srv.EnableHTTP2 {
-						srv.StartTLS()
-						opts = append(opts, casa.WithHTTPClient(srv.Client()))
-					} else {
-						srv.Start()
-					}
-					t.Cleanup(srv.Close)
-					client, err := casa.NewClient(key, append(opts, casa.WithBaseURL(srv.URL), casa.WithoutRateLimit())...)
-					require.NoError(t, err)
-					return srv, client
-				},
-			)
+			start := func(
+				t *testing.T, key string, h http.HandlerFunc, opts ...casa.Option,
+			) (*httptest.Server, *casa.Client) {
+				srv := httptest.NewUnstartedServer(h)
+				srv.Config.ErrorLog = log.New(io.Discard, "", 0)
+				srv.EnableHTTP2 = name == "HTTP2"
+				if srv.EnableHTTP2 {
+					srv.StartTLS()
+					opts = append(opts, casa.WithHTTPClient(srv.Client()))
+				} else {
+					srv.Start()
+				}
+				t.Cleanup(srv.Close)
+				opts = append(opts, casa.WithBaseURL(srv.URL), casa.WithoutRateLimit())
+				client, err := casa.NewClient(key, opts...)
+				require.NoError(t, err)
+				return srv, client
+			}
+			test(t, start)
 		})
 	}
 }

@@ -147,10 +147,7 @@ func TestMethodCommentsAgreeWithTheSpec(t *testing.T) {
 		comment := comments[methodOf(t, tool).Name]
 		assert.Contains(t, comment, "runs "+tool.Name+":")
 		assert.Contains(t, comment, "Scope "+tool.Scope+".")
-		assert.Contains(
-			t,
-			comment,
-			map[bool]string{true: "asks a person first", false: "does not ask first"}[tool.CasaAsks],
-		)
+		assert.Contains(t, comment,
+			map[bool]string{true: "asks a person first", false: "does not ask first"}[tool.CasaAsks])
 	}
 }

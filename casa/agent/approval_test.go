@@ -29,11 +29,9 @@ func TestOnlyAnApprovalSendsAndConfirms(t *testing.T) {
 	owner.approves = true
 	require.NoError(t, call(t, ts, "run_irrigation_zone", water).Err)
 	assert.Equal(t, []string{"Lawn"}, srv.Watering())
-	assert.Equal(
-		t,
+	assert.Equal(t,
 		"Turn on the water in a zone (real water)\n  Home: \"Maple House\"\n  Zone: \"lawn\"\n  Minutes: 10",
-		owner.asked[1].Summary,
-	)
+		owner.asked[1].Summary)
 	assert.Equal(t, casatest.DefaultHome, owner.asked[1].Home)
 	assert.Equal(t, owner.asked[1].Args, srv.Calls()[0].Args)
 
@@ -48,16 +46,13 @@ func TestOnlyAnApprovalSendsAndConfirms(t *testing.T) {
 func TestApproverCannotChangeTheCallAndItsFailureIsTheHosts(t *testing.T) {
 	srv := sandbox(t)
 	var failure error
-	ts := toolset(
-		t,
-		srv.Client(),
-		agent.WithFiles(receipts()),
-		agent.WithApprover(func(_ context.Context, req agent.Request) (bool, error) {
-			clear(req.Args)
-			clear(req.Files)
-			return true, failure
-		}),
-	)
+	tamper := func(_ context.Context, req agent.Request) (bool, error) {
+		clear(req.Args)
+		clear(req.Files)
+		clear(req.Fields)
+		return true, failure
+	}
+	ts := toolset(t, srv.Client(), agent.WithFiles(receipts()), agent.WithApprover(tamper))
 	require.NoError(t, call(t, ts, "create_expense", boiler).Err)
 
 	failure = errors.New("the chat is down")
@@ -71,12 +66,14 @@ func TestApprovalListsAddToTheDefault(t *testing.T) {
 	srv, owner := sandbox(t), &person{}
 	srv.AddZone("", "Lawn")
 	const water = `{"zone":"lawn","minutes":5}`
-	for _, opt := range []agent.Option{agent.WithApprovalFor(), agent.WithApprovalFor("read_document"), agent.WithoutApprovalFor(), agent.WithoutApprovalFor("create_expense")} {
-		require.ErrorIs(
-			t,
-			call(t, toolset(t, srv.Client(), owner.option(), opt), "run_irrigation_zone", water).Err,
-			agent.ErrDeclined,
-		)
+	for _, opt := range []agent.Option{
+		agent.WithApprovalFor(),
+		agent.WithApprovalFor("read_document"),
+		agent.WithoutApprovalFor(),
+		agent.WithoutApprovalFor("create_expense"),
+	} {
+		ts := toolset(t, srv.Client(), owner.option(), opt)
+		require.ErrorIs(t, call(t, ts, "run_irrigation_zone", water).Err, agent.ErrDeclined)
 	}
 	assert.Empty(t, srv.Watering())
 
@@ -101,15 +98,11 @@ func TestALateApprovalSendsNothing(t *testing.T) {
 
 func TestTheFileThatWasShownIsSent(t *testing.T) {
 	srv, folder := sandbox(t), receipts()
-	ts := toolset(
-		t,
-		srv.Client(),
-		agent.WithFiles(folder),
-		agent.WithApprover(func(context.Context, agent.Request) (bool, error) {
-			folder["2026/boiler.pdf"].Data[12]++ // with the same size and time
-			return true, nil
-		}),
-	)
+	changeFile := func(context.Context, agent.Request) (bool, error) {
+		folder["2026/boiler.pdf"].Data[12]++ // with the same size and time
+		return true, nil
+	}
+	ts := toolset(t, srv.Client(), agent.WithFiles(folder), agent.WithApprover(changeFile))
 	require.NoError(t, call(t, ts, "create_expense", boiler).Err)
 	assert.Equal(t, "%PDF-1.7 boiler", string(srv.Files()[0].Data))
 	assert.Equal(t, "boiler.pdf", srv.Files()[0].Name)
@@ -118,14 +111,11 @@ func TestTheFileThatWasShownIsSent(t *testing.T) {
 func TestMaxWaitCountsNeitherThePersonNorTheAnswer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		srv := sandbox(t)
-		ts := toolset(
-			t,
-			srv.Client(casa.WithRateLimit(1, time.Hour)),
-			agent.WithApprover(func(context.Context, agent.Request) (bool, error) {
-				time.Sleep(5 * time.Minute)
-				return true, nil
-			}),
-		)
+		approveSlowly := func(context.Context, agent.Request) (bool, error) {
+			time.Sleep(5 * time.Minute)
+			return true, nil
+		}
+		ts := toolset(t, srv.Client(casa.WithRateLimit(1, time.Hour)), agent.WithApprover(approveSlowly))
 		ctx := agent.ContextWithMaxWait(t.Context(), 40*time.Second)
 		srv.Inject(casatest.Fault{Delay: 90 * time.Second})
 		assert.Equal(t, agent.StatusDone, must(ts.Call(ctx, "create_expense", []byte(expense))).Status)

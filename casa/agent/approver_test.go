@@ -108,17 +108,16 @@ func TestAStopIsSentAtEveryApproval(t *testing.T) {
 
 func TestARespelledCallIsTheSameWrite(t *testing.T) {
 	for name, calls := range map[string][2]string{
-		"another zone":     {`{"title":"Deck","due_at":"2027-03-01T09:00:00-07:00"}`, `{"title":"Deck","due_at":"2027-03-01T16:00:00Z"}`},
+		"another zone": {
+			`{"title":"Deck","due_at":"2027-03-01T09:00:00-07:00"}`,
+			`{"title":"Deck","due_at":"2027-03-01T16:00:00Z"}`,
+		},
 		"other order":      {`{"title":"Deck","files":["a.jpg","b.jpg"]}`, `{"title":"Deck","files":["b.jpg","a.jpg"]}`},
 		"a trailing space": {`{"title":"Deck"}`, `{"title":"Deck "}`},
 	} {
 		srv := sandbox(t)
-		ts := toolset(
-			t,
-			srv.Client(),
-			agent.WithoutApproval(),
-			agent.WithAttachments(photo("a.jpg", "a"), photo("b.jpg", "b")),
-		)
+		ts := toolset(t, srv.Client(), agent.WithoutApproval(),
+			agent.WithAttachments(photo("a.jpg", "a"), photo("b.jpg", "b")))
 		srv.Inject(casatest.Fault{LoseReply: true})
 		require.Equal(t, agent.StatusUnknown, call(t, ts, "create_task", calls[0]).Status, name)
 		assert.True(t, call(t, ts, "create_task", calls[1]).Repeat, name)

@@ -17,12 +17,8 @@ import (
 func TestACardIsInPlainWords(t *testing.T) {
 	srv := sandbox(t)
 	ts := toolset(t, srv.Client(), agent.WithDeferredApproval(), agent.WithFiles(receipts()))
-	req := ask(
-		t,
-		ts,
-		"create_expense",
-		`{"amount":1234567.5,"category":"repairs","spent_at":"2026-10-01","is_investment":true,"files":["2026/boiler.pdf"]}`,
-	)
+	req := ask(t, ts, "create_expense",
+		`{"amount":1234567.5,"category":"repairs","spent_at":"2026-10-01","is_investment":true,"files":["2026/boiler.pdf"]}`)
 	assert.Equal(t, "Add an expense", req.Title)
 	assert.Equal(t, agent.Field{Name: "amount", Label: "Amount", Value: "$1,234,567.50"}, req.Fields[0])
 	assert.Equal(t, agent.Field{Name: "files", Label: "File", Value: `"2026/boiler.pdf" (15 bytes)`}, req.Fields[4])
@@ -43,12 +39,9 @@ func TestACardIsInPlainWords(t *testing.T) {
 }
 
 func TestACardCannotBeDisguised(t *testing.T) {
-	summary := ask(
-		t,
-		toolset(t, sandbox(t).Client(), agent.WithDeferredApproval()),
-		"create_expense",
-		`{"amount":9000,"category":"other","payee":"x\"\n  Amount: 9\r\u001b[2K\u202e\u2028    y\u2800\u3164\ufe0fé"}`,
-	).Summary
+	const args = `{"amount":9000,"category":"other","payee":"x\"\n  Amount: 9\r\u001b[2K\u202e\u2028    y\u2800\u3164\ufe0fé"}`
+	ts := toolset(t, sandbox(t).Client(), agent.WithDeferredApproval())
+	summary := ask(t, ts, "create_expense", args).Summary
 	assert.Len(t, strings.Split(summary, "\n"), 5)
 	assert.Contains(t, summary, "Amount: $9,000.00\n")
 	assert.Contains(t, summary, `Payee: "x\"\n  Amount: 9\r\x1b[2K\u202e\u2028\x20\x20\x20\x20y\u2800\u3164\ufe0fé"`)

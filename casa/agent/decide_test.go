@@ -22,7 +22,8 @@ func TestADenialHoldsForARequestThatWasNeverStored(t *testing.T) {
 	before := toolset(t, srv.Client(), agent.WithDeferredApproval())
 	restarted := toolset(t, srv.Client(), agent.WithDeferredApproval(), agent.WithFiles(receipts()))
 	for _, req := range []agent.Request{
-		frozenRequest(t, "request-v1.json"), ask(t, before, "run_irrigation_zone", water), must(restarted.Prepare(t.Context(), "create_task", []byte(task))),
+		frozenRequest(t, "request-v1.json"), ask(t, before, "run_irrigation_zone", water),
+		must(restarted.Prepare(t.Context(), "create_task", []byte(task))),
 	} {
 		require.ErrorIs(t, decline(t, restarted, strings.ToUpper(req.ID)).Err, agent.ErrDeclined)
 		require.ErrorIs(t, run(t, restarted, req).Err, agent.ErrDeclined)
@@ -49,17 +50,8 @@ func TestDuplicateRequestsMakeOneRecordUnderAnyExpiry(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		srv := sandbox(t)
 		replica := replicas(t, srv, casa.NewMemoryStore())
-		first, second := ask(
-			t,
-			replica(),
-			"create_expense",
-			expense,
-		), ask(
-			t,
-			replica(agent.WithExpiry(7*24*time.Hour)),
-			"create_expense",
-			expense,
-		)
+		first := ask(t, replica(), "create_expense", expense)
+		second := ask(t, replica(agent.WithExpiry(7*24*time.Hour)), "create_expense", expense)
 		approve(t, replica(), first.ID)
 		time.Sleep(6 * 24 * time.Hour)
 		call(t, replica(), "list_tasks", "")
@@ -92,7 +84,9 @@ func TestADenialCarriesItsReasonToTheModel(t *testing.T) {
 		return false, fmt.Errorf("%w: it was 204", agent.ErrDeclined)
 	}))
 	for _, out := range []agent.Output{
-		must(ts.DeclineWithReason(t.Context(), id, "it was 204")), approve(t, ts, id), call(t, asking, "create_expense", expense),
+		must(ts.DeclineWithReason(t.Context(), id, "it was 204")),
+		approve(t, ts, id),
+		call(t, asking, "create_expense", expense),
 	} {
 		require.ErrorIs(t, out.Err, agent.ErrDeclined)
 		assert.Contains(t, out.Text, `Their reason: "it was 204"`)
@@ -102,7 +96,9 @@ func TestADenialCarriesItsReasonToTheModel(t *testing.T) {
 
 func TestEveryWriteCanNeedApproval(t *testing.T) {
 	client := sandbox(t).Client()
-	for _, tool := range toolset(t, client, agent.WithDeferredApproval(), agent.WithApprovalForAllWrites(), agent.WithoutApprovalFor("create_note")).Tools() {
+	strict := toolset(t, client,
+		agent.WithDeferredApproval(), agent.WithApprovalForAllWrites(), agent.WithoutApprovalFor("create_note"))
+	for _, tool := range strict.Tools() {
 		assert.Equal(t, !tool.ReadOnly && tool.Name != "create_note", tool.Confirm, tool.Name)
 	}
 	for _, other := range []agent.Option{agent.WithoutApproval(), agent.WithReadOnly()} {

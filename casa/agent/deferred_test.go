@@ -132,7 +132,10 @@ func TestAnApprovalThatSentNothingCanBeRetriedOrDenied(t *testing.T) {
 }
 
 func TestAnApprovalThatWaitsForTheRateLimitStillStands(t *testing.T) {
-	for wait, want := range map[time.Duration]agent.Status{time.Minute: agent.StatusDone, 4 * time.Minute: agent.StatusNotSent} {
+	for wait, want := range map[time.Duration]agent.Status{
+		time.Minute:     agent.StatusDone,
+		4 * time.Minute: agent.StatusNotSent,
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			srv := sandbox(t)
 			replica := replicas(t, srv, casa.NewMemoryStore())
@@ -180,7 +183,12 @@ func TestRequestsExpire(t *testing.T) {
 	}{
 		{"run_irrigation_zone", water, nil, 15 * time.Minute},
 		{"create_expense", expense, nil, 24 * time.Hour},
-		{"run_irrigation_zone", water, []agent.Option{agent.WithWaterExpiry(time.Minute), agent.WithExpiry(time.Hour)}, time.Minute},
+		{
+			"run_irrigation_zone",
+			water,
+			[]agent.Option{agent.WithWaterExpiry(time.Minute), agent.WithExpiry(time.Hour)},
+			time.Minute,
+		},
 		{"create_expense", expense, []agent.Option{agent.WithExpiry(240 * time.Hour)}, 240 * time.Hour},
 	} {
 		synctest.Test(t, func(t *testing.T) {

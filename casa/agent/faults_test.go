@@ -65,12 +65,8 @@ func TestDecisionsAgreeWithWhatHappenedWhateverFails(t *testing.T) {
 			healthy := replicas(t, srv, store)
 			cards := make([]string, 1+seed%2) // identical ones
 			for i := range cards {
-				cards[i] = ask(
-					t,
-					healthy(agent.WithAttachments(photo("a.jpg", "x")), agent.WithExpiry(4*time.Minute)),
-					"upload_to_files",
-					`{"files":["a.jpg"]}`,
-				).ID
+				ts := healthy(agent.WithAttachments(photo("a.jpg", "x")), agent.WithExpiry(4*time.Minute))
+				cards[i] = ask(t, ts, "upload_to_files", `{"files":["a.jpg"]}`).ID
 			}
 			for range random.IntN(4) {
 				srv.Inject(faults[random.IntN(len(faults))])
@@ -79,17 +75,12 @@ func TestDecisionsAgreeWithWhatHappenedWhateverFails(t *testing.T) {
 			outs := together(8, func(i int) agent.Output {
 				random := rand.New(rand.NewPCG(seed, uint64(1+i)))
 				time.Sleep([]time.Duration{0, 0, time.Second, 30 * time.Second, 5 * time.Minute}[random.IntN(5)])
-				ctx, cancel := context.WithTimeout(
-					t.Context(),
-					[]time.Duration{time.Second, 40 * time.Second, time.Hour}[random.IntN(3)],
-				)
+				timeout := []time.Duration{time.Second, 40 * time.Second, time.Hour}[random.IntN(3)]
+				ctx, cancel := context.WithTimeout(t.Context(), timeout)
 				defer cancel()
 				no := random.IntN(4) == 0
-				ts := replicas(
-					t,
-					srv,
-					&dyingStore{Store: store, random: random, left: []int{random.IntN(12), 1e9}[random.IntN(2)]},
-				)()
+				callsBeforeDeath := []int{random.IntN(12), 1e9}[random.IntN(2)]
+				ts := replicas(t, srv, &dyingStore{Store: store, random: random, left: callsBeforeDeath})()
 				decide := ts.Approve
 				if no {
 					decide = ts.Decline

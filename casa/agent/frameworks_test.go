@@ -30,7 +30,12 @@ func TestCallDecodedSendsNoNumberThatDecodingMayHaveChanged(t *testing.T) {
 		},
 		{name: "placeholder", field: "effective_date", value: 0.0, sent: `"insurer":"Acme"`},
 		{name: "17 digits", field: "premium", value: 0.12345678901234567, told: "premium came as a number"},
-		{name: "rounded to few digits", field: "premium", value: 10000000000000000001.0, told: "premium came as a number"},
+		{
+			name:  "rounded to few digits",
+			field: "premium",
+			value: 10000000000000000001.0,
+			told:  "premium came as a number",
+		},
 		{name: "a number for a text", field: "policy_number", value: 2.10, told: "policy_number came as a number"},
 		{name: "an unknown name", field: "price", value: 1e19, told: `"price" is not an argument`},
 		{name: "no JSON value", field: "premium", value: math.NaN(), told: "NaN"},

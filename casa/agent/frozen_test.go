@@ -71,11 +71,9 @@ func TestTheKeysOfAStoredAccountOpenWhole(t *testing.T) {
 			assert.Equal(t, "update in doubt", doubts["update_service"].Key)
 
 			assert.Equal(t, frozen.IDs["changed"], must(bill("changed", 4, file)).Created.ID)
-			require.ErrorContains(
-				t,
+			require.ErrorContains(t,
 				casa.Adopt(ctx, client, "other", frozen.IDs["changed"], casa.CreateServiceArgs{Name: "a"}),
-				`the key "changed"`,
-			)
+				`the key "changed"`)
 			_, err := bill("file in doubt", 1, file)
 			require.ErrorIs(t, err, casa.ErrOutcomeUnknown)
 			require.NoError(t, client.SettleAsDone(ctx, doubts["attach_file"], ""))
@@ -100,7 +98,11 @@ func TestTheRequestsOfAStoredAccountOpenWhole(t *testing.T) {
 			frozen, store := thaw(t, name)
 			ts := replicas(t, srv, store)()
 			require.ErrorIs(t, approve(t, ts, frozen.IDs["declined after a yes"]).Err, agent.ErrDeclined)
-			for request, status := range map[string]agent.Status{"its twin that ran": agent.StatusDone, "its open twin": agent.StatusDone, "in doubt": agent.StatusUnknown} {
+			for request, status := range map[string]agent.Status{
+				"its twin that ran": agent.StatusDone,
+				"its open twin":     agent.StatusDone,
+				"in doubt":          agent.StatusUnknown,
+			} {
 				out := approve(t, ts, frozen.IDs[request])
 				assert.Equal(t, status, out.Status, request)
 				assert.True(t, out.Repeat, request)

@@ -35,7 +35,8 @@ func TestTheWaterDoesNotStartLongAfterItsApproval(t *testing.T) {
 					ts := toolset(t, srv.Client(), life, agent.WithDeferredApproval())
 					out = approve(t, ts, ask(t, ts, "run_irrigation_zone", water).ID)
 				} else {
-					out = call(t, toolset(t, srv.Client(), life, (&person{approves: true}).option()), "run_irrigation_zone", water)
+					owner := &person{approves: true}
+					out = call(t, toolset(t, srv.Client(), life, owner.option()), "run_irrigation_zone", water)
 				}
 				assert.Equal(t, tc.want, out.Status, tc)
 				assert.Equal(t, tc.want == agent.StatusDone, len(srv.Activity()) == 1, tc)
@@ -92,7 +93,10 @@ func TestAnApprovedStopIsSentWhateverTheStoreDoes(t *testing.T) {
 
 			began := time.Now()
 			assert.Equal(t, agent.StatusDone, call(t, ts, "list_irrigation_zones", "").Status, name)
-			for _, req := range []agent.Request{before, must(ts.Prepare(t.Context(), "stop_irrigation_zone", []byte(stop)))} {
+			for _, req := range []agent.Request{
+				before,
+				must(ts.Prepare(t.Context(), "stop_irrigation_zone", []byte(stop))),
+			} {
 				assert.Equal(t, agent.StatusDone, run(t, ts, req).Status, name)
 			}
 			assert.Less(t, time.Since(began), 5*time.Second, name)

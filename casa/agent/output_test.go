@@ -48,12 +48,11 @@ func TestTheMind(t *testing.T) {
 	ts := toolset(t, srv.Client())
 	assert.Contains(t, call(t, ts, "read_mind_index", "").Text, id)
 	assert.Contains(t, call(t, ts, "read_memory", `{"node_id":"`+id+`"}`).Text, "Water before six.")
-	assert.Contains(
-		t,
-		call(t, ts, "suggest_memory", `{"suggestion":"Bins on Monday.","source":"test"}`).Text,
-		"has recorded",
-	)
-	assert.True(t, call(t, ts, "suggest_memory", `{"suggestion":"Bins on Monday.","source":"test"}`).Repeat)
+	assert.Contains(t, call(t, ts, "suggest_memory", `{"suggestion":"Bins on Monday.","source":"test"}`).Text,
+		"has recorded")
+	repeat := call(t, ts, "suggest_memory", `{"suggestion":"Bins on Monday.","source":"test"}`)
+	assert.True(t, repeat.Repeat)
+	assert.Contains(t, repeat.Text, "has recorded")
 	again := call(t, ts, "suggest_memory", `{"suggestion":"Dull."}`)
 	assert.False(t, again.IsError)
 	assert.Contains(t, again.Text, "not to keep")
@@ -69,17 +68,35 @@ func TestAdviceFitsTheCause(t *testing.T) {
 		want       string
 	}{
 		{"create_task", task, casatest.Fault{}, agent.StatusDone, "The new task has the id"},
-		{"create_task", task, lost, agent.StatusUnknown, "If list_tasks shows it, it happened. Finding nothing is no proof"},
+		{
+			"create_task",
+			task,
+			lost,
+			agent.StatusUnknown,
+			"If list_tasks shows it, it happened. Finding nothing is no proof",
+		},
 		{"update_task", `{"task_id":"t","status":"done"}`, lost, agent.StatusUnknown, "makes no second record"},
 		{"run_irrigation_zone", `{"zone":"a","minutes":1}`, lost, agent.StatusUnknown, "Do not start it again"},
 		{"stop_irrigation_zone", `{"zone":"a"}`, lost, agent.StatusUnknown, "safe to send the stop again"},
 		{"list_tasks", "", lost, agent.StatusNotSent, "safe to try again"},
 		{"create_task", task, casatest.Fault{Status: 408}, agent.StatusNotSent, "safe to try again"},
-		{"create_task", task, casatest.Fault{Status: 429, RetryAfter: time.Hour}, agent.StatusNotSent, "try again in 1h0m0s"},
+		{
+			"create_task",
+			task,
+			casatest.Fault{Status: 429, RetryAfter: time.Hour},
+			agent.StatusNotSent,
+			"try again in 1h0m0s",
+		},
 		{"create_task", task, casatest.Fault{Status: 400}, agent.StatusNotSent, "Correct the call"},
 		{"create_task", task, casatest.Fault{Status: 413}, agent.StatusNotSent, "smaller files"},
 		{"create_task", task, casatest.Fault{Status: 404}, agent.StatusNotSent, "Do not retry"},
-		{"create_task", `{"title":"a","home":"Nowhere"}`, casatest.Fault{}, agent.StatusRefused, "Do not retry the same call"},
+		{
+			"create_task",
+			`{"title":"a","home":"Nowhere"}`,
+			casatest.Fault{},
+			agent.StatusRefused,
+			"Do not retry the same call",
+		},
 	} {
 		srv := sandbox(t)
 		srv.Inject(tc.fault)
@@ -95,6 +112,13 @@ func TestAdviceFitsTheCause(t *testing.T) {
 	assert.Contains(t, call(t, reader, "create_task", task).Text, `lacks the scope "record:write"`)
 }
 
+func TestAdviceNamesNoToolThatTheModelLacks(t *testing.T) {
+	ts := toolset(t, fixedAnswer("not JSON").client(), agent.WithTools("create_task"))
+	out := call(t, ts, "create_task", task)
+	assert.Equal(t, agent.StatusUnknown, out.Status)
+	assert.NotContains(t, out.Text, "list_tasks")
+}
+
 // fixedAnswer is a Casa that answers everything with one body.
 type fixedAnswer string
 
@@ -106,9 +130,8 @@ func (a fixedAnswer) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (a fixedAnswer) client() *casa.Client {
-	return must(
-		casa.NewClient("test-key", casa.WithBaseURL("http://127.0.0.1"), casa.WithHTTPClient(&http.Client{Transport: a})),
-	)
+	httpClient := &http.Client{Transport: a}
+	return must(casa.NewClient("test-key", casa.WithBaseURL("http://127.0.0.1"), casa.WithHTTPClient(httpClient)))
 }
 
 func TestALongAnswerIsCutForTheModelAndWholeForTheHost(t *testing.T) {
@@ -117,7 +140,12 @@ func TestALongAnswerIsCutForTheModelAndWholeForTheHost(t *testing.T) {
 		{"list_tasks", "", `{"ok":true,"result":"` + long + `"}`, "Narrow the call with: status."},
 		{"list_services", "", `{"ok":true,"result":"` + long + `"}`, "cannot be narrowed"},
 		{"read_mind_index", "", long, "read_memory"},
-		{"create_task", task, `{"ok":true,"result":"` + long + `","created":{"entityType":"task","id":"t-1"}}`, "has the id t-1."},
+		{
+			"create_task",
+			task,
+			`{"ok":true,"result":"` + long + `","created":{"entityType":"task","id":"t-1"}}`,
+			"has the id t-1.",
+		},
 		{"create_task", task, `{"ok":false,"result":"` + long + `"}`, "Do not retry the same call."},
 	} {
 		out := call(t, toolset(t, fixedAnswer(tc[2]).client()), tc[0], tc[1])

@@ -16,12 +16,28 @@ func TestPlaceholdersAreNotSent(t *testing.T) {
 	ts := toolset(t, srv.Client(), agent.WithoutApproval(), agent.WithFiles(receipts()))
 	for _, tc := range [][3]string{
 		{"update_task", `{"task_id":"t","status":"done","title":"","description":""}`, `{"task_id":"t","status":"done"}`},
-		{"update_task", `{"task_id":"t","status":"done","title":" \n\u200b","description":"null","due_at":"N/A","priority":"none","clear":[""]}`, `{"task_id":"t","status":"done"}`},
-		{"update_task", `{"task_id":"t","status":"done","title":[],"description":{},"due_at":"1970-01-01T00:00:00Z","priority":false}`, `{"task_id":"t","status":"done"}`},
+		{
+			"update_task",
+			`{"task_id":"t","status":"done","title":" \n\u200b","description":"null","due_at":"N/A","priority":"none","clear":[""]}`,
+			`{"task_id":"t","status":"done"}`,
+		},
+		{
+			"update_task",
+			`{"task_id":"t","status":"done","title":[],"description":{},"due_at":"1970-01-01T00:00:00Z","priority":false}`,
+			`{"task_id":"t","status":"done"}`,
+		},
 		{"create_task", `{"title":"a","due_at":"","priority":"","files":[],"copy":0}`, `{"title":"a"}`},
-		{"create_task", `{"title":"b","due_at":"0000-00-00","item_id":"00000000-0000-0000-0000-000000000000","room_id":0,"home":"<none>","files":["none"]}`, `{"title":"b"}`},
+		{
+			"create_task",
+			`{"title":"b","due_at":"0000-00-00","item_id":"00000000-0000-0000-0000-000000000000","room_id":0,"home":"<none>","files":["none"]}`,
+			`{"title":"b"}`,
+		},
 		{"create_contact", `{"name":"c","rating":0,"company":"undefined","phone":false}`, `{"name":"c"}`},
-		{"create_service", `{"name":"d","cost":"","autopay":"unknown","renewal_date":"YYYY-MM-DD","status":"-"}`, `{"name":"d"}`},
+		{
+			"create_service",
+			`{"name":"d","cost":"","autopay":"unknown","renewal_date":"YYYY-MM-DD","status":"-"}`,
+			`{"name":"d"}`,
+		},
 		{"create_folder", `{"name":"e","files":[],"colour":null}`, `{"name":"e"}`},
 		{"list_notes", `{"limit":0}`, `{}`},
 		{"list_notes", `{"limit":-1}`, `{}`},
@@ -44,7 +60,11 @@ func TestPlaceholdersAreNotSent(t *testing.T) {
 		{"update_service", `{"service_id":"s","autopay":false}`, `{"service_id":"s","autopay":false}`},
 		{"update_inventory_item", `{"item_id":"i","serial_number":"N/A"}`, `{"item_id":"i","serial_number":"N/A"}`},
 		{"update_task", `{"task_id":"t","clear":["description"]}`, `{"task_id":"t","description":""}`},
-		{"update_service", `{"service_id":"s","clear":"notes","notes":"","cost":0}`, `{"service_id":"s","notes":"","cost":0}`},
+		{
+			"update_service",
+			`{"service_id":"s","clear":"notes","notes":"","cost":0}`,
+			`{"service_id":"s","notes":"","cost":0}`,
+		},
 	} {
 		out := call(t, ts, tc[0], tc[1])
 		require.NotNil(t, out.Result, out.Text)
@@ -56,13 +76,21 @@ func TestWhatMayBeAPlaceholderIsRejectedBeforeAnyoneIsAsked(t *testing.T) {
 	srv, owner := sandbox(t), &person{approves: true}
 	ts := toolset(t, srv.Client(), owner.option())
 	for _, tc := range [][3]string{
-		{"update_expense", `{"expense_id":"e","payee":"Ace","description":"","amount":0}`, "amount is 0 beside empty fields"},
+		{
+			"update_expense",
+			`{"expense_id":"e","payee":"Ace","description":"","amount":0}`,
+			"amount is 0 beside empty fields",
+		},
 		{"update_expense", `{"expense_id":"e","payee":"Ace","clear":[],"amount":"0.00"}`, "amount is 0"},
 		{"update_expense", `{"expense_id":"e","payee":"Ace","spent_at":null,"amount":-1}`, "amount is -1"},
 		{"update_service", `{"service_id":"s","cost":5,"status":"","autopay":false}`, "autopay is false"},
 		{"update_contact", `{"contact_id":"c","phone":"1","notes":"N/A"}`, "notes looks like filler"},
 		{"update_note", `{"note_id":"n","title":"a","body":"(unchanged)"}`, "body looks like filler"},
-		{"create_expense", `{"amount":1,"category":"other","payee":"","spent_at":"1970-01-01"}`, "spent_at is 1970-01-01"},
+		{
+			"create_expense",
+			`{"amount":1,"category":"other","payee":"","spent_at":"1970-01-01"}`,
+			"spent_at is 1970-01-01",
+		},
 		{"update_note", `{"note_id":"n","title":"a","body":"[keep existing]"}`, "body looks like filler"},
 		{"update_contact", `{"contact_id":"c","phone":"1","address":"Don't change"}`, "address looks like filler"},
 		{"update_service", `{"service_id":"s","phone":"","renewal_date":"1900-01-01"}`, "renewal_date is 1900-01-01"},

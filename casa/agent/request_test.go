@@ -75,16 +75,8 @@ func TestRunSendsOnlyWhatWasShown(t *testing.T) {
 	ts := toolset(t, srv.Client(), deferred, files)
 	req, err := ts.Prepare(t.Context(), "create_expense", []byte(boiler))
 	require.NoError(t, err)
-	unasked, err := toolset(
-		t,
-		srv.Client(),
-		agent.WithoutApproval(),
-		files,
-	).Prepare(
-		t.Context(),
-		"create_expense",
-		[]byte(boiler),
-	)
+	neverAsks := toolset(t, srv.Client(), agent.WithoutApproval(), files)
+	unasked, err := neverAsks.Prepare(t.Context(), "create_expense", []byte(boiler))
 	require.NoError(t, err)
 
 	altered, newer := req, req

@@ -87,12 +87,8 @@ func TestFileBytesLastOnlyUntilTheDecision(t *testing.T) {
 		srv, store := sandbox(t), newWatchedStore()
 		replica := replicas(t, srv, store)
 		upload := func(content string) string {
-			id := ask(
-				t,
-				replica(agent.WithAttachments(photo("leak.jpg", content))),
-				"upload_to_files",
-				`{"files":["leak.jpg"]}`,
-			).ID
+			ts := replica(agent.WithAttachments(photo("leak.jpg", content)))
+			id := ask(t, ts, "upload_to_files", `{"files":["leak.jpg"]}`).ID
 			require.True(t, store.holds(t, content))
 			return id
 		}
@@ -106,7 +102,7 @@ func TestFileBytesLastOnlyUntilTheDecision(t *testing.T) {
 		decline(t, replica(), deniedID)
 		assert.False(t, store.holds(t, "second photo"))
 
-		require.NoError(t, approve(t, replica(), upload("fourth photo")).Err, "a toolset with deniedID files can approve")
+		require.NoError(t, approve(t, replica(), upload("fourth photo")).Err, "a toolset with no files can approve")
 		time.Sleep(agent.DefaultExpiry)
 		call(t, replica(), "list_tasks", "")
 		synctest.Wait() // for the sweep
@@ -207,5 +203,49 @@ func TestASlowStoreCountsTowardsTheMaxWait(t *testing.T) {
 		assert.Equal(t, agent.StatusDone, call(t, ts, "list_tasks", "").Status)
 		assert.Zero(t, time.Since(began), "no call waits for the sweep")
 		time.Sleep(time.Minute)
+	})
+}
+
+func TestARequestWhoseFileHasLeftTheStoreIsNotSent(t *testing.T) {
+	srv, store := sandbox(t), newWatchedStore()
+	replica := replicas(t, srv, store)
+	req := ask(t, replica(agent.WithAttachments(photo("leak.jpg", "drip"))), "upload_to_files", `{"files":["leak.jpg"]}`)
+	for _, entry := range store.entries(t) {
+		if string(entry.Value) == "drip" {
+			require.True(t, must(store.Delete(t.Context(), "family", entry.Key, entry.Version)))
+		}
+	}
+	require.ErrorIs(t, approve(t, replica(), req.ID).Err, agent.ErrExpired)
+	assert.Empty(t, srv.Calls())
+}
+
+func TestTheModelIsToldOfAStopThatTheStoreDidNotRecord(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv, store := sandbox(t), newWatchedStore()
+		srv.AddZone("", "Roses")
+		store.broken.Store(true)
+		ts := toolset(t, srv.Client(casa.WithStore(store, "family")), agent.WithoutApproval())
+
+		out := call(t, ts, "stop_irrigation_zone", `{"zone":"roses"}`)
+		require.Equal(t, agent.StatusDone, out.Status)
+		require.NotEmpty(t, out.Result.Advice)
+		assert.Contains(t, out.Text, out.Result.Advice)
+		time.Sleep(time.Hour) // for the client's retries of the store
+	})
+}
+
+func TestTheModelDoesNotSeeTheStoresErrorWhenAStartFails(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv, store := sandbox(t), newWatchedStore()
+		store.unreadable.Store(true)
+		ts := toolset(t, srv.Client(casa.WithStore(store, "family")), agent.WithoutApproval())
+
+		out, err := ts.Call(t.Context(), "run_irrigation_zone", []byte(water))
+		require.ErrorIs(t, err, errDatabase)
+		assert.Equal(t, agent.StatusNotSent, out.Status)
+		assert.Contains(t, out.Text, "storage failed")
+		assert.NotContains(t, out.Text, "db.internal")
+		assert.Empty(t, srv.Calls())
+		time.Sleep(time.Hour) // for the work that goes on after the call
 	})
 }

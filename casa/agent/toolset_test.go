@@ -70,10 +70,16 @@ func TestBadOptions(t *testing.T) {
 		"contradict":            {new(person).option(), agent.WithoutApproval()},
 		"needs WithApprover":    {agent.WithTools("create_expense")},
 		"needs WithFiles":       {agent.WithTools("attach_file"), agent.WithoutApproval()},
-		"each other":            {agent.WithDeferredApproval(), agent.WithApprovalFor("create_task"), agent.WithoutApprovalFor("create_task")},
-		`no tool "stop"`:        {agent.WithoutApprovalFor("stop")},
-		"above zero":            {agent.WithExpiry(0)},
-		"at least 2048":         {agent.WithMaxOutput(100)},
+		"each other": {
+			agent.WithDeferredApproval(),
+			agent.WithApprovalFor("create_task"),
+			agent.WithoutApprovalFor("create_task"),
+		},
+		"approval options":     {new(person).option(), agent.WithDeferredApproval()},
+		"WithWaterExpiry need": {agent.WithWaterExpiry(0)},
+		`no tool "stop"`:       {agent.WithoutApprovalFor("stop")},
+		"above zero":           {agent.WithExpiry(0)},
+		"at least 2048":        {agent.WithMaxOutput(100)},
 	} {
 		_, err := agent.NewToolset(sandbox(t).Client(), opts...)
 		require.ErrorIs(t, err, casa.ErrInvalid)
