@@ -64,3 +64,16 @@ func TestTheMindsContentTypeHidesTheKey(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "text/plain; echo=[redacted]", index.ContentType)
 }
+
+func TestAKeyThatIsEchoedInJSONEscapesIsHidden(t *testing.T) {
+	var escaped strings.Builder
+	for _, char := range testKey {
+		fmt.Fprintf(&escaped, `\u%04x`, char)
+	}
+	res, err := answering(t, http.StatusOK, `{"ok":true,"result":"`+escaped.String()+`"}`).Call(t.Context(), "a", nil)
+	require.NoError(t, err)
+	assert.Equal(t, "[redacted]", res.Text)
+
+	err = read(t.Context(), answering(t, http.StatusForbidden, `{"requiredScope":"`+escaped.String()+`"}`))
+	assert.Equal(t, "[redacted]", as[*casa.APIError](t, err).RequiredScope)
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/casa-sdk/casa-go/casa"
+	"github.com/casa-sdk/casa-go/casa/casatest"
 )
 
 func TestADryRunPlansWhatTheRealRunSends(t *testing.T) {
@@ -162,4 +163,19 @@ func TestAPlanUsesTheClientsRateLimit(t *testing.T) {
 		require.NoError(t, write(t.Context(), client))
 	}
 	assert.Contains(t, plan.String(), "about 6 min")
+}
+
+func TestAPlannedUpdateByEnsureHasItsRecordsHome(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		bill := waterBill(40)
+		bill.Home = "Lake House"
+		mustID(t)(f.ensureBill(bill))
+
+		var plan casa.Plan
+		bill.Cost = new(41.5)
+		mustID(t)(casa.Ensure(t.Context(), f.replica(casa.WithDryRun(&plan)), "bill", bill))
+		require.Len(t, plan.Writes(), 1)
+		assert.Equal(t, "update_service", plan.Writes()[0].Tool)
+		assert.Equal(t, "Lake House", plan.Writes()[0].Home)
+	}, casatest.WithHomes("Maple House", "Lake House"))
 }
