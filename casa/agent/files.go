@@ -30,7 +30,8 @@ type offeredFiles struct {
 // any reports whether the toolset was set up to offer files. There may still be none at present.
 func (o *offeredFiles) any() bool { return o.folder != nil || o.takesGiven }
 
-// give adds the files of [WithAttachments]. A file whose name looks like an earlier one gets a number, as in "image (2).jpg".
+// give adds the files of [WithAttachments].
+// A file whose name looks like an earlier one gets a number, as in "image (2).jpg".
 func (o *offeredFiles) give(files []casa.Attachment) {
 	o.takesGiven = true
 	for _, file := range files {
