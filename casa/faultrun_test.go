@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -20,16 +21,19 @@ import (
 	"github.com/casa-sdk/casa-go/casa/casatest"
 )
 
-// faultRun starts that many writes at once, half of them with a fault, and
-// returns a check of their outcomes against what was stored.
-func faultRun(t *testing.T, srv *casatest.Server, client *casa.Client, calls int, faults []casatest.Fault) (reconcile func()) {
+// writeWithFaults makes that many writes at once, and returns their errors. Half of them meet one of
+// the faults, and a tenth are cancelled. The correlation ID of each write is its index.
+func writeWithFaults(
+	t *testing.T, srv *casatest.Server, client *casa.Client, calls int, faults []casatest.Fault,
+) []error {
 	rng := rand.New(rand.NewPCG(1, 2))
 	errs := make([]error, calls)
 	receipt := attach(t, "receipt.pdf", make([]byte, 40<<10))
 	var running sync.WaitGroup
 	for i := range calls {
 		opts := []casa.CallOption{casa.WithCorrelationID(strconv.Itoa(i))}
-		if pick := rng.IntN(2 * len(faults)); pick < len(faults) {
+		pick := rng.IntN(2 * len(faults))
+		if pick < len(faults) {
 			fault := faults[pick]
 			fault.CorrelationID = strconv.Itoa(i)
 			srv.Inject(fault)
@@ -38,14 +42,14 @@ func faultRun(t *testing.T, srv *casatest.Server, client *casa.Client, calls int
 		switch rng.IntN(20) {
 		case 0:
 			opts = append(opts, receipt)
-		case 1: // in the middle of sending, or just after
-			after := rng.Int64N(70 << 10)
+		case 1: // Cancel in the middle of sending, or just after it.
+			cancelAt := rng.Int64N(70 << 10)
 			opts = append(opts, receipt, casa.WithProgress(func(sent, total int64) {
-				if sent >= min(after, total) {
+				if sent >= min(cancelAt, total) {
 					cancel()
 				}
 			}))
-		case 2: // while waiting
+		case 2: // Cancel while the call waits for its turn.
 			go cancel()
 		}
 		running.Go(func() {
@@ -54,42 +58,48 @@ func faultRun(t *testing.T, srv *casatest.Server, client *casa.Client, calls int
 		})
 	}
 	running.Wait()
-
-	return func() {
-		stored, tally := map[string]int{}, map[string]int{}
-		for _, task := range srv.Records("task") {
-			stored[task.CorrelationID]++
-		}
-		for i, err := range errs {
-			outcome := "failed"
-			if err == nil {
-				outcome = "done"
-			} else if errors.Is(err, casa.ErrOutcomeUnknown) {
-				outcome = "unknown"
-			}
-			tally[fmt.Sprint(outcome, ", stored ", stored[strconv.Itoa(i)])]++
-		}
-		t.Log(tally)
-		for _, allowed := range []string{"done, stored 1", "failed, stored 0", "unknown, stored 0", "unknown, stored 1"} {
-			assert.Positive(t, tally[allowed], allowed)
-			delete(tally, allowed)
-		}
-		assert.Empty(t, tally)
-	}
+	return errs
 }
 
-var instantFaults = []casatest.Fault{{Status: 500}, {Status: 403}, {LoseRequest: true}, {LoseReply: true}, {LoseReply: true, Status: 504}}
+// checkOutcomes checks that what each write reported agrees with what the sandbox stored.
+func checkOutcomes(t *testing.T, srv *casatest.Server, errs []error) {
+	stored, tally := map[string]int{}, map[string]int{}
+	for _, task := range srv.Records("task") {
+		stored[task.CorrelationID]++
+	}
+	for i, err := range errs {
+		outcome := "failed"
+		if err == nil {
+			outcome = "done"
+		} else if errors.Is(err, casa.ErrOutcomeUnknown) {
+			outcome = "unknown"
+		}
+		tally[fmt.Sprint(outcome, ", stored ", stored[strconv.Itoa(i)])]++
+	}
+	t.Log(tally)
+	allowedPairs := []string{"done, stored 1", "failed, stored 0", "unknown, stored 0", "unknown, stored 1"}
+	for _, allowed := range allowedPairs {
+		assert.Positive(t, tally[allowed], allowed)
+		delete(tally, allowed)
+	}
+	assert.Empty(t, tally)
+}
 
-// synctest fails the test if a goroutine is left, and each open connection has one.
+// instantFaults take no time, so they suit a test on the real clock.
+var instantFaults = []casatest.Fault{
+	{Status: 500}, {Status: 403}, {LoseRequest: true}, {LoseReply: true}, {LoseReply: true, Status: 504},
+}
+
+// This also finds a leaked connection, because synctest fails a test that leaves a goroutine behind.
 func TestFaultRunOnVirtualTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		srv := sandbox(t, casatest.WithInMemory(), casatest.WithRateLimit())
-		reconcile := faultRun(t, srv, srv.Client(), 10000, append([]casatest.Fault{
+		errs := writeWithFaults(t, srv, srv.Client(), 10000, append([]casatest.Fault{
 			{Status: 429, RetryAfter: 2 * time.Second}, {Status: 429, Times: 3},
 			{Delay: time.Second}, {Delay: 3 * time.Minute},
 		}, instantFaults...))
-		time.Sleep(5 * time.Minute) // for the writes that outlived their calls
-		reconcile()
+		time.Sleep(5 * time.Minute) // Let the writes that outlived their calls finish.
+		checkOutcomes(t, srv, errs)
 	})
 }
 
@@ -100,18 +110,18 @@ func TestFaultRunOverSockets(t *testing.T) {
 		if front.TLS != nil {
 			front.Client().Transport.(*http.Transport).MaxConnsPerHost = 4
 		}
-		reconcile := faultRun(t, srv, client, 600, instantFaults)
+		errs := writeWithFaults(t, srv, client, 600, instantFaults)
 		client.CloseIdleConnections()
-		front.Close() // waits for the handlers
-		reconcile()
+		front.Close() // This waits for the handlers.
+		checkOutcomes(t, srv, errs)
 	})
 }
 
-func TestPanicInATransportCostsNoTurn(t *testing.T) {
+func TestAPanicInATransportDoesNotBlockTheNextCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var seen list[int]
+		var requests atomic.Int32
 		client := through(t, func(r *http.Request) (*http.Response, error) {
-			if seen.add(0) == 1 {
+			if requests.Add(1) == 1 {
 				panic("a tracer's bug")
 			}
 			_, _ = io.Copy(io.Discard, r.Body)

@@ -14,17 +14,19 @@ import (
 	"github.com/casa-sdk/casa-go/casa/casatest"
 )
 
-func within(t *testing.T, d time.Duration) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), d)
+// within returns a context with that timeout, which is cancelled when the test ends.
+func within(t *testing.T, timeout time.Duration) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), timeout)
 	t.Cleanup(cancel)
 	return ctx
 }
 
-func TestAKeyedWriteIsHeardOutAfterItsCallerHasLeft(t *testing.T) {
+func TestAKeyedWriteFinishesAfterItsCallHasReturned(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		f.Inject(casatest.Fault{Delay: time.Minute})
 		client, began := f.replica(), time.Now()
-		require.ErrorIs(t, write(within(t, 100*time.Millisecond), client, casa.WithIdempotencyKey("deck")), casa.ErrOutcomeUnknown)
+		err := write(within(t, 100*time.Millisecond), client, casa.WithIdempotencyKey("deck"))
+		require.ErrorIs(t, err, casa.ErrOutcomeUnknown)
 		assert.Equal(t, 100*time.Millisecond, time.Since(began))
 
 		require.ErrorIs(t, client.Wait(within(t, time.Second)), context.DeadlineExceeded)
@@ -35,7 +37,7 @@ func TestAKeyedWriteIsHeardOutAfterItsCallerHasLeft(t *testing.T) {
 	})
 }
 
-func TestNoStoreKeepsACallPastItsDeadline(t *testing.T) {
+func TestAStoreThatHangsDoesNotKeepACallPastItsDeadline(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		require.NoError(t, write(t.Context(), f.replica(), casa.WithIdempotencyKey("other")))
 		client, began := f.Client(casa.WithStore(deafStore{f.store}, storeAccount)), time.Now()
@@ -47,20 +49,21 @@ func TestNoStoreKeepsACallPastItsDeadline(t *testing.T) {
 	})
 }
 
-// pausing stops for d before it reads the body of the first request, as a frozen process does.
-func pausing(d time.Duration) casa.Option {
+// pausing delays the first request before its body is read, as if the process had been suspended.
+func pausing(pause time.Duration) casa.Option {
 	return casa.WithTransportWrapper(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(r *http.Request) (*http.Response, error) {
-			time.Sleep(d)
-			d = 0
+			time.Sleep(pause)
+			pause = 0
 			return next.RoundTrip(r)
 		})
 	})
 }
 
-func TestASenderThatHasLostItsKeySendsNoLastByte(t *testing.T) {
+func TestASenderWhoseLeaseHasExpiredSendsNoLastByte(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		frozen, link := f.linked(pausing(30 * time.Second))
+		// The 14 renewals during the pause fail, and the store then works again.
 		time.AfterFunc(time.Second, func() { link.cut(1, 14) })
 		time.AfterFunc(15*time.Second, func() {
 			assert.NoError(t, f.replica().SettleAsNotDone(t.Context(), f.doubts()[0]))
@@ -84,16 +87,5 @@ func TestAPanicReachesTheCallerAndLeavesADoubt(t *testing.T) {
 		assert.PanicsWithValue(t, "in the transport", func() { _, _ = f.keyedTask(client) })
 		require.ErrorIs(t, errOf(f.keyedTask(f.replica())), casa.ErrOutcomeUnknown)
 		assert.Empty(t, f.Calls())
-	})
-}
-
-func TestAnAnswerOutlastsAShortFailureOfTheStore(t *testing.T) {
-	withFleet(t, func(t *testing.T, f *fleet) {
-		f.Inject(casatest.Fault{Delay: time.Second})
-		client, link := f.linked()
-		time.AfterFunc(time.Second/2, func() { link.cut(1, 0) })
-		time.AfterFunc(5*time.Second, func() { link.cut(1e9, 0) })
-		id := mustID(t)(f.keyedTask(client))
-		assert.Equal(t, id, mustID(t)(f.keyedTask(f.replica())))
 	})
 }

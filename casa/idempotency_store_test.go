@@ -43,11 +43,13 @@ func (s hookedStore) run(ctx context.Context, operation func() (bool, error)) (b
 	return changed, operationErr
 }
 
-// storeOutage returns a store that works for half a second, and then answers each change with fail for that long.
+// storeOutage gives a client a store that has an outage of that length, starting in half a second.
+// During the outage, each change returns what fail returns.
 func storeOutage(store casa.Store, length time.Duration, fail func(context.Context) error) casa.Option {
 	begins := time.Now().Add(time.Second / 2)
 	return casa.WithStore(hookedStore{store, func(ctx context.Context, commit func()) error {
-		if elapsed := time.Since(begins); elapsed >= 0 && elapsed < length {
+		elapsed := time.Since(begins)
+		if elapsed >= 0 && elapsed < length {
 			return fail(ctx)
 		}
 		commit()

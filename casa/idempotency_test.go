@@ -26,12 +26,13 @@ func TestARepeatOfADoneWriteIsReplayedAtNoCost(t *testing.T) {
 		want, began := *first, time.Now()
 		want.Replayed = true
 		newKey := f.ClientWithKey(f.NewKey(casa.ScopeRecordWrite), casa.WithStore(f.store, storeAccount))
-		for _, c := range []*casa.Client{client, f.replica(), newKey} {
-			again, err := f.keyedTask(c, casa.WithCorrelationID("another"))
+		for _, repeater := range []*casa.Client{client, f.replica(), newKey} {
+			again, err := f.keyedTask(repeater, casa.WithCorrelationID("another"))
 			require.NoError(t, err)
 			assert.Equal(t, &want, again)
 		}
-		asMap, err := client.Call(t.Context(), "create_task", map[string]any{"title": deckTask.Title}, casa.WithIdempotencyKey("deck"))
+		untypedArgs := map[string]any{"title": deckTask.Title}
+		asMap, err := client.Call(t.Context(), "create_task", untypedArgs, casa.WithIdempotencyKey("deck"))
 		require.NoError(t, err)
 		assert.Equal(t, &want, asMap)
 		assert.Len(t, f.Calls(), 1)
@@ -41,20 +42,22 @@ func TestARepeatOfADoneWriteIsReplayedAtNoCost(t *testing.T) {
 
 func TestRepeatsWaitForAWriteUnderWay(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
-		f.Inject(casatest.Fault{Delay: time.Minute}) // longer than a claim lasts unless it is renewed
+		f.Inject(casatest.Fault{Delay: time.Minute}) // This is longer than a lease, so the claim must be renewed.
 		clients := []*casa.Client{f.replica(), f.replica(), f.replica()}
 		var replayed list[bool]
 		var wg sync.WaitGroup
 		for i := range 12 {
 			wg.Go(func() {
-				if res, err := f.keyedTask(clients[i%3]); assert.NoError(t, err) && res.Replayed {
+				res, err := f.keyedTask(clients[i%3])
+				if assert.NoError(t, err) && res.Replayed {
 					replayed.add(true)
 				}
 			})
 		}
 		time.Sleep(30 * time.Second)
 		assert.Empty(t, f.doubts())
-		require.ErrorIs(t, f.replica().SettleAsNotDone(t.Context(), casa.WriteInDoubt{Key: "deck"}), casa.ErrInvalid)
+		err := f.replica().SettleAsNotDone(t.Context(), casa.WriteInDoubt{Key: "deck"})
+		require.ErrorIs(t, err, casa.ErrInvalid)
 		wg.Wait()
 		assert.Len(t, replayed.all(), 11)
 		assert.Len(t, f.Calls(), 1)
@@ -84,7 +87,8 @@ func TestAWriteThatDidNotHappenLeavesItsKeyFree(t *testing.T) {
 	for _, status := range []int{400, 401, 403, 404, 429} {
 		withFleet(t, func(t *testing.T, f *fleet) {
 			f.Inject(casatest.Fault{Status: status})
-			_, err := f.replica(casa.WithMaxRetries(0)).CreateNote(t.Context(), casa.CreateNoteArgs{Body: "x"}, casa.WithIdempotencyKey("deck"))
+			client := f.replica(casa.WithMaxRetries(0))
+			_, err := client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: "x"}, casa.WithIdempotencyKey("deck"))
 			require.Error(t, err)
 			require.NotErrorIs(t, err, casa.ErrOutcomeUnknown)
 			mustID(t)(f.keyedTask(f.replica()))
@@ -131,28 +135,32 @@ func TestAKeyStandsForOneWrite(t *testing.T) {
 	for _, fault := range []casatest.Fault{{}, {LoseReply: true}} {
 		withFleet(t, func(t *testing.T, f *fleet) {
 			f.Inject(fault)
-			client, key, file := f.replica(), casa.WithIdempotencyKey("deck"), attach(t, "a.txt", []byte("one"))
-			_, first := f.keyedTask(client, file)
-			for what, err := range map[string]error{
+			client := f.replica()
+			key := casa.WithIdempotencyKey("deck")
+			file := attach(t, "a.txt", []byte("one"))
+			_, firstErr := f.keyedTask(client, file)
+			errsByDifference := map[string]error{
 				"tool":      errOf(client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: "x"}, key)),
 				"arguments": errOf(client.CreateTask(t.Context(), casa.CreateTaskArgs{Title: "Other"}, key, file)),
 				"home":      errOf(f.keyedTask(f.replica(casa.WithHome("Cabin")), file)),
 				"no file":   errOf(f.keyedTask(client)),
 				"content":   errOf(f.keyedTask(client, attach(t, "a.txt", []byte("two")))),
 				"file name": errOf(f.keyedTask(client, attach(t, "b.txt", []byte("one")))),
-			} {
-				assert.Equal(t, !fault.LoseReply, errors.Is(err, casa.ErrInvalid), what)
-				assert.Equal(t, fault.LoseReply, errors.Is(err, casa.ErrOutcomeUnknown), "%s: a doubt outranks a mismatch", what)
 			}
-			_, again := f.keyedTask(client, attach(t, "folder/a.txt", []byte("one")))
-			assert.Equal(t, first == nil, again == nil)
-			require.NotErrorIs(t, again, casa.ErrInvalid)
+			// If the first write is in doubt, the error says so and does not mention the difference.
+			for difference, err := range errsByDifference {
+				assert.Equal(t, !fault.LoseReply, errors.Is(err, casa.ErrInvalid), difference)
+				assert.Equal(t, fault.LoseReply, errors.Is(err, casa.ErrOutcomeUnknown), difference)
+			}
+			_, repeatErr := f.keyedTask(client, attach(t, "folder/a.txt", []byte("one")))
+			assert.Equal(t, firstErr == nil, repeatErr == nil)
+			require.NotErrorIs(t, repeatErr, casa.ErrInvalid)
 			assert.Len(t, f.Calls(), 1)
 		})
 	}
 }
 
-func TestKeysThatCannotBeKeptAreInvalid(t *testing.T) {
+func TestKeysThatCannotBeStoredAreInvalid(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		for _, name := range []string{"", " ", "a\x00", "\xff", strings.Repeat("k", 901), "for " + f.Key} {
 			err := write(t.Context(), f.replica(), casa.WithIdempotencyKey(name))
@@ -170,13 +178,15 @@ func TestKeysThatCannotBeKeptAreInvalid(t *testing.T) {
 func TestSuggestionsTakeKeys(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		suggestAs := func(text string) (*casa.Suggestion, error) {
-			return f.replica().SuggestMemory(t.Context(), casa.SuggestMemoryArgs{Suggestion: text}, casa.WithIdempotencyKey(text))
+			args := casa.SuggestMemoryArgs{Suggestion: text}
+			return f.replica().SuggestMemory(t.Context(), args, casa.WithIdempotencyKey(text))
 		}
 		for _, text := range []string{"kept", "dropped"} {
 			for _, replayed := range []bool{false, true} {
-				s, err := suggestAs(text)
+				suggestion, err := suggestAs(text)
 				require.NoError(t, err)
-				assert.Equal(t, [2]bool{text == "kept", replayed}, [2]bool{s.Recorded, s.Replayed})
+				assert.Equal(t, text == "kept", suggestion.Recorded)
+				assert.Equal(t, replayed, suggestion.Replayed)
 			}
 		}
 		f.Inject(casatest.Fault{LoseReply: true})
@@ -184,9 +194,10 @@ func TestSuggestionsTakeKeys(t *testing.T) {
 			require.ErrorIs(t, errOf(suggestAs("lost")), casa.ErrOutcomeUnknown)
 		}
 		require.NoError(t, f.replica().SettleAsDone(t.Context(), f.doubts()[0], ""))
-		s, err := suggestAs("lost")
+		suggestion, err := suggestAs("lost")
 		require.NoError(t, err)
-		assert.True(t, s.Recorded && s.Replayed)
+		assert.True(t, suggestion.Recorded)
+		assert.True(t, suggestion.Replayed)
 		assert.Len(t, f.Calls(), 3)
 	}, casatest.WithMemoryJudge(func(text string) bool { return text != "dropped" }))
 }
@@ -207,15 +218,17 @@ func TestNeitherTheAPIKeyNorTheArgumentsAreStored(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		client, link := f.linked()
 		args := casa.CreateServiceArgs{Name: "Water " + f.Key, AccountNumber: "ACCT-4471"}
-		res, err := client.CreateService(t.Context(), args, casa.WithIdempotencyKey("k"), casa.WithCorrelationID("by "+f.Key))
+		key := casa.WithIdempotencyKey("water")
+		res, err := client.CreateService(t.Context(), args, key, casa.WithCorrelationID("by "+f.Key))
 		require.NoError(t, err)
 		stored := strings.Join(link.seen.all(), "\n")
 		assert.Contains(t, stored, "account_number")
 		assert.NotContains(t, stored, "ACCT-4471")
 		assert.NotContains(t, stored, f.Key)
 
-		// The answer is stored encoded, so read it back with a client that does not know that key.
-		again, err := f.ClientWithKey(f.NewKey(), casa.WithStore(f.store, storeAccount)).CreateService(t.Context(), args, casa.WithIdempotencyKey("k"))
+		// The answer is stored encoded, so read it back with a client that has another API key.
+		reader := f.ClientWithKey(f.NewKey(), casa.WithStore(f.store, storeAccount))
+		again, err := reader.CreateService(t.Context(), args, key)
 		require.NoError(t, err)
 		assert.Equal(t, res.Raw, again.Raw)
 		assert.NotContains(t, string(again.Raw), f.Key)

@@ -16,7 +16,7 @@ const maxKeptFailures = 100
 // Group keeps track of tasks until they end, and of the failures that no caller is left to see.
 // The zero value is ready to use.
 type Group struct {
-	Logger *slog.Logger // nil for silence
+	Logger *slog.Logger // if nil, nothing is logged
 
 	mu      sync.Mutex
 	running int

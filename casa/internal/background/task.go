@@ -17,7 +17,8 @@ func Start(work func()) *Task {
 	return start(work, func([]byte) {})
 }
 
-// start calls ended before any waiter is woken, with the stack if work has panicked, and otherwise with nil.
+// start runs work as a task, and calls ended before it wakes any waiter.
+// If work has panicked, ended gets the stack of the panic. Otherwise it gets nil.
 func start(work func(), ended func(panicStack []byte)) *Task {
 	task := &Task{done: make(chan struct{})}
 	go func() {
@@ -58,7 +59,7 @@ func Await(ctx context.Context, done <-chan struct{}) bool {
 	case <-done:
 	case <-ctx.Done():
 	}
-	// If both have happened, done counts.
+	// If both have happened, the select above chose at random. This one prefers done.
 	select {
 	case <-done:
 		return true

@@ -16,7 +16,7 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// Step runs its background tasks in Tasks.
+// Step lets writes finish after their callers have returned. It runs them in Tasks.
 type Step struct {
 	Tasks *background.Group
 }
@@ -32,7 +32,8 @@ func (s Step) Handle(ctx context.Context, req *pipeline.Request, next pipeline.H
 	return next(ctx, req)
 }
 
-// sendAndWait lets the end of ctx end the request's waits, but not an attempt that has begun.
+// sendAndWait is for a graceful call. If ctx ends while the request waits in a queue, the request
+// is not sent. Once an attempt has begun, sendAndWait waits for its response whatever happens to ctx.
 // It runs as a task only so that Client.Wait waits for it too.
 func (s Step) sendAndWait(ctx context.Context, req pipeline.Request, next pipeline.Handler) (reply pipeline.Reply) {
 	req.AttemptContext = context.WithoutCancel(ctx)
@@ -42,14 +43,16 @@ func (s Step) sendAndWait(ctx context.Context, req pipeline.Request, next pipeli
 	return reply
 }
 
-// sendInBackground returns when the request or ctx ends. It aborts the request only if its last byte has not been sent.
+// sendInBackground returns when the request or ctx ends. If ctx ends before the last byte is sent, it
+// aborts the request. If ctx ends later, the request goes on, and the reply's AwaitFinal waits for it.
 func (s Step) sendInBackground(ctx context.Context, req pipeline.Request, next pipeline.Handler) pipeline.Reply {
 	attemptCtx, abort := context.WithCancelCause(context.WithoutCancel(ctx))
 	req.AttemptContext = attemptCtx
 
 	var inFlight atomic.Bool
 	req.BeforeLastByte = pipeline.JoinHooks(req.BeforeLastByte, func() error {
-		// The flag is set before the context is checked, so a caller that leaves at this instant cannot miss the write.
+		// The flag is set before ctx is checked. So if ctx ends at this very moment,
+		// either the last byte is held back, or the code below sees that the request is in flight.
 		inFlight.Store(true)
 		if ctx.Err() != nil {
 			inFlight.Store(false)
@@ -68,7 +71,7 @@ func (s Step) sendInBackground(ctx context.Context, req pipeline.Request, next p
 	req.RateLimited = observer.notify
 	defer observer.stop()
 
-	reply := pipeline.Reply{State: ledger.InDoubt} // it stays so if a later step panics
+	reply := pipeline.Reply{State: ledger.InDoubt} // It stays so if a later step panics.
 	task := s.Tasks.Start(func() {
 		defer abort(nil)
 		reply = next(ctx, &req)
@@ -89,7 +92,8 @@ func (s Step) sendInBackground(ctx context.Context, req pipeline.Request, next p
 	return unknown
 }
 
-// rateLimitObserver passes on a call's 429s until the call returns. Observers are promised no event after that.
+// rateLimitObserver tells the client's observers of a call's 429s until the call returns.
+// They are promised that no event follows the end of a call.
 type rateLimitObserver struct {
 	mu      sync.Mutex
 	observe func(transport.Report)

@@ -13,7 +13,7 @@ func (s Step) claimAndSend(
 	ctx context.Context, req pipeline.Request, plannedOn ledger.Write, next pipeline.Handler,
 ) (reply pipeline.Reply) {
 	claim := s.Ledger.Claim(ctx, req.Once.Write, plannedOn)
-	// The task starts now, so that Client.Wait cannot return between the response and the storing of it.
+	// The task starts before the request is sent, so that Client.Wait cannot return until the outcome is stored.
 	replies := make(chan pipeline.Reply, 1)
 	storing := s.Ledger.Tasks.Start(func() { s.storeOutcome(ctx, claim, req.Once.Write.Name, <-replies) })
 	// Deferred, so that a panic does not leave the key claimed.
@@ -31,7 +31,7 @@ func (s Step) claimAndSend(
 		}
 	}
 
-	attemptCtx := ctx
+	attemptCtx := ctx // A graceful attempt goes on after ctx ends, so it must still be able to confirm its claim.
 	if req.Graceful {
 		attemptCtx = context.WithoutCancel(ctx)
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// Step keeps its keys in Ledger.
+// Step sends each key's write at most once. It keeps the keys in Ledger.
 type Step struct {
 	Ledger *ledger.Ledger
 }
@@ -32,7 +32,8 @@ func (s Step) Handle(ctx context.Context, req *pipeline.Request, next pipeline.H
 	}
 	for {
 		stored, err := s.awaitKey(ctx, req.Once)
-		if first := stored.FirstWrite(); first.State != ledger.NotSent {
+		first := stored.FirstWrite()
+		if first.State != ledger.NotSent {
 			return replay(req.Once, first, err)
 		}
 		if err != nil {
@@ -52,8 +53,8 @@ func (s Step) awaitKey(ctx context.Context, once *pipeline.Once) (ledger.Write, 
 		return ledger.Write{}, err
 	}
 	return s.Ledger.Change(ctx, once.Write.ID, func(stored ledger.Write) (ledger.Event, error) {
-		// A write that a program told the store about has no fingerprint. The first call
-		// with its key supplies one, so that a later call with other arguments is noticed.
+		// A write from Client.RememberWrite has no fingerprint. The first call with its
+		// key supplies one, so that a later call with other arguments is noticed.
 		lacksFingerprint := stored.State != ledger.NotSent && stored.First == nil && stored.Fingerprint == ""
 		if !lacksFingerprint || once.Matches == nil || !once.Matches(stored) {
 			return nil, nil
@@ -64,7 +65,7 @@ func (s Step) awaitKey(ctx context.Context, once *pipeline.Once) (ledger.Write, 
 	})
 }
 
-// replay returns the reply to a call whose key has already made the write first.
+// replay returns the reply to a call whose key already has a write, which is given as first.
 // If the step could not wait for that write to end, waitErr says why.
 func replay(once *pipeline.Once, first ledger.Write, waitErr error) pipeline.Reply {
 	var reply pipeline.Reply
@@ -83,7 +84,7 @@ func replay(once *pipeline.Once, first ledger.Write, waitErr error) pipeline.Rep
 	return reply
 }
 
-// KeyReused returns the error for a call of toolName whose key has already made first, a different write.
+// KeyReused returns the error for a call of toolName whose key was already used for a different write.
 func KeyReused(first ledger.Write, toolName string) error {
 	difference := "other arguments or files"
 	if first.Tool != toolName {

@@ -10,55 +10,58 @@ import (
 // LandsWithin is how soon Casa is assumed to carry out a write that got no answer, if it ever does.
 const LandsWithin = 10 * time.Minute
 
-// UserKeys is the group of the keys that callers choose, and the start of their IDs.
+// UserKeys is the group of the keys that callers choose, and the prefix of their IDs.
 const UserKeys = "key/"
 
-// Key names a write, and says how it is kept.
+// Key identifies a write, and says how long the store keeps it.
 type Key struct {
 	ID    string `json:"-"`              // the entry's key in the store
-	Name  string `json:"name"`           // what its user calls it
-	Group string `json:"group,omitzero"` // for [Ledger.Writes]; ID must start with it
+	Name  string `json:"name"`           // the key as its user knows it, for messages
+	Group string `json:"group,omitzero"` // what [Ledger.Writes] lists it by; ID must start with it
 
-	// Keep and KeepInDoubt are how long the entry lasts from its latest change. Zero is for ever.
+	// Keep is how long a finished write's entry lasts after its latest change, and
+	// KeepInDoubt is the same for an unfinished write. Zero means for ever.
 	Keep        time.Duration `json:"keep,omitzero"`
 	KeepInDoubt time.Duration `json:"keepInDoubt,omitzero"`
-	// KeepRefusal gives a repeat the first write's refusal. Without it the repeat is sent.
+	// KeepRefusal stores a refusal, so that a repeat gets it too. Without it, a refusal frees the key.
 	KeepRefusal bool `json:"-"`
 }
 
 // UserKey returns the key that a caller has chosen, which is kept for ever.
 func UserKey(name string) Key { return Key{ID: UserKeys + name, Name: name, Group: UserKeys} }
 
-// Write is what is stored of a key's latest write.
+// Write is what the store holds about a key's latest write. It is a stored format, so its JSON names never change.
 type Write struct {
-	Version int `json:"version"`
+	Version int `json:"version"` // of the format
 	Key
 	State         State     `json:"state"`
-	Sender        string    `json:"owner"` // tells the call that sent it from any other
+	Sender        string    `json:"owner"` // a random token of the call that claimed the key
 	Tool          string    `json:"tool"`
-	Fingerprint   string    `json:"fingerprint,omitzero"` // of the arguments and files
-	Summary       string    `json:"summary,omitzero"`     // for a person, and only while it is unfinished
+	Fingerprint   string    `json:"fingerprint,omitzero"` // a hash of the arguments and files
+	Summary       string    `json:"summary,omitzero"`     // helps a person settle it; kept only while unfinished
 	CorrelationID string    `json:"correlationId"`
-	SentAt        time.Time `json:"sentAt"`
-	ChangedAt     time.Time `json:"changedAt"`
-	Answer        []byte    `json:"answer,omitzero"` // the body of Casa's 200
-	ByPerson      bool      `json:"told,omitzero"`   // the outcome is a person's word, and not Casa's
+	SentAt        time.Time `json:"sentAt"`          // when the sender last reported Waiting or Sending
+	ChangedAt     time.Time `json:"changedAt"`       // when the lease began, or the write ended
+	Answer        []byte    `json:"answer,omitzero"` // the body of Casa's response
+	ByPerson      bool      `json:"told,omitzero"`   // the outcome comes from a person, and not from Casa
 	Contents      Contents  `json:"contents,omitzero"`
 
-	// A change by Ensure keeps the write that made its record, and what the record held until this change.
+	// These are set only if the write is a change that Ensure makes to an existing record.
+	// First is the write that created the record, and Before is what the record held before this change.
 	First  *Write   `json:"first,omitzero"`
 	Before Contents `json:"before,omitzero"`
 
-	version string // of the entry
+	version string // the store's version of the entry, for compare-and-swap
 }
 
-// Contents is what a record holds once a write is done, as far as its key has sent it.
+// Contents describes the values and files that a key has sent to its record, including those of its latest write.
 type Contents struct {
 	Home   string            `json:"home,omitzero"`
 	Fields map[string]string `json:"fields,omitempty"` // a hash of each value, by the field's name
 	Files  []string          `json:"files,omitempty"`  // the SHA-256 of each
 
-	// FormerKey and FormerHome are the names that went into the hashes, if they have been changed since.
+	// FormerKey and FormerHome are set after the key or the home has been renamed.
+	// They are the old names, with which the hashes were computed.
 	FormerKey  string  `json:"formerKey,omitzero"`
 	FormerHome *string `json:"formerHome,omitzero"`
 	// RenamedFrom is the name that the key had before its latest rename.
@@ -84,7 +87,7 @@ func (w Write) Repeatable() bool {
 	return w.State == InDoubt && w.First != nil && tool != nil && tool.Updates()
 }
 
-// FirstWrite returns the key's first write.
+// FirstWrite returns the key's first write. That is w itself, unless w is a later change by Ensure.
 func (w Write) FirstWrite() Write {
 	if w.First == nil {
 		return w
@@ -94,5 +97,5 @@ func (w Write) FirstWrite() Write {
 	return first
 }
 
-// SendID tells one attempt to send the write from every other.
+// SendID identifies one attempt to send the write, so that a verdict on it cannot settle a later attempt.
 func (w Write) SendID() string { return w.Sender + "." + strconv.FormatInt(w.SentAt.UnixNano(), 36) }
