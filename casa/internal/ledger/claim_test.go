@@ -123,3 +123,11 @@ func TestAWithdrawalIsStoredAfterItsClaimWasEvicted(t *testing.T) {
 		assert.Equal(t, ledger.Withdrawn, awaitState(t, other))
 	})
 }
+
+func TestAClaimThatHasEndedDoesNotTakeTheKey(t *testing.T) {
+	withClaim(t, func(t *testing.T, claim *ledger.Claim, store *senderStore, _ *ledger.Ledger) {
+		require.NoError(t, claim.End(ledger.NotSent, nil))
+		require.ErrorIs(t, claim.Report(t.Context(), ledger.Sending), ledger.ErrChanged)
+		assert.Zero(t, store.commits.Load())
+	})
+}
