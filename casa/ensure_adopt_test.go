@@ -223,3 +223,35 @@ func TestTheRemediesForAClearedCostWork(t *testing.T) {
 		assert.Equal(t, "second", f.bill()["notes"])
 	})
 }
+
+func TestWhatAdoptWasToldIsChecked(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		ctx, oak := t.Context(), f.replica(casa.WithHome("Oak"))
+		require.NoError(t, casa.Adopt(ctx, oak, "bill", "service-1", waterBill(40)))
+		_, err := casa.Ensure(ctx, f.replica(casa.WithHome("Maple")), "bill", waterBill(40))
+		require.ErrorContains(t, err, `the record is in "Oak"`)
+		require.ErrorIs(t, errOf(oak.CreateService(ctx, waterBill(41), casa.WithIdempotencyKey("bill"))), casa.ErrInvalid)
+	})
+}
+
+func TestAnEnsureUnderWayFollowsItsKeyToAnotherRecord(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		mustID(t)(f.ensureBill(waterBill(39)))
+		id := f.addService("Replacement")
+		time.AfterFunc(time.Second, func() { assert.NoError(t, adoptService(t.Context(), f.replica(), "bill", id)) })
+		slow := f.replica(casa.WithRateLimit(1, time.Minute)) // its file waits a minute after its update
+		assert.Equal(t, id, mustID(t)(casa.Ensure(t.Context(), slow, "bill", waterBill(40), attach(t, "a.txt", []byte("one")))))
+		assert.Subset(t, f.Records("service")[1].Fields, map[string]any{"cost": 40.0})
+	})
+}
+
+func TestConfirmingAnIDKeepsTheKeysLaterChanges(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		id := f.addService("Water")
+		require.NoError(t, casa.Adopt(t.Context(), f.replica(), "bill", id, waterBill(40)))
+		mustID(t)(f.ensureBill(waterBill(41)))
+		require.NoError(t, f.replica().SettleAsDone(t.Context(), casa.WriteInDoubt{Key: "bill"}, id))
+		mustID(t)(f.ensureBill(waterBill(40)))
+		assert.InDelta(t, 40, f.bill()["cost"], 0)
+	})
+}

@@ -113,6 +113,11 @@ func TestARecordDeletedSinceTheReadBlocksNothing(t *testing.T) {
 			existingIDs(f.t, errOf(f.ensureService(client, "Gas")))
 			time.Sleep(time.Minute)
 		},
+		"a create in a later run": func(f *fleet, client *casa.Client) {
+			existingIDs(f.t, errOf(f.ensureService(client, "Gas")))
+			time.Sleep(time.Hour)
+			mustID(f.t)(f.ensureService(client, "Phone"))
+		},
 		"a forgotten key": func(f *fleet, client *casa.Client) {
 			require.NoError(f.t, casa.Adopt(f.t.Context(), client, "Water", f.Records("service")[0].ID, waterBill(1)))
 			existingIDs(f.t, errOf(f.ensureService(client, "Gas")))
@@ -325,5 +330,34 @@ func TestRecordsWithoutANameAreNotLookedUp(t *testing.T) {
 		assert.Empty(t, f.reads())
 		_, err := casa.Ensure(ctx, client, "top", casa.CreateFolderArgs{Name: "Taxes"})
 		assert.Equal(t, []string{parent}, existingIDs(t, err))
+	})
+}
+
+func TestARowThatMayBeAFloorOrARoomIsOnlySimilar(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		f.SetAnswer("list_floors", "- Garage (id 11111111-1111-4111-8111-111111111111)")
+		_, err := casa.Ensure(t.Context(), f.replica(), "garage", casa.CreateRoomArgs{Name: "Garage"})
+		assert.Empty(t, existingIDs(t, err))
+		assert.Len(t, as[*casa.ExistsError](t, err).Similar, 1)
+	})
+}
+
+func TestAWaitAfterA429IsNoFailedRead(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		id := f.addService("Water")
+		f.Inject(casatest.Fault{Tool: "list_services", Status: 429, RetryAfter: 45 * time.Second})
+		assert.Equal(t, []string{id}, existingIDs(t, errOf(f.ensureService(f.replica(), "Water"))))
+	})
+}
+
+func TestACreateThatIsWaitingAccountsForNoRow(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		id := f.addService("Water")
+		f.Inject(casatest.Fault{Tool: "create_service", Status: 429, RetryAfter: time.Minute})
+		var wg sync.WaitGroup
+		wg.Go(func() { assert.NoError(t, errOf(f.ensureService(f.replica(), "Water", casa.WithDuplicateAllowed()))) })
+		synctest.Wait()
+		assert.Equal(t, []string{id}, existingIDs(t, errOf(f.ensureBill(waterBill(1)))))
+		wg.Wait()
 	})
 }

@@ -143,7 +143,7 @@ func (c *Client) readList(ctx context.Context, source listSource, query string) 
 		return rows.Read(res.Tool, res.Text), maxListAge
 	case err == nil || errors.Is(err, ErrForbidden):
 		return nil, maxListAge
-	case cl.reply.Attempts == 0 || ctx.Err() != nil || errors.Is(err, ErrRateLimited):
+	case ctx.Err() != nil || errors.Is(err, ErrRateLimited):
 		return nil, 0 // this caller had no time for it, which says nothing about the next one
 	}
 	return nil, briefListAge

@@ -22,6 +22,15 @@ func (f *fleet) homesOfKeys() map[string]string {
 	return homes
 }
 
+// renameHalfway has a rename of the only key fail between making the copy and removing the original.
+func (f *fleet) renameHalfway(from, to string) {
+	for step := 1; len(f.homesOfKeys()) == 1; step++ {
+		client, link := f.linked()
+		link.cut(step, 0)
+		require.Error(f.t, client.RenameKey(f.t.Context(), from, to))
+	}
+}
+
 func TestAKeyWhoseUpdateIsInDoubtIsNotRenamed(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		mustID(t)(f.ensureBill(waterBill(40)))
@@ -56,11 +65,7 @@ func TestARepeatedRenameKeepsTheKeyThatWasUsedLast(t *testing.T) {
 		withFleet(t, func(t *testing.T, f *fleet) {
 			ctx := t.Context()
 			mustID(t)(casa.Ensure(ctx, f.replica(), "old", waterBill(40)))
-			for step := 1; len(f.homesOfKeys()) == 1; step++ { // until a rename fails between its copy and its removal
-				client, link := f.linked()
-				link.cut(step, 0)
-				require.Error(t, client.RenameKey(ctx, "old", "bill"))
-			}
+			f.renameHalfway("old", "bill")
 			time.Sleep(time.Second)
 			mustID(t)(casa.Ensure(ctx, f.replica(), usedKey, waterBill(41)))
 
@@ -151,5 +156,46 @@ func TestNamingTheHomeLeavesWritesWithoutOneAlone(t *testing.T) {
 		require.NoError(t, suggest(ctx, client, casa.WithIdempotencyKey("suggestion")))
 		require.NoError(t, client.RenameHome(ctx, "", "Oak"))
 		assert.Equal(t, map[string]string{"Water": "Oak", "Gas": "Oak", "update": "", "suggestion": ""}, f.homesOfKeys())
+	})
+}
+
+func TestARepeatedRenameKeepsTheNewKeysDoubt(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		mustID(t)(casa.Ensure(t.Context(), f.replica(), "old", waterBill(40)))
+		f.renameHalfway("old", "bill")
+		f.Inject(casatest.Fault{LoseReply: true})
+		require.Error(t, errOf(f.ensureBill(waterBill(41))))
+		require.NoError(t, f.replica().RenameKey(t.Context(), "old", "bill"))
+		assert.Len(t, f.doubts(), 1)
+	})
+}
+
+func TestARenameOfAWriteWithoutARecordCanBeRepeated(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		require.NoError(t, suggest(t.Context(), f.replica(), casa.WithIdempotencyKey("old")))
+		f.renameHalfway("old", "new")
+		require.NoError(t, f.replica().RenameKey(t.Context(), "old", "new"))
+		assert.Equal(t, map[string]string{"new": ""}, f.homesOfKeys())
+	})
+}
+
+func TestARenameAfterARefusedUpdateSendsNothingAgain(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		mustID(t)(casa.Ensure(t.Context(), f.replica(), "old", waterBill(40)))
+		f.Inject(casatest.Fault{Refusal: "Not now."})
+		require.NoError(t, errOf(casa.Ensure(t.Context(), f.replica(), "old", waterBill(41))))
+		require.NoError(t, f.replica().RenameKey(t.Context(), "old", "bill"))
+		mustID(t)(f.ensureBill(waterBill(40)))
+		assert.Len(t, f.writes(), 2)
+	})
+}
+
+func TestAHomeThatWasRenamedIsStillAnotherHome(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		for _, home := range []string{"Oak", "Birch"} {
+			require.NoError(t, adoptService(t.Context(), f.replica(casa.WithHome(home)), home, "service-"+home))
+		}
+		require.NoError(t, f.replica().RenameHome(t.Context(), "Birch", "Maple"))
+		require.ErrorContains(t, f.replica().RenameHome(t.Context(), "Oak", "Maple"), "would merge")
 	})
 }
