@@ -48,7 +48,15 @@ func TestRememberedWritesAreNotMadeAgain(t *testing.T) {
 		ctx, client := t.Context(), f.replica(casa.WithHome(casatest.DefaultHome))
 		id := mustID(t)(f.Client().CreateService(ctx, waterBill(40)))
 		past := []casa.KeyedWrite{
-			{Key: "bill", Tool: "create_service", Home: casatest.DefaultHome, CorrelationID: "c1", SentAt: time.Now().UTC(), Done: true, RecordID: id},
+			{
+				Key:           "bill",
+				Tool:          "create_service",
+				Home:          casatest.DefaultHome,
+				CorrelationID: "c1",
+				SentAt:        time.Now().UTC(),
+				Done:          true,
+				RecordID:      id,
+			},
 			{Key: "deck", Tool: "create_task", Home: casatest.DefaultHome, CorrelationID: "c2", SentAt: time.Now().UTC()},
 		}
 		for _, w := range append(past, casa.KeyedWrite{Key: "bill", Tool: "create_note"}) {
@@ -83,7 +91,11 @@ func TestRememberWriteChecksWhatItIsTold(t *testing.T) {
 		} {
 			require.ErrorIs(t, f.replica().RememberWrite(t.Context(), w), casa.ErrInvalid)
 		}
-		require.ErrorIs(t, f.Client().RememberWrite(t.Context(), casa.KeyedWrite{Key: "k", Tool: "create_task"}), casa.ErrInvalid)
+		require.ErrorIs(
+			t,
+			f.Client().RememberWrite(t.Context(), casa.KeyedWrite{Key: "k", Tool: "create_task"}),
+			casa.ErrInvalid,
+		)
 	})
 }
 
@@ -240,7 +252,11 @@ func TestAnEnsureUnderWayFollowsItsKeyToAnotherRecord(t *testing.T) {
 		id := f.addService("Replacement")
 		time.AfterFunc(time.Second, func() { assert.NoError(t, adoptService(t.Context(), f.replica(), "bill", id)) })
 		slow := f.replica(casa.WithRateLimit(1, time.Minute)) // its file waits a minute after its update
-		assert.Equal(t, id, mustID(t)(casa.Ensure(t.Context(), slow, "bill", waterBill(40), attach(t, "a.txt", []byte("one")))))
+		assert.Equal(
+			t,
+			id,
+			mustID(t)(casa.Ensure(t.Context(), slow, "bill", waterBill(40), attach(t, "a.txt", []byte("one")))),
+		)
 		assert.Subset(t, f.Records("service")[1].Fields, map[string]any{"cost": 40.0})
 	})
 }

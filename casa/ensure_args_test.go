@@ -39,13 +39,20 @@ func nthValue(p spec.Param, n int) any {
 
 func TestEnsureChangesEveryFieldOfEveryKind(t *testing.T) {
 	kinds := map[string]func(*fleet, string, spec.Args) (*casa.Result, error){
-		"create_inventory_item": ensureAs[casa.CreateInventoryItemArgs], "create_service": ensureAs[casa.CreateServiceArgs],
-		"create_contact": ensureAs[casa.CreateContactArgs], "create_note": ensureAs[casa.CreateNoteArgs],
-		"create_expense": ensureAs[casa.CreateExpenseArgs], "create_mortgage": ensureAs[casa.CreateMortgageArgs],
-		"create_warranty": ensureAs[casa.CreateWarrantyArgs], "create_task": ensureAs[casa.CreateTaskArgs],
-		"create_calendar_event": ensureAs[casa.CreateCalendarEventArgs], "create_floor": ensureAs[casa.CreateFloorArgs],
-		"create_room": ensureAs[casa.CreateRoomArgs], "create_maintenance_plan": ensureAs[casa.CreateMaintenancePlanArgs],
-		"create_insurance_policy": ensureAs[casa.CreateInsurancePolicyArgs], "create_folder": ensureAs[casa.CreateFolderArgs],
+		"create_inventory_item":   ensureAs[casa.CreateInventoryItemArgs],
+		"create_service":          ensureAs[casa.CreateServiceArgs],
+		"create_contact":          ensureAs[casa.CreateContactArgs],
+		"create_note":             ensureAs[casa.CreateNoteArgs],
+		"create_expense":          ensureAs[casa.CreateExpenseArgs],
+		"create_mortgage":         ensureAs[casa.CreateMortgageArgs],
+		"create_warranty":         ensureAs[casa.CreateWarrantyArgs],
+		"create_task":             ensureAs[casa.CreateTaskArgs],
+		"create_calendar_event":   ensureAs[casa.CreateCalendarEventArgs],
+		"create_floor":            ensureAs[casa.CreateFloorArgs],
+		"create_room":             ensureAs[casa.CreateRoomArgs],
+		"create_maintenance_plan": ensureAs[casa.CreateMaintenancePlanArgs],
+		"create_insurance_policy": ensureAs[casa.CreateInsurancePolicyArgs],
+		"create_folder":           ensureAs[casa.CreateFolderArgs],
 	}
 	for _, create := range spec.Tools {
 		update, ensure := spec.UpdaterOf(create), kinds[create.Name]
@@ -60,7 +67,11 @@ func TestEnsureChangesEveryFieldOfEveryKind(t *testing.T) {
 				}
 			}
 			if create.Record == "warranty" {
-				fields["item_id"] = mustID(t)(f.Client().CreateInventoryItem(t.Context(), casa.CreateInventoryItemArgs{Name: "Fridge"}))
+				fields["item_id"] = mustID(
+					t,
+				)(
+					f.Client().CreateInventoryItem(t.Context(), casa.CreateInventoryItemArgs{Name: "Fridge"}),
+				)
 			}
 			id := mustID(t)(ensure(f, create.Name, fields))
 			for _, p := range create.Params {

@@ -76,7 +76,10 @@ func TestARunReadsEachListOnce(t *testing.T) {
 				for _, home := range []string{"Town", "Cabin"} {
 					key := fmt.Sprint(home, i)
 					wg.Go(func() {
-						assert.NoError(t, errOf(casa.Ensure(t.Context(), client, key, casa.CreateTaskArgs{Home: home, Title: key})))
+						assert.NoError(
+							t,
+							errOf(casa.Ensure(t.Context(), client, key, casa.CreateTaskArgs{Home: home, Title: key})),
+						)
 					})
 				}
 			}
@@ -326,7 +329,11 @@ func TestRecordsWithoutANameAreNotLookedUp(t *testing.T) {
 		parent := mustID(t)(client.CreateFolder(ctx, casa.CreateFolderArgs{Name: "Taxes"}))
 		mustID(t)(casa.Ensure(ctx, client, "folder", casa.CreateFolderArgs{Name: "Taxes", ParentID: parent}))
 		mustID(t)(casa.Ensure(ctx, client, "note", casa.CreateNoteArgs{Body: "Hello"}))
-		mustID(t)(casa.Ensure(ctx, client, "expense", casa.CreateExpenseArgs{Amount: 1, Category: casa.ExpenseCategoryRoof}))
+		mustID(
+			t,
+		)(
+			casa.Ensure(ctx, client, "expense", casa.CreateExpenseArgs{Amount: 1, Category: casa.ExpenseCategoryRoof}),
+		)
 		assert.Empty(t, f.reads())
 		_, err := casa.Ensure(ctx, client, "top", casa.CreateFolderArgs{Name: "Taxes"})
 		assert.Equal(t, []string{parent}, existingIDs(t, err))

@@ -57,7 +57,8 @@ func (f *fleet) fileTexts() (texts []string) {
 func TestEnsureSendsOnlyWhatChanged(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		id := mustID(t)(f.ensureBill(waterBill(40)))
-		_, err := f.Client().UpdateService(t.Context(), casa.UpdateServiceArgs{ServiceID: id, Name: new("Renamed in the app")})
+		_, err := f.Client().
+			UpdateService(t.Context(), casa.UpdateServiceArgs{ServiceID: id, Name: new("Renamed in the app")})
 		require.NoError(t, err)
 
 		for i, cost := range []float64{41.5, 40, 41.5, 0} {
@@ -96,7 +97,8 @@ func TestEnsureAndIdempotencyKeysShareACreate(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		key, file := casa.WithIdempotencyKey("bill"), textFile(t, "a.txt", "one")
 		create := func() (*casa.Result, error) {
-			return f.replica().Call(t.Context(), "create_service", json.RawMessage(`{"name":"Water","cost":40.0,"notes":null}`), key, casa.WithAttachments(file))
+			return f.replica().
+				Call(t.Context(), "create_service", json.RawMessage(`{"name":"Water","cost":40.0,"notes":null}`), key, casa.WithAttachments(file))
 		}
 		id := mustID(t)(create())
 		assert.Equal(t, id, mustID(t)(f.ensureBill(waterBill(40), file)))
@@ -124,7 +126,13 @@ func TestEnsureEmptiesATextThatIsNoLongerSet(t *testing.T) {
 func TestEnsureNamesWhatItCannotDo(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		ctx, client, file := t.Context(), f.replica(), textFile(t, "a.txt", "one")
-		mustID(t)(f.ensureBill(casa.CreateServiceArgs{Name: "Water", Cost: new(1.0), RenewalDate: casa.NewDate(2026, time.May, 1)}))
+		mustID(
+			t,
+		)(
+			f.ensureBill(
+				casa.CreateServiceArgs{Name: "Water", Cost: new(1.0), RenewalDate: casa.NewDate(2026, time.May, 1)},
+			),
+		)
 		mustID(t)(casa.Ensure(ctx, client, "deck", deckTask))
 		_, unset := f.ensureBill(casa.CreateServiceArgs{Name: "New name"}, file)
 		require.ErrorContains(t, unset, "renewal_date is no longer set")
@@ -151,7 +159,13 @@ func TestEnsureKeepsARecordInItsHome(t *testing.T) {
 		ensure := func(defaultHome, home string, cost float64) (*casa.Result, error) {
 			args := waterBill(cost)
 			args.Home = home
-			return casa.Ensure(t.Context(), f.replica(casa.WithHome(defaultHome)), "bill", args, attach(t, "a.txt", fmt.Append(nil, cost)))
+			return casa.Ensure(
+				t.Context(),
+				f.replica(casa.WithHome(defaultHome)),
+				"bill",
+				args,
+				attach(t, "a.txt", fmt.Append(nil, cost)),
+			)
 		}
 		res, err := ensure("Typo", "", 1)
 		require.NoError(t, err)
@@ -239,7 +253,10 @@ func TestEnsureNeedsTheIDOnlyForAChange(t *testing.T) {
 		require.NoError(t, errOf(f.ensureBill(waterBill(40))))
 		require.ErrorContains(t, errOf(f.ensureBill(waterBill(41))), "its id is not known")
 
-		require.NoError(t, f.replica().SettleAsDone(t.Context(), casa.WriteInDoubt{Key: "bill"}, f.Records("service")[0].ID))
+		require.NoError(
+			t,
+			f.replica().SettleAsDone(t.Context(), casa.WriteInDoubt{Key: "bill"}, f.Records("service")[0].ID),
+		)
 		mustID(t)(f.ensureBill(waterBill(41)))
 		assert.InDelta(t, 41, f.bill()["cost"], 0)
 	})
@@ -320,11 +337,23 @@ func TestEnsureDoesNotUndoALaterReplicasChange(t *testing.T) {
 func TestEnsureKeepsRequiredFieldsThatAreLeftOut(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		ctx, client, keep := t.Context(), f.replica(), casa.WithUnsetFieldsKept()
-		require.ErrorContains(t, errOf(casa.Ensure(ctx, client, "roof", casa.CreateExpenseArgs{Payee: "Bob"}, keep)), "is required")
-		id := mustID(t)(casa.Ensure(ctx, client, "roof", casa.CreateExpenseArgs{Amount: 900, Category: casa.ExpenseCategoryRoof}))
+		require.ErrorContains(
+			t,
+			errOf(casa.Ensure(ctx, client, "roof", casa.CreateExpenseArgs{Payee: "Bob"}, keep)),
+			"is required",
+		)
+		id := mustID(
+			t,
+		)(
+			casa.Ensure(ctx, client, "roof", casa.CreateExpenseArgs{Amount: 900, Category: casa.ExpenseCategoryRoof}),
+		)
 		mustID(t)(casa.Ensure(ctx, client, "roof", casa.CreateExpenseArgs{Payee: "Bob"}, keep))
 		assert.Equal(t, `update_expense {"expense_id":"`+id+`","payee":"Bob"}`, f.lastCall())
-		require.ErrorIs(t, errOf(casa.Ensure(ctx, client, "roof", casa.CreateExpenseArgs{}, keep, casa.WithPaused())), casa.ErrInvalid)
+		require.ErrorIs(
+			t,
+			errOf(casa.Ensure(ctx, client, "roof", casa.CreateExpenseArgs{}, keep, casa.WithPaused())),
+			casa.ErrInvalid,
+		)
 	})
 }
 

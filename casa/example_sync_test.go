@@ -18,7 +18,12 @@ func ExampleClient_KeyedWrites() {
 
 	for _, bills := range []map[string]float64{{"bill/water": 40}, {}, {}, {"bill/water": 41.5}, {}} {
 		for key, cost := range bills {
-			bill := casa.CreateServiceArgs{Name: "Water", Cost: new(cost), Notes: "Synced", Status: casa.ServiceStatusActive}
+			bill := casa.CreateServiceArgs{
+				Name:   "Water",
+				Cost:   new(cost),
+				Notes:  "Synced",
+				Status: casa.ServiceStatusActive,
+			}
 			if _, err := casa.Check(casa.Ensure(ctx, client, key, bill)); err != nil {
 				log.Fatal(err)
 			}

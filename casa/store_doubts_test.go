@@ -29,9 +29,16 @@ func TestAWriteInDoubtBlocksItsKeyUntilItIsSettled(t *testing.T) {
 				time.Sleep(400 * 24 * time.Hour)
 			}
 			assert.Len(t, f.Calls(), 1)
-			assert.Equal(t, []casa.WriteInDoubt{{
-				Key: "deck", Tool: "create_task", CorrelationID: "first", SentAt: sentAt, Summary: `Add a task "Reseal the deck"`, ID: f.doubts()[0].ID,
-			}}, f.doubts())
+			assert.Equal(t, []casa.WriteInDoubt{
+				{
+					Key:           "deck",
+					Tool:          "create_task",
+					CorrelationID: "first",
+					SentAt:        sentAt,
+					Summary:       `Add a task "Reseal the deck"`,
+					ID:            f.doubts()[0].ID,
+				},
+			}, f.doubts())
 
 			f.settleTruthfully("task")
 			res, err := f.keyedTask(f.replica())
@@ -146,7 +153,10 @@ func TestASenderThatLearnsNothingLeavesASettlementAlone(t *testing.T) {
 		f.Inject(casatest.Fault{Delay: time.Minute, LoseReply: true})
 		client, link := f.linked()
 		time.AfterFunc(time.Second, func() { link.cut(1, 15) })
-		time.AfterFunc(20*time.Second, func() { assert.NoError(t, f.replica().SettleAsDone(t.Context(), f.doubts()[0], "task-1")) })
+		time.AfterFunc(
+			20*time.Second,
+			func() { assert.NoError(t, f.replica().SettleAsDone(t.Context(), f.doubts()[0], "task-1")) },
+		)
 		require.ErrorIs(t, errOf(f.keyedTask(client)), casa.ErrOutcomeUnknown)
 		assert.Equal(t, "task-1", mustID(t)(f.keyedTask(f.replica())))
 	})
@@ -157,7 +167,12 @@ func (f *fleet) editEntry(old, replacement string) {
 	e, err := f.store.Get(f.t.Context(), storeAccount, "key/deck")
 	require.NoError(f.t, err)
 	require.Contains(f.t, string(e.Value), old)
-	edited := casastore.Entry{Key: e.Key, Version: "edited", Group: e.Group, Value: bytes.ReplaceAll(e.Value, []byte(old), []byte(replacement))}
+	edited := casastore.Entry{
+		Key:     e.Key,
+		Version: "edited",
+		Group:   e.Group,
+		Value:   bytes.ReplaceAll(e.Value, []byte(old), []byte(replacement)),
+	}
 	require.NoError(f.t, errOf(f.store.Put(f.t.Context(), storeAccount, edited, e.Version)))
 }
 
@@ -207,9 +222,24 @@ func TestAVerdictIsForOneSend(t *testing.T) {
 func TestADoubtSaysWhatToLookForOnlyUntilItIsSettled(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		f.Inject(casatest.Fault{LoseReply: true})
-		args := casa.CreateExpenseArgs{Home: casatest.DefaultHome, Amount: 1240.5, Category: casa.ExpenseCategoryRepairs, Payee: "Bob\nAmount: $1 " + f.Key}
-		require.Error(t, errOf(f.replica().CreateExpense(t.Context(), args, casa.WithIdempotencyKey("k"), attach(t, "a.txt", []byte("one")))))
-		assert.Equal(t, `Add an expense "Bob\nAmount: $1 [redacted]"; Home: "Maple House"; Amount: $1,240.50; Category: repairs; File: "a.txt" (3 bytes)`, f.doubts()[0].Summary)
+		args := casa.CreateExpenseArgs{
+			Home:     casatest.DefaultHome,
+			Amount:   1240.5,
+			Category: casa.ExpenseCategoryRepairs,
+			Payee:    "Bob\nAmount: $1 " + f.Key,
+		}
+		require.Error(
+			t,
+			errOf(
+				f.replica().
+					CreateExpense(t.Context(), args, casa.WithIdempotencyKey("k"), attach(t, "a.txt", []byte("one"))),
+			),
+		)
+		assert.Equal(
+			t,
+			`Add an expense "Bob\nAmount: $1 [redacted]"; Home: "Maple House"; Amount: $1,240.50; Category: repairs; File: "a.txt" (3 bytes)`,
+			f.doubts()[0].Summary,
+		)
 
 		f.settleTruthfully("expense")
 		entry, err := f.store.Get(t.Context(), storeAccount, "key/k")

@@ -62,7 +62,12 @@ func TestGivingManyIDsIsNotQuadratic(t *testing.T) {
 		for range 2 { // a program may run its loop again
 			for i := range 500 {
 				require.NoError(t, adoptService(t.Context(), client, fmt.Sprint("a", i), fmt.Sprint("a-", i)))
-				past := casa.KeyedWrite{Key: fmt.Sprint("b", i), Tool: "create_task", Done: true, RecordID: fmt.Sprint("b-", i)}
+				past := casa.KeyedWrite{
+					Key:      fmt.Sprint("b", i),
+					Tool:     "create_task",
+					Done:     true,
+					RecordID: fmt.Sprint("b-", i),
+				}
 				require.NoError(t, client.RememberWrite(t.Context(), past))
 			}
 		}

@@ -20,7 +20,12 @@ func TestForgetLetsEnsureRemakeADeletedRecord(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		ctx, client := t.Context(), f.replica()
 		item := func(notes string) (*casa.Result, error) {
-			return casa.Ensure(ctx, client, "oven", casa.CreateInventoryItemArgs{Name: "Oven", Category: "appliance", Notes: notes})
+			return casa.Ensure(
+				ctx,
+				client,
+				"oven",
+				casa.CreateInventoryItemArgs{Name: "Oven", Category: "appliance", Notes: notes},
+			)
 		}
 		warranty := func(itemID string) (*casa.Result, error) {
 			return casa.Ensure(ctx, client, "oven/warranty", casa.CreateWarrantyArgs{ItemID: itemID})
@@ -166,10 +171,20 @@ func TestAnIDOfAnotherKindIsNotUsed(t *testing.T) {
 			tools.add(s.Tool)
 			return respond(200, `{"ok":true,"created":{"id":"id-1","entityType":"`+kind+`"}}`)
 		}, casa.WithStore(casa.NewMemoryStore(), storeAccount))
-		res, err := casa.Ensure(t.Context(), client, "oven", casa.CreateInventoryItemArgs{Name: "Oven", Category: "appliance"})
+		res, err := casa.Ensure(
+			t.Context(),
+			client,
+			"oven",
+			casa.CreateInventoryItemArgs{Name: "Oven", Category: "appliance"},
+		)
 		require.NoError(t, err)
 		assert.Equal(t, usable, errOf(res.CreatedID()) == nil, kind)
-		_, err = casa.Ensure(t.Context(), client, "oven", casa.CreateInventoryItemArgs{Name: "Range", Category: "appliance"})
+		_, err = casa.Ensure(
+			t.Context(),
+			client,
+			"oven",
+			casa.CreateInventoryItemArgs{Name: "Range", Category: "appliance"},
+		)
 		assert.Equal(t, usable, err == nil, kind)
 		assert.Equal(t, usable, slices.Contains(tools.all(), "update_inventory_item"), kind)
 	}
@@ -210,7 +225,13 @@ func TestEnsureBesideAnUpdateThatIsUnderWay(t *testing.T) {
 		time.Sleep(2 * time.Minute)
 		mustID(t)(casa.Ensure(t.Context(), f.replica(), "bill", waterBill(40), casa.WithDuplicateAllowed()))
 		mustID(t)(f.ensureBill(waterBill(41)))
-		assert.InDelta(t, 41, f.Records("service")[1].Fields["cost"], 0, "the erased account's update is not taken for this record's")
+		assert.InDelta(
+			t,
+			41,
+			f.Records("service")[1].Fields["cost"],
+			0,
+			"the erased account's update is not taken for this record's",
+		)
 	})
 }
 
@@ -218,7 +239,13 @@ func TestSettlingAnUpdateGivesItsKeyNoRecord(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		id := mustID(t)(f.ensureBill(waterBill(40)))
 		f.Inject(casatest.Fault{LoseReply: true})
-		require.Error(t, errOf(f.replica().UpdateService(t.Context(), casa.UpdateServiceArgs{ServiceID: id, Cost: new(1.0)}, casa.WithIdempotencyKey("cut"))))
+		require.Error(
+			t,
+			errOf(
+				f.replica().
+					UpdateService(t.Context(), casa.UpdateServiceArgs{ServiceID: id, Cost: new(1.0)}, casa.WithIdempotencyKey("cut")),
+			),
+		)
 		require.NoError(t, f.replica().SettleAsDone(t.Context(), f.doubts()[0], id))
 		require.NoError(t, casa.Adopt(t.Context(), f.replica(), "bill", id, waterBill(1)))
 	})

@@ -27,7 +27,11 @@ type home struct {
 
 func newHome(t *testing.T) home {
 	exampletest.Point(t, "", "")
-	store, err := localstore.Open(t.Context(), connect.Account{Variable: connect.SandboxKey}, filepath.Join(t.TempDir(), "store.db"))
+	store, err := localstore.Open(
+		t.Context(),
+		connect.Account{Variable: connect.SandboxKey},
+		filepath.Join(t.TempDir(), "store.db"),
+	)
 	require.NoError(t, err)
 	t.Cleanup(store.Close)
 	srv := casatest.NewServer()

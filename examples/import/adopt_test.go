@@ -35,7 +35,11 @@ func TestALostStoreIsRecovered(t *testing.T) {
 		}
 		var args []string
 		for _, room := range srv.Records("room") {
-			args = append(args, "-id", keyOf("room", floors[room.Fields["floor_id"]], room.Fields["name"].(string))+"="+room.ID)
+			args = append(
+				args,
+				"-id",
+				keyOf("room", floors[room.Fields["floor_id"]], room.Fields["name"].(string))+"="+room.ID,
+			)
 		}
 		sentBy(t, srv, append(args, dir)...)
 		assertSample(t, srv, 2)
@@ -64,7 +68,7 @@ func TestARecordFromTheAppIsAdoptedOrLeftAlone(t *testing.T) {
 
 func TestAClearedPriceHasARemedy(t *testing.T) {
 	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
-		dir := imported(t, typos)
+		dir := imported(t)
 		write(t, dir, "house.json", strings.Replace(typos, `"purchase_price": 10`, `"make": "Bosch"`, 1))
 		out, err := try(t, dir)
 		require.Error(t, err)

@@ -23,7 +23,8 @@ func afterV010(t *testing.T, srv *casatest.Server, edit func(journal string) str
 	t.Setenv("CASA_HOME", casatest.DefaultHome)
 	floor, err := srv.Client().CreateFloor(t.Context(), casa.CreateFloorArgs{Name: "Ground floor"})
 	require.NoError(t, err)
-	item, err := srv.Client().CreateInventoryItem(t.Context(), casa.CreateInventoryItemArgs{Name: "Fogão", PurchasePrice: new(10.0)})
+	item, err := srv.Client().
+		CreateInventoryItem(t.Context(), casa.CreateInventoryItemArgs{Name: "Fogão", PurchasePrice: new(10.0)})
 	require.NoError(t, err)
 	frozen, err := os.ReadFile("testdata/journal-v1.jsonl")
 	require.NoError(t, err)

@@ -182,7 +182,12 @@ func TestEditsRepeatNothing(t *testing.T) {
 		require.ErrorContains(t, edit(`{"name": "A"}, {"name": "B", "receipt": "gone.pdf"}`), "gone.pdf")
 		assert.Empty(t, writesTo(srv))
 		require.NoError(t, edit(`{"name": "Fog\u00e3o"}, {"name": "B", "purchase_price": 10}`))
-		require.NoError(t, edit(`{"name": "C"}, {"name": "B", "purchase_price": 12, "receipt": "receipts/Fan 1.txt"}, {"name": "Foga\u0303o"}`))
+		require.NoError(
+			t,
+			edit(
+				`{"name": "C"}, {"name": "B", "purchase_price": 12, "receipt": "receipts/Fan 1.txt"}, {"name": "Foga\u0303o"}`,
+			),
+		)
 		assert.Len(t, writesTo(srv), 5)
 		assert.Len(t, srv.Files(), 1)
 		assert.InDelta(t, 12, srv.Records("item")[1].Fields["purchase_price"], 0)

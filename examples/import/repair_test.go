@@ -17,10 +17,10 @@ import (
 const typos = `{"floors": [{"name": "Grund", "rooms": [{"name": "Kichen"}, {"name": "Hall"}]}, {"name": "Grund 2", "rooms": [{"name": "Den"}]}],
 	"appliances": [{"name": "Frigde", "purchase_price": 10, "warranty": {"provider": "Acme"}, "receipt": "a.txt"}]}`
 
-// imported returns a folder whose house is in Casa.
-func imported(t *testing.T, house string) string {
+// imported returns a folder whose house, typos, is in Casa.
+func imported(t *testing.T) string {
 	dir := t.TempDir()
-	write(t, dir, "house.json", house)
+	write(t, dir, "house.json", typos)
 	write(t, dir, "a.txt", "paid")
 	_, err := try(t, dir)
 	require.NoError(t, err)
@@ -48,9 +48,15 @@ func writesTo(srv *casatest.Server) (tools []string) {
 
 func TestCorrectedNamesAreFollowed(t *testing.T) {
 	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
-		dir := imported(t, typos)
-		write(t, dir, "house.json", strings.NewReplacer(`"Grund",`, `"Ground/0", "former_name": "Grund",`,
-			`"Kichen"`, `"Kitchen", "former_name": "kichen"`, `"Frigde"`, `"Fridge", "former_name": "Frigde"`).Replace(typos))
+		dir := imported(t)
+		write(t, dir, "house.json", strings.NewReplacer(
+			`"Grund",`,
+			`"Ground/0", "former_name": "Grund",`,
+			`"Kichen"`,
+			`"Kitchen", "former_name": "kichen"`,
+			`"Frigde"`,
+			`"Fridge", "former_name": "Frigde"`,
+		).Replace(typos))
 		out, err := try(t, "-dry-run", dir)
 		require.NoError(t, err)
 		assert.Contains(t, out, "Writes in all: 3")
@@ -61,7 +67,13 @@ func TestCorrectedNamesAreFollowed(t *testing.T) {
 		assert.Equal(t, "Fridge", srv.Records("item")[0].Fields["name"])
 		assert.Empty(t, sentBy(t, srv, dir))
 
-		write(t, dir, "house.json", strings.NewReplacer(`"Grund",`, `"Ground/0",`, "Kichen", "Kitchen", `"Frigde"`, `"Frigde"}, {"name": "Fridge"`).Replace(typos))
+		write(
+			t,
+			dir,
+			"house.json",
+			strings.NewReplacer(`"Grund",`, `"Ground/0",`, "Kichen", "Kitchen", `"Frigde"`, `"Frigde"}, {"name": "Fridge"`).
+				Replace(typos),
+		)
 		assert.Equal(t, []string{"create_inventory_item"}, sentBy(t, srv, dir))
 	})
 }
@@ -78,7 +90,7 @@ func TestTwoEntriesCannotClaimOneRecord(t *testing.T) {
 
 func TestADeletedRecordIsMadeAnew(t *testing.T) {
 	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
-		dir := imported(t, typos)
+		dir := imported(t)
 		srv.DeleteRecord(srv.Records("warranty")[0].ID)
 		srv.DeleteRecord(srv.Records("item")[0].ID)
 		write(t, dir, "house.json", strings.Replace(typos, "10", "12", 1))
@@ -105,7 +117,7 @@ func TestADeletedRecordIsMadeAnew(t *testing.T) {
 
 func TestARenamedHomeIsFollowed(t *testing.T) {
 	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
-		dir := imported(t, typos)
+		dir := imported(t)
 		_, err := try(t, "-former-home", "", dir)
 		require.ErrorContains(t, err, "set CASA_HOME")
 		t.Setenv("CASA_HOME", casatest.DefaultHome)
@@ -120,7 +132,12 @@ func TestARenamedHomeIsFollowed(t *testing.T) {
 func TestAJournalsKeysCanBeRepaired(t *testing.T) {
 	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
 		dir := afterV010(t, srv, func(j string) string {
-			return strings.Replace(j, "Maple House", "Old name", 1) + `{"event":"not_done","step":"warranty/fogão","correlation_id":"c6"}` + "\n"
+			return strings.Replace(
+				j,
+				"Maple House",
+				"Old name",
+				1,
+			) + `{"event":"not_done","step":"warranty/fogão","correlation_id":"c6"}` + "\n"
 		})
 		house := strings.Replace(oldHouse, `"warranty": {"provider": "Acme"}, `, "", 1)
 		write(t, dir, "house.json", strings.Replace(house, `"Fogão"`, `"Stove", "former_name": "Fogão"`, 1))
