@@ -13,7 +13,7 @@ export interface Write {
   ownerConfirmed?: boolean;
 }
 
-/** The sandbox, with Casa's real quota, behind a relay that sees its writes and can delay their responses. */
+/** The sandbox, with Casa's real quota, behind a proxy that records writes and can delay their responses. */
 export class Casa {
   url = "";
   readonly writes: Write[] = [];

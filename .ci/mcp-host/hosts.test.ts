@@ -21,7 +21,10 @@ function documentedArgs(host: string): string[] {
 const receipt = (n: number) => `2026-03 Water and sewage, invoice ${String(n).padStart(2, "0")}.txt`;
 const ticked: ElicitResult = { action: "accept", content: { approve: true } };
 
-/** Starts the server for a user with a folder of receipts. If answer is not given, the host has no forms. */
+/**
+ * Starts the server for a user with a folder of receipts. The host responds to each elicitation form with answer.
+ * If answer is not given, the host does not support elicitation.
+ */
 async function startHost(t: TestContext, args: string[], protocol: string, answer?: ElicitResult) {
   const casa = await Casa.start(t);
   const home = resolve("hosts", new URL(casa.url).port);

@@ -16,7 +16,7 @@ import { Casa } from "./casa.js";
 
 const pastTheTimeout = DEFAULT_REQUEST_TIMEOUT_MSEC + 5_000;
 
-/** Starts the server as a desktop host does. Its user gives each form the next of the answers. */
+/** Starts the server as a desktop host does. Each elicitation form gets the next of the answers. */
 async function startHost(t: TestContext, protocol: string, casa: Casa, answers: ElicitResult[] = []) {
   const client = new Client(
     { name: "test", version: "1" },

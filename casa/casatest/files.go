@@ -10,7 +10,8 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// storeFiles keeps the call's files in that place, and returns their names.
+// storeFiles stores the call's attachments, and returns their names, separated by commas. place holds the field
+// that says where they belong: either folder_id or record_id.
 func (call *toolCall) storeFiles(place spec.Args) string {
 	var names []string
 	for _, a := range call.Attachments {
@@ -43,7 +44,8 @@ func (call *toolCall) uploadToFiles() (string, error) {
 		}
 		id = folder.ID
 	}
-	return fmt.Sprintf("Stored %s in %s.", call.storeFiles(spec.Args{"folder_id": id}), cmp.Or(call.path(id), "Files")), nil
+	names := call.storeFiles(spec.Args{"folder_id": id})
+	return fmt.Sprintf("Stored %s in %s.", names, cmp.Or(call.path(id), "Files")), nil
 }
 
 // folderAt returns the home's folder with that full path, or nil.
@@ -69,7 +71,9 @@ func (call *toolCall) findFiles() (string, error) {
 
 func (call *toolCall) readDocument() (string, error) {
 	file := call.subject
-	if t := file.text("mime_type"); t != "application/pdf" && !strings.HasPrefix(t, "image/") {
+	mimeType := file.text("mime_type")
+	isReadable := mimeType == "application/pdf" || strings.HasPrefix(mimeType, "image/")
+	if !isReadable {
 		return "", errors.New(file.name() + " is neither a PDF nor a photo")
 	}
 	return cmp.Or(

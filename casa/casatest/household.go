@@ -58,7 +58,8 @@ func (h household) addMoney(furnaceID string) {
 	h.make("service", spec.Args{"name": "Snow removal", "cost": 45.0, "billing_period": "monthly", "status": "paused"})
 
 	h.make("contact", spec.Args{
-		"name": "Example Plumbing", "contact_type": "company", "category": "Plumber", "phone": "555-0142", "rating": 5.0,
+		"name": "Example Plumbing", "contact_type": "company", "category": "Plumber", "phone": "555-0142",
+		"rating": 5.0,
 	})
 	heating := h.make("contact", spec.Args{
 		"name": "Example Heating", "contact_type": "company", "category": "HVAC", "phone": "555-0177",
@@ -78,7 +79,9 @@ func (h household) addUpkeep(furnaceID string) {
 	h.make("event", spec.Args{
 		"title": "Chimney inspection", "type": "inspection", "starts_at": inDays(30), "all_day": true,
 	})
-	h.make("timeline", spec.Args{"type": "repair", "description": "Replaced the furnace's igniter", "item_id": furnaceID})
+	h.make("timeline", spec.Args{
+		"type": "repair", "description": "Replaced the furnace's igniter", "item_id": furnaceID,
+	})
 
 	filter := h.make("maintenance", spec.Args{
 		"title": "Change the furnace filter", "every_n": 3.0, "unit": "month", "item_id": furnaceID,
@@ -86,7 +89,8 @@ func (h household) addUpkeep(furnaceID string) {
 	})
 	h.SetPlanNames(filter.ID, "air filter", "HVAC filter")
 	gutters := h.make("maintenance", spec.Args{
-		"title": "Clean the gutters", "every_n": 6.0, "unit": "month", "starts_on": inDays(-40), "last_done": inDays(-40),
+		"title": "Clean the gutters", "every_n": 6.0, "unit": "month",
+		"starts_on": inDays(-40), "last_done": inDays(-40),
 	})
 	h.SetPlanNames(gutters.ID, "downspouts")
 }
@@ -111,7 +115,8 @@ func (h household) addPolicy() {
 	})
 	const filename = "home-policy.pdf"
 	file := h.make("file", spec.Args{
-		"name": filename, "mime_type": "application/pdf", "added": inDays(-165), "folder_id": h.folderAt("Insurance").ID,
+		"name": filename, "mime_type": "application/pdf", "added": inDays(-165),
+		"folder_id": h.folderAt("Insurance").ID,
 	})
 	file.data = []byte("%PDF-1.7\n% A stand-in with no pages.\n")
 	h.SetDocumentAnswer(filename, "",

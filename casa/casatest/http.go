@@ -16,12 +16,15 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// maxBody leaves room for one file more than a call may have, so that such a call gets an error that says why.
+// maxBody is the size limit of a request's body. It has room, in base64, for one attachment more than a call may
+// have, so that such a call gets an error about the number of attachments. The room for a second extra attachment
+// covers the rest of the JSON.
 const maxBody = (spec.MaxAttachments + 2) * spec.MaxAttachmentBytes / 3 * 4
 
 var catalogTool = &spec.Tool{Name: "catalog"}
 
-// request is the body of either POST.
+// request is the decoded body of a tool call or a memory suggestion, followed by what the server has learned about
+// it.
 type request struct {
 	Tool           string           `json:"tool"`
 	Args           json.RawMessage  `json:"args"`
@@ -159,7 +162,9 @@ func (s *Server) answer(req *request) reply {
 	}
 	wait := s.overQuota(key, req)
 	if wait > 0 {
-		return reply{status: http.StatusTooManyRequests, body: gen.ErrorBody{Error: "over the rate limit"}, retryAfter: wait}
+		limited := rejection(http.StatusTooManyRequests, "over the rate limit")
+		limited.retryAfter = wait
+		return limited
 	}
 
 	switch {

@@ -44,7 +44,10 @@ func TestPlainHTTP(t *testing.T) {
 		{writer, "tools", upload(file("YQ==")), 403, `"requiredScope":"files:write"`},
 		{srv.Key, "tools", `{"tool":"create_task","args":{"title":5}}`, 400, "title must be a string"},
 		{srv.Key, "tools", `{"tool":"create_task","args":[]}`, 400, "object"},
-		{srv.Key, "tools", `{"tool":"list_tasks","correlationId":"` + strings.Repeat("a", 201) + `"}`, 400, "correlationId"},
+		{
+			srv.Key, "tools", `{"tool":"list_tasks","correlationId":"` + strings.Repeat("a", 201) + `"}`,
+			400, "correlationId",
+		},
 		{srv.Key, "mind/suggest", `{"suggestion":"` + strings.Repeat("a", 2001) + `"}`, 400, "2000"},
 		{srv.Key, "tools", upload(file("!")), 400, "base64"},
 		{srv.Key, "tools", upload(strings.Repeat(file("YQ==")+",", 5) + file("YQ==")), 400, "at most 5"},
@@ -83,7 +86,8 @@ func TestRateLimits(t *testing.T) {
 			return err
 		}
 		suggest := func() error {
-			_, err := eager(a.NewKey(casa.ScopeMindSuggest)).SuggestMemory(t.Context(), casa.SuggestMemoryArgs{Suggestion: "a"})
+			client := eager(a.NewKey(casa.ScopeMindSuggest))
+			_, err := client.SuggestMemory(t.Context(), casa.SuggestMemoryArgs{Suggestion: "a"})
 			return err
 		}
 		assert.Equal(t, 60, passed(70, catalog))

@@ -43,7 +43,7 @@ type File struct {
 	RecordID       string // the record or home that it is kept with, if any
 }
 
-// Entry is the line that a write leaves in Activity.
+// Entry is the entry that a write leaves in Activity, the home's timeline in the Casa app.
 type Entry struct {
 	ID, Home       string
 	Tool           string
@@ -95,7 +95,8 @@ func (s *Server) Activity() []Entry {
 			OwnerConfirmed: r.Fields["owner_confirmed"] == true,
 		}
 	})
-	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Tool == "" }) // WithHousehold's entries have no tool
+	// The entries that WithHousehold adds have no tool.
+	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Tool == "" })
 }
 
 // Watering returns the names of the zones whose water is on.

@@ -26,7 +26,8 @@ func (call *toolCall) runZone() (string, error) {
 // stopZone stops every zone of a controller, because the guide says that most controllers do that.
 func (call *toolCall) stopZone() (string, error) {
 	controllers := call.of("controller", call.home)
-	if call.text("zone") != "" || call.text("zone_id") != "" || len(controllers) > 1 {
+	namesZone := call.text("zone") != "" || call.text("zone_id") != ""
+	if namesZone || len(controllers) > 1 {
 		zone, err := call.zone()
 		if err != nil {
 			return "", err
@@ -41,7 +42,8 @@ func (call *toolCall) stopZone() (string, error) {
 	return "Stopped the water in " + call.home.name + ".", nil
 }
 
-// zone finds the call's zone: by id, by its whole name, or by a part that only one has.
+// zone finds the zone that the call refers to. It tries the id, then the whole name, and then a substring that
+// occurs in the name of exactly one zone.
 func (call *toolCall) zone() (*record, error) {
 	if id := call.text("zone_id"); id != "" {
 		return call.byID[id], nil

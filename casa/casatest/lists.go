@@ -24,7 +24,6 @@ var views = map[string]view{
 	"task":        {columns: "title status priority due_at", keep: taskMatches},
 	"event":       {columns: "title start type", keep: upcoming, order: earliestFirst},
 	"maintenance": {columns: "title every_n unit last_done next_due state item room other_names", keep: planMatches},
-	"run":         {columns: "zone day minutes outcome", keep: runMatches, newestFirst: true, order: latestFirst("day")},
 	"note":        {columns: "title excerpt", newestFirst: true},
 	"timeline":    {columns: "occurred_at type description", newestFirst: true, order: latestFirst("occurred_at")},
 	"warranty":    {columns: "item type provider end_date cover"},
@@ -36,6 +35,9 @@ var views = map[string]view{
 	"expense":     {columns: "description amount category spent_at payee"},
 	"floor":       {columns: "name"},
 	"room":        {columns: "name"},
+	"run": {
+		columns: "zone day minutes outcome", keep: runMatches, newestFirst: true, order: latestFirst("day"),
+	},
 	"mortgage": {
 		columns: "lender interest_rate_pct term_months original_principal estimated_value current_balance_override",
 	},
@@ -100,7 +102,7 @@ func (call *toolCall) column(r *record, name string) string {
 	case "start":
 		return cmp.Or(r.text("starts_at"), r.text("due_at"))
 	case "cover":
-		return cover(r)
+		return coverageStatus(r)
 	case "next_due":
 		return nextDue(r).Format(time.DateOnly)
 	case "state":
@@ -127,7 +129,7 @@ func (call *toolCall) list() (string, error) {
 	return call.show(records), nil
 }
 
-// show filters, orders, cuts and prints records as the tool's view says.
+// show filters and sorts records as the tool's view says, applies the call's limit, and returns them as text.
 func (call *toolCall) show(records []*record) string {
 	v := views[call.tool.Record]
 	if v.keep != nil {
@@ -171,7 +173,9 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 // matches reports whether any of the fields holds the call's query.
 func (call *toolCall) matches(r *record, fields ...string) bool {
 	query := strings.ToLower(call.text("query"))
-	return slices.ContainsFunc(fields, func(f string) bool { return strings.Contains(strings.ToLower(r.text(f)), query) })
+	return slices.ContainsFunc(fields, func(field string) bool {
+		return strings.Contains(strings.ToLower(r.text(field)), query)
+	})
 }
 
 func (call *toolCall) listExpenses() (string, error) {
@@ -190,7 +194,8 @@ func (call *toolCall) listExpenses() (string, error) {
 	for _, category := range slices.Sorted(maps.Keys(byCategory)) {
 		fmt.Fprintf(&text, " %s: $%.2f.", category, byCategory[category])
 	}
-	slices.SortStableFunc(expenses, func(a, b *record) int { return cmp.Compare(b.number("amount"), a.number("amount")) })
+	largestFirst := func(a, b *record) int { return cmp.Compare(b.number("amount"), a.number("amount")) }
+	slices.SortStableFunc(expenses, largestFirst)
 	return text.String() + call.lines("", "expense", expenses[:min(len(expenses), largestExpenses)]), nil
 }
 

@@ -42,7 +42,8 @@ func (s *Server) suggest(req *request) reply {
 	keep := s.keepMemory == nil || s.judge(text)
 	if keep {
 		call.make("memory", spec.Args{
-			"title": fmt.Sprintf("%.60s", text), "text": text, "source": cmp.Or(call.text("source"), "an outside agent"),
+			"title": fmt.Sprintf("%.60s", text), "text": text,
+			"source": cmp.Or(call.text("source"), "an outside agent"),
 		})
 	}
 	return reply{status: http.StatusOK, body: gen.SuggestionAnswer{Recorded: &keep}}

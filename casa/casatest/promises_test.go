@@ -49,7 +49,8 @@ func TestFilesAreStoredOnlyWithRecordsThatAttachFileLists(t *testing.T) {
 		"update_task":           `{"task_id":"` + task + `","title":"b"}`, "list_tasks": `{}`,
 	} {
 		_, answer := send(t, a.Server, a.Key, "tools",
-			`{"tool":"`+tool+`","args":`+args+`,"attachments":[{"filename":"lost.txt","mimeType":"text/plain","data":"YQ=="}]}`)
+			`{"tool":"`+tool+`","args":`+args+
+				`,"attachments":[{"filename":"lost.txt","mimeType":"text/plain","data":"YQ=="}]}`)
 		var res struct{ OK bool }
 		require.NoError(t, json.Unmarshal([]byte(answer), &res))
 		assert.True(t, res.OK, answer)

@@ -19,8 +19,9 @@ func upcoming(_ *toolCall, r *record) bool {
 	return (status == "scheduled" || status == "open") && !day.Before(today())
 }
 
-// cover returns the state of a warranty or a policy. The 30 days are our choice.
-func cover(r *record) string {
+// coverageStatus returns whether a warranty or a policy is active, expiring or expired. The guide does not say how
+// long one counts as expiring, so the 30 days are the sandbox's choice.
+func coverageStatus(r *record) string {
 	switch end := cmp.Or(r.when("end_date"), r.when("expiration_date")); {
 	case end.IsZero() || end.After(today().AddDate(0, 0, 30)):
 		return "active"
@@ -30,6 +31,8 @@ func cover(r *record) string {
 	return "expiring"
 }
 
+// nextDue returns the day on which a maintenance plan is next due. That is one interval after the field counts_from,
+// which complete_maintenance sets, or after starts_on if that field is unset.
 func nextDue(plan *record) time.Time {
 	from, n := cmp.Or(plan.when("counts_from"), plan.when("starts_on")), int(plan.number("every_n"))
 	switch plan.text("unit") {

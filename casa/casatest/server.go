@@ -4,20 +4,30 @@
 //	defer srv.Close()
 //	client := srv.Client()
 //
-// All the tools work on stored records, under the rules of Casa's guide: keys,
-// scopes, permissions, argument shapes and limits. A test can add what the API
-// cannot make ([Server.AddZone], [Server.AddMindPage], [Server.SetDocumentAnswer]),
-// start with sample records ([WithHousehold]), script a read
-// ([Server.SetAnswer]), change the account ([Server.RenameHome], [Server.DeleteRecord],
-// [Server.Deny], [Server.RevokeKey]), make calls fail ([Server.Inject]), and read back what
-// happened ([Server.Calls], [Server.Records], [Server.Files], [Server.Activity]).
+// The sandbox is written from Casa's API guide (https://dear.casa/docs/agent-api.md), which this
+// package calls the guide, and shares no code with Casa. It words its responses differently, so
+// assert on records and not on a result's text.
 //
-// It is written from the guide, and shares no code with Casa. It words its
-// answers differently, so assert on records and not on a result's text.
+// All the tools work on stored records, under the guide's rules for keys, scopes, permissions,
+// argument shapes and limits. A test can:
+//
+//   - add what the API cannot create ([Server.AddZone], [Server.AddMindPage], [Server.SetDocumentAnswer]);
+//   - start with sample records ([WithHousehold]);
+//   - give a read tool a canned response ([Server.SetAnswer]);
+//   - change the account ([Server.RenameHome], [Server.DeleteRecord], [Server.Deny], [Server.RevokeKey]);
+//   - make calls fail ([Server.Inject]);
+//   - read back what happened ([Server.Calls], [Server.Records], [Server.Files], [Server.Activity]).
+//
+// # Terms
+//
+//   - A refusal is an HTTP 200 response with ok:false. The client returns it as a result, not as an error.
+//   - The Mind is the memory that Casa's own assistant keeps about the household, as linked pages.
+//     A memory suggestion proposes something for it to remember.
+//   - Activity is a home's timeline in the Casa app, where each write through the API leaves an entry.
 //
 // # What it leaves out
 //
-// Its answers contain no more than the guide promises. A list has only the fields and ids
+// Its responses contain no more than the guide promises. A list has only the fields and ids
 // that the guide names: list_services leaves out paused and cancelled services,
 // and list_recent_activity shows neither a write's correlation ID nor its
 // record's name. A tool whose record cannot hold files drops them without
@@ -28,18 +38,19 @@
 //
 // The sandbox has to choose, and Casa may choose otherwise:
 //
-//   - A missing or malformed argument is a 400, and so is a year before 1500 or
-//     after 2200. A value that the guide does not list is refused.
-//     An unknown argument is ignored.
-//   - Ids are UUIDs, and a list has one record on each line. So [casa.Result.Find]
-//     can read every list here, which says nothing about Casa's lists.
+//   - A missing or malformed argument gets a 400. So does a required number that is out of
+//     range, and a year before 1500 or after 2200.
+//   - A string that is not among the values that the guide lists for its argument gets a refusal.
+//     So does any other number that is out of range, except for the argument "limit".
+//   - An unknown argument is ignored.
+//   - Ids are UUIDs, and a list has one record on each line. So [casa.Result.Find] can
+//     parse every list of the sandbox, which does not prove that it can parse Casa's.
 //   - The calendar also shows the open tasks that are due, without their ids.
-//   - A renamed home no longer answers to its old name.
-//   - A limit defaults to 15, and one that
-//     is too large is lowered. list_expenses shows the 5 largest expenses, and
-//     list_notes 60 characters of a note.
-//   - A warranty or policy is expiring for its last 30 days.
-//   - attach_file and upload_to_files give the first stored file as created.
+//   - A call that uses the old name of a renamed home gets a refusal.
+//   - The argument "limit" defaults to 15, and a value that is too large is lowered to the maximum.
+//     list_expenses shows the 5 largest expenses, and list_notes the first 60 characters of a note.
+//   - A warranty or policy is listed as expiring for its last 30 days.
+//   - attach_file and upload_to_files report the first file that they store as the created record.
 //   - A disabled zone cannot be run. A stop ends all watering on the zone's
 //     controller, and must name a zone if the home has several controllers.
 //   - Today is the day in the process's time zone.
@@ -63,7 +74,7 @@ const DefaultHome = "Maple House"
 // Server is one Casa account. It is safe for concurrent use.
 type Server struct {
 	URL string // the base URL
-	Key string // holds every scope
+	Key string // an API key that has every scope
 
 	config
 	local  *localserver.Server
@@ -74,7 +85,7 @@ type Server struct {
 	assistantOff bool
 	denied       map[permission]bool
 	answers      map[[2]string]string // by filename and question
-	scripted     map[string]string    // by tool
+	scripted     map[string]string    // the responses that SetAnswer set, by tool
 	suggested    window               // the recent memory suggestions
 	suggesting   int                  // how many memory suggestions are in flight
 	calls        []*Call

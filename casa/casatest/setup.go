@@ -9,9 +9,11 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// AddZone adds an irrigation zone to the home's first controller, which it adds
-// if there is none, and returns the zone's id. In every method that takes a
-// home, an empty one is the account's only one, and a wrong one panics.
+// AddZone adds an irrigation zone to the home's first controller, and returns the zone's id. If the home has no
+// controller, it adds one.
+//
+// In every method that takes the name of a home, an empty name means the account's only home. The method panics if
+// no home has the name, or if the name is empty and there are several homes.
 func (s *Server) AddZone(home, name string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -52,7 +54,7 @@ func (s *Server) addZone(controller *record, zone Zone) string {
 	return s.add("zone", controller.home, fields).ID
 }
 
-// Run is a run of a controller's own schedule, for [Server.AddRun].
+// Run is a past watering of a zone that the controller's own schedule started, for [Server.AddRun].
 type Run struct {
 	Day        time.Time // zero for today
 	Minutes    int
@@ -100,11 +102,13 @@ func (s *Server) SetDocumentAnswer(filename, question, answer string) {
 	s.answers[[2]string{filename, strings.ToLower(question)}] = answer
 }
 
-// SetAnswer makes a read tool, or read_mind_index, return that text from now on,
-// whatever is stored. The call is still checked. An empty text brings back the
-// sandbox's own answer. It panics on a tool that is not a read.
+// SetAnswer makes a read tool, or read_mind_index, return that text from now on, whatever is stored. The server
+// still checks the call's key, permissions and arguments. An empty text restores the sandbox's own response. It
+// panics on a tool that is not a read.
 func (s *Server) SetAnswer(tool, text string) {
-	if t := spec.Lookup(tool); tool != spec.Mind.Name && (t == nil || t.Writes) {
+	found := spec.Lookup(tool)
+	isRead := tool == spec.Mind.Name || (found != nil && !found.Writes)
+	if !isRead {
 		panic("casatest: there is no read tool " + tool)
 	}
 	s.mu.Lock()
@@ -156,12 +160,12 @@ type permission struct {
 	module, capability string
 }
 
-// Deny takes a permission from the account in one home, so that calls which
-// need it are refused: Deny("", "tools.mortgage", "view"). The tool reference
-// has each tool's module and capability. It panics if no tool needs that pair.
+// Deny removes a permission from the account in one home, so that calls which need it are refused. For example,
+// Deny("", "tools.mortgage", "view") hides the mortgage. The file docs/tools.md gives the module and capability
+// that each tool needs. Deny panics if no tool needs that pair.
 func (s *Server) Deny(home, module, capability string) {
-	if !slices.ContainsFunc(spec.Tools,
-		func(t *spec.Tool) bool { return t.Module == module && t.Capability == capability }) {
+	needsPermission := func(t *spec.Tool) bool { return t.Module == module && t.Capability == capability }
+	if !slices.ContainsFunc(spec.Tools, needsPermission) {
 		panic("casatest: no tool needs " + capability + " on " + module)
 	}
 	s.mu.Lock()
@@ -176,7 +180,8 @@ func (s *Server) RevokeKey(key string) {
 	delete(s.keys, key)
 }
 
-// SetAssistant switches the account's assistant. While it is off, every call gets a 403.
+// SetAssistant turns Casa's built-in assistant on or off for the account. The API works only while the assistant is
+// on. While it is off, every call gets a 403.
 func (s *Server) SetAssistant(on bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

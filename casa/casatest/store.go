@@ -93,8 +93,9 @@ func where(records []*record, keep func(*record) bool) (kept []*record) {
 
 // homeNamed finds a home. Its errors name no other home, because the guide promises no way to learn their names.
 func (s *store) homeNamed(name string) (*home, error) {
+	meansOnlyHome := name == "" && len(s.homes) == 1
 	for _, h := range s.homes {
-		if h.name == name || name == "" && len(s.homes) == 1 {
+		if h.name == name || meansOnlyHome {
 			return h, nil
 		}
 	}
@@ -141,7 +142,8 @@ func (r *record) when(field string) time.Time {
 }
 
 func (r *record) name() string {
-	for _, field := range []string{"name", "title", "description", "lender", "insurer", "provider", "category", "type"} {
+	nameFields := []string{"name", "title", "description", "lender", "insurer", "provider", "category", "type"}
+	for _, field := range nameFields {
 		if text := r.text(field); text != "" {
 			return text
 		}

@@ -12,8 +12,8 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// toolCall is a tool call on its way through the checks. An error from any of
-// its steps, other than checkShape, is a refusal.
+// toolCall is the state of a tool call while it is checked and run. An error from checkShape becomes an HTTP 400.
+// An error from any other step becomes a refusal.
 type toolCall struct {
 	*Server
 	*request
@@ -184,8 +184,10 @@ func (call *toolCall) run() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Other tools drop their files silently, because the guide promises no warning.
-	if len(call.Attachments) > 0 && call.tool.TakesFiles && !call.tool.NeedsFiles {
+	// A tool that requires files has already stored them in its handler. A tool that takes no files
+	// drops them silently, because the guide promises no warning.
+	filesAreOptional := call.tool.TakesFiles && !call.tool.NeedsFiles
+	if filesAreOptional && len(call.Attachments) > 0 {
 		text += " Stored with it: " + call.storeFiles(spec.Args{"record_id": call.created.ID}) + "."
 	}
 	if call.tool.Writes {

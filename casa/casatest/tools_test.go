@@ -142,7 +142,8 @@ func TestFiltersAndLimits(t *testing.T) {
 		assert.Contains(t, a.do("list_expenses", `{}`), "roof: $504.00")
 		shows(t, a.do("list_expenses", `{"year":1999}`), expenses)
 
-		for end, want := range map[string]string{"2000-01-01": "expired", "2000-02-10": "expiring", "2001-01-01": "active"} {
+		statusByEnd := map[string]string{"2000-01-01": "expired", "2000-02-10": "expiring", "2001-01-01": "active"}
+		for end, want := range statusByEnd {
 			a.create("create_warranty", `{"item_id":%q,"end_date":%q}`, items[0], end)
 			assert.Contains(t, a.do("list_warranties", `{}`), end+"; cover: "+want)
 		}

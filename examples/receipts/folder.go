@@ -27,8 +27,9 @@ type receipt struct {
 	sum    [sha256.Size]byte
 }
 
-// findFolder returns the path of a folder as this disk spells it. A name that was typed or copied from another
-// system may have backslashes for separators, or accents in another Unicode form.
+// findFolder returns the path under which the named folder exists on this file system. That can differ from name,
+// because a name that was typed or copied from another system may have backslashes for separators, or accents in
+// another Unicode normalization form.
 func findFolder(name string) (string, error) {
 	_, statErr := os.Stat(name)
 	if !errors.Is(statErr, fs.ErrNotExist) {
@@ -105,7 +106,8 @@ func (s *scanner) list(ctx context.Context) ([]receipt, error) {
 		case err != nil:
 			s.report(path, err)
 		case !entry.IsDir():
-			// On Windows, the entry's own information lags behind a file that is open.
+			// On Windows, entry.Info can give an outdated size and time for a file that is open, so this calls
+			// Stat.
 			info, err := fs.Stat(s.folder, path)
 			if err != nil {
 				s.report(path, err)
@@ -118,7 +120,8 @@ func (s *scanner) list(ctx context.Context) ([]receipt, error) {
 	return candidates, err
 }
 
-// waitUntilSettled waits until the newest file is settleTime old, so that one which is still being written changes.
+// waitUntilSettled waits until the newest file is settleTime old. A file that is still being written changes during
+// the wait, and [receipt.read] then skips it.
 func (s *scanner) waitUntilSettled(ctx context.Context, candidates []receipt) {
 	var wait time.Duration
 	for _, candidate := range candidates {
@@ -144,7 +147,9 @@ func (s *scanner) report(path string, err error) {
 	s.leftOut = true
 }
 
-// read attaches the file before it checks for a change, since the attachment itself notices any later one.
+// read checks the file, and fills in r.file and r.sum. It creates the attachment before it checks that the file is
+// unchanged since it was listed. An attachment fails to upload if its file changes after it was created, so in this
+// order no change goes unnoticed.
 func (r *receipt) read(folder fs.FS) error {
 	var content []byte
 	file, readErr := casa.FSAttachment(folder, r.path)
@@ -166,7 +171,8 @@ func (r *receipt) read(folder fs.FS) error {
 	if err := checkContent(r.path, content); err != nil {
 		return err
 	}
-	file.Filename = strings.ReplaceAll(r.path, "/", " - ") // Casa would drop the folders.
+	// The client sends only the last element of a path, so the names of the folders are made part of that.
+	file.Filename = strings.ReplaceAll(r.path, "/", " - ")
 	r.file, r.sum = file, sha256.Sum256(content)
 	return nil
 }

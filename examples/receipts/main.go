@@ -50,7 +50,8 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		folder = os.DirFS(path)
 	}
 
-	// The folder is scanned only once, so that approving the plan sends no file that was added after it.
+	// The folder is scanned only once, so the files that are sent are those in the plan that the user approved. A
+	// file that is added later waits for the next run.
 	files := &scanner{folder: folder, out: out}
 	receipts, err := files.scan(ctx)
 	if err != nil {
@@ -91,10 +92,12 @@ func storeAll(ctx context.Context, client *casa.Client, receipts []receipt, out 
 
 // store uploads a receipt, unless one of the earlier writes has done so or may have.
 func store(ctx context.Context, client *casa.Client, r receipt, earlier []casa.KeyedWrite, out io.Writer) error {
-	// The key ends with the home's name, which an earlier run may have left out or spelled differently.
+	// An idempotency key ends with the home's name. An earlier run may have named no home, or the home may have been
+	// renamed since, so earlier writes are matched by the start of their key and by the home that the store has.
 	contentKey := fmt.Sprintf("%s%x/", keyPrefix, r.sum)
 	for _, write := range earlier {
-		if !strings.HasPrefix(write.Key, contentKey) || !bulk.MayBeOneHome(write.Home, client.Home()) {
+		isSameUpload := strings.HasPrefix(write.Key, contentKey) && bulk.MayBeOneHome(write.Home, client.Home())
+		if !isSameUpload {
 			continue
 		}
 		if !write.Done {

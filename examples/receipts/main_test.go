@@ -136,7 +136,8 @@ func TestUnfinishedFilesAreSkipped(t *testing.T) {
 	exampletest.OnVirtualTime(t, func(t *testing.T, srv *casatest.Server) {
 		files := []string{"placeholder.pdf", "", "paused.pdf", "%PDF-1.7 page 1", "paused.jpg", "\xff\xd8\xff\xe0 rows"}
 		for _, name := range []string{
-			"a.pdf.crdownload", "a.pdf.part", "a.pdf.PARTIAL", "a.pdf.download/a.pdf", "scan.tmp", "a.txt~", "#a.txt#", "~WRL0001.docx",
+			"a.pdf.crdownload", "a.pdf.part", "a.pdf.PARTIAL", "a.pdf.download/a.pdf", "scan.tmp",
+			"a.txt~", "#a.txt#", "~WRL0001.docx",
 			"a.docx.sb-0a1b2c3d-Xy12Zq", "big.pdf", "big.pdf.aria2", "growing.txt", "store.db-wal",
 		} {
 			files = append(files, name, name)

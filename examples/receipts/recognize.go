@@ -50,8 +50,8 @@ var (
 	// The first submatch is the file's own name.
 	placeholder = regexp.MustCompile(`(?i)^\.?(.+)\.(icloud|nextcloud|owncloud|cloudf?|rsls)$`)
 
-	// endMarkers has, by a format's first bytes, a marker that each complete file of that format contains.
-	// It catches a scanner that pauses for longer than settleTime.
+	// endMarkers maps the first bytes of a format to a marker that each complete file of that format contains. It
+	// detects an unfinished file whose writer, such as a document scanner, has paused for longer than settleTime.
 	endMarkers = map[string]string{"%PDF-": "%%EOF", "\xff\xd8\xff": "\xff\xd9", "\x89PNG": "IEND"}
 )
 

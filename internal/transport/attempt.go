@@ -46,10 +46,11 @@ func (a *attempt) gotConn(info httptrace.GotConnInfo) {
 	a.conn = info.Conn
 	a.connReused = a.connReused || info.Reused
 
-	// The limit is set here and not in a dialer, so that it also applies to a caller's own transport.
+	// The limit on the socket's unsent bytes is set here and not in a dialer, so that it also applies to the
+	// connections of a caller's own transport.
 	isUpload := a.body != nil && a.body.length > uploadThreshold
 	if !info.Reused || isUpload {
-		limitBacklog(a.conn)
+		limitUnsentBytes(a.conn)
 	}
 }
 
@@ -76,7 +77,8 @@ func (a *attempt) duplicateGuard(authorization string, cancel func(error)) func(
 		if a.sends == 1 {
 			return
 		}
-		// Cancelling stops an HTTP/2 body in time. On HTTP/1.1, only closing the connection does.
+		// The duplicate must be stopped before its body is sent. On HTTP/2, cancelling the context is enough. On
+		// HTTP/1.1, the connection must be closed too.
 		cancel(errDuplicateWrite)
 		if a.conn != nil && !isHTTP2(a.conn) {
 			_ = a.conn.Close()

@@ -4,5 +4,5 @@ package transport
 
 import "net"
 
-// limitBacklog does nothing, because this system has no TCP_NOTSENT_LOWAT socket option.
-func limitBacklog(net.Conn) {}
+// limitUnsentBytes does nothing, because this system has no TCP_NOTSENT_LOWAT socket option.
+func limitUnsentBytes(net.Conn) {}

@@ -11,10 +11,10 @@ import (
 
 const maxUnsentBytes = 32 << 10
 
-// limitBacklog limits how much unsent data the kernel buffers for conn. By default
+// limitUnsentBytes limits how much unsent data the kernel buffers for conn. By default
 // it accepts megabytes, so a slow upload would seem to have finished, let the next
 // upload start, and then time out. Errors are ignored, since calls work without the limit.
-func limitBacklog(conn net.Conn) {
+func limitUnsentBytes(conn net.Conn) {
 	if secure, ok := conn.(*tls.Conn); ok {
 		conn = secure.NetConn()
 	}

@@ -15,14 +15,14 @@ const (
 	defaultSlowTimeout = 5 * time.Minute
 )
 
-// Config holds the settings that the Casa and nosso clients have in common. Every field is optional.
+// Config holds the settings that the clients of packages casa and nosso have in common. Every field is optional.
 type Config struct {
 	HTTPClient *http.Client
 	Wrappers   []func(http.RoundTripper) http.RoundTripper // the last is outermost
 	Observers  []Observer
 	Logger     *slog.Logger   // nil means no logging
 	Timeout    *time.Duration // how long an attempt may go without progress
-	MaxRetries *int           // how often a call is retried after a 429
+	MaxRetries *int           // the maximum number of times that a call is retried after a 429
 }
 
 // Client sends requests with one API key. It is safe for concurrent use.
@@ -40,7 +40,8 @@ type Client struct {
 	expectUnsupported atomic.Bool
 }
 
-// New checks config and returns a client. Its errors name the public options.
+// New validates config and returns a client. Its errors refer to the option that the user called, such as
+// WithTimeout, and not to the field of [Config].
 func New(key Secret, config Config) (*Client, error) {
 	client := &Client{
 		Key:        key,

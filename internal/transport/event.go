@@ -44,10 +44,11 @@ const (
 // CallEnd is what package casa or nosso reports about a finished call.
 type CallEnd struct {
 	Report
-	CorrelationID     string // for a replay, the ID of the original call
-	Refused, Replayed bool
-	Answer            []byte
-	Err               error // with the key already redacted
+	CorrelationID string // if Replayed is set, the ID of the original call
+	Refused       bool   // the server responded, but declined to carry out the call
+	Replayed      bool   // the call repeated an earlier one, and got that call's result without being sent
+	Answer        []byte
+	Err           error // with the key already redacted
 }
 
 // outcome classifies the call, and names the kind of its error if it has one.
@@ -63,7 +64,8 @@ func (end CallEnd) outcome() (outcome CallOutcome, errorKind string) {
 	return OutcomeOK, ""
 }
 
-// An error can match several of these. The first match names it.
+// errorKinds lists the values of CallEvent.ErrorKind. An error can match several entries, and gets the name of the
+// first.
 var errorKinds = []struct {
 	err  error
 	name string

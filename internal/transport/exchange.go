@@ -24,7 +24,7 @@ type exchange struct {
 
 	waitCtx   context.Context // the caller's context, which cancels waiting in the queues
 	parentCtx context.Context // req.AttemptContext, or else the caller's context
-	ctx       context.Context // of the HTTP requests: parentCtx, which cancel can also end
+	ctx       context.Context // the context of the HTTP requests: a child of parentCtx that cancel ends
 	cancel    context.CancelCauseFunc
 
 	timeout time.Duration
@@ -41,7 +41,8 @@ type exchange struct {
 // that cannot make the request take effect twice.
 func (c *Client) Do(ctx context.Context, req *Request) Outcome {
 	ex := c.newExchange(ctx, req)
-	// This is deferred so that the queues get their turns back even if a caller's transport panics.
+	// This is deferred so that the queues stop counting the attempt as in flight even if a caller's transport
+	// panics.
 	defer func() {
 		ex.endTurns(attemptResult{})
 		if !ex.IsStream() {
@@ -72,7 +73,8 @@ func (c *Client) newExchange(ctx context.Context, req *Request) *exchange {
 	}
 	ex.ctx, ex.cancel = context.WithCancelCause(ex.parentCtx)
 	if last := ex.lastTicket(); last.isUpload() {
-		// A read from a stalled disk can outlast the timeout, and must not block other uploads.
+		// If reading the body blocks on a stalled disk, Do may not return even after its timeout. The slots are
+		// released as soon as the context ends, so that other uploads need not wait for that read.
 		context.AfterFunc(ex.ctx, last.releaseUploadSlots)
 	}
 	return ex
@@ -171,8 +173,8 @@ func (ex *exchange) newAttempt(httpReq *http.Request) (*attempt, error) {
 	return next, nil
 }
 
-// waitForTurns passes each queue in order. If it gives up while a 429 holds
-// a queue, the call's error reports that 429, even if another call received it.
+// waitForTurns waits for a turn in each queue, in order. If it gives up while a queue is paused or failing fast
+// because of a 429, the call's error reports that 429, even if another call received it.
 func (ex *exchange) waitForTurns() error {
 	began := time.Now()
 	defer func() { ex.Waited += time.Since(began) }()

@@ -9,12 +9,13 @@ import (
 	"time"
 )
 
-// An upload over HTTP/1.1 sends "Expect: 100-continue", and waits one round trip for
-// the server to ask for the body. Otherwise a server that rejects the upload unread,
-// or has just closed the connection, would reset it. The status would then be lost, and
-// if the whole body had fit in the network's buffers, the outcome would be unknown.
+// An upload over HTTP/1.1 sends "Expect: 100-continue", and waits one round trip for the server to ask for the
+// body. Without that, the body could be sent to a server that has rejected the upload without reading it, or that
+// has just closed the connection. Such a server resets the TCP connection, and the client loses the status. If the
+// whole body had fit in the network's buffers, the client could not tell whether the upload was carried out.
 
-// maxBodyHold is ample time for an early response to reach the exchange, which then closes the body.
+// maxBodyHold is the longest that the first read of a body blocks if the server has already begun to respond. It is
+// ample time for the exchange to receive that response and close the body.
 const maxBodyHold = time.Second
 
 // expectContinue adds the Expect header to r, and returns a context that watches for the 100 Continue.
@@ -63,10 +64,12 @@ func (t noExpectOverHTTP2) RoundTrip(r *http.Request) (*http.Response, error) {
 // firstAttemptKey is the context key of an upload's *attempt. A retry does not have it.
 type firstAttemptKey struct{}
 
-// skipExpectOnNewConn sends a large upload, and saves the round trip of Expect if this is
-// its first attempt and the connection is new. The server has not closed such a connection
-// for being idle, and the body is too large for the buffers. So if the server does reset
-// it, the upload is known to be incomplete, and [attempt.judge] has it retried with Expect.
+// skipExpectOnNewConn sends a large upload. If this is its first attempt and the connection is new, it drops the
+// Expect header to save a round trip.
+//
+// That is safe for two reasons. The server cannot have closed a new connection for being idle. And a large body
+// does not fit in the network's buffers, so if the server does reset the connection, part of the body is still
+// unsent. [attempt.judge] then knows that the upload was not delivered, and the retry sends Expect.
 func skipExpectOnNewConn(base *http.Transport, r *http.Request) (*http.Response, error) {
 	first, ok := r.Context().Value(firstAttemptKey{}).(*attempt)
 	if !ok {
@@ -78,9 +81,9 @@ func skipExpectOnNewConn(base *http.Transport, r *http.Request) (*http.Response,
 	})
 }
 
-// sendDroppingExpect sends a copy of r, without its Expect header if drop says so once the
-// connection is known. It takes only an *http.Transport, because another RoundTripper
-// might be reading the header at that moment.
+// sendDroppingExpect sends a copy of r. Once the request has a connection, it deletes the copy's Expect header if
+// drop returns true. base must be an *http.Transport, because any other RoundTripper might be reading the header at
+// that moment, which would be a data race.
 func sendDroppingExpect(
 	base *http.Transport, r *http.Request, drop func(httptrace.GotConnInfo) bool,
 ) (*http.Response, error) {

@@ -12,7 +12,7 @@ type Observation struct {
 	client   *Client
 	event    CallEvent
 	began    time.Time
-	contexts []context.Context // one for each observer, as its Begin hook left it
+	contexts []context.Context // for each observer, the call's context after its Begin hook ran
 }
 
 // Observe tells the observers that a call begins, and returns the context for the call.

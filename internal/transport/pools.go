@@ -39,9 +39,11 @@ const (
 
 // maxReadSize returns the most bytes that the HTTP transport gets in one read of a body.
 //
-// HTTP/2 would read 512 KiB at a time, and a slow upload would then seem to have finished.
-// Small uploads share the limit, because they share a connection: a new one waits behind
-// one read of each of the others, and could time out.
+// Reads are how the client measures an upload's progress. Without a limit, HTTP/2 would read 512 KiB at a time, and
+// a slow upload would seem to have finished long before it had been sent.
+//
+// The limit is divided among the small uploads in flight, because they share a connection. A new one waits until a
+// chunk of each of the others has been sent, and could time out if those chunks were large.
 func maxReadSize(bodyLength int64) int {
 	const limit, maxShares = 32 << 10, 64
 	if bodyLength > largeUploadThreshold {

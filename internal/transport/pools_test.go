@@ -199,7 +199,8 @@ func TestProxyThatWantsCredentialsIsExplainedOverHTTPS(t *testing.T) {
 		w.WriteHeader(http.StatusProxyAuthRequired)
 	}))
 	defer proxy.Close()
-	via := &url.URL{Scheme: "http", Host: proxy.Listener.Addr().String(), User: url.UserPassword("ana", "wrong-password")}
+	user := url.UserPassword("ana", "wrong-password")
+	via := &url.URL{Scheme: "http", Host: proxy.Listener.Addr().String(), User: user}
 	client := freshPools(t, func(pool *http.Transport) { pool.Proxy = http.ProxyURL(via) })
 	for _, size := range []int{1, largeUploadThreshold + 1} {
 		outcome := client.Do(t.Context(), newWrite(t, "https://"+via.Host, size))

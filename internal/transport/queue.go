@@ -22,9 +22,10 @@ const (
 	unpaced
 )
 
-// Uploads that share a slow link would all crawl until they all time out, so a queue has
-// a fixed number of slots for them. That allows two large uploads at once, or ten small
-// ones. Fewer small ones would leave a fast link idle during their round trips.
+// If many uploads shared a slow network link, they would all be so slow that they would all time out. So a queue
+// has a fixed number of upload slots, and each upload takes some, as with a weighted semaphore. An upload may start
+// while any slot is free. These weights allow two large uploads at once, or ten small ones. Allowing fewer small
+// ones would leave a fast link idle while they wait for their round trips.
 const (
 	totalUploadSlots = 10
 	largeUploadSlots = 5
@@ -33,13 +34,15 @@ const (
 
 // Quota limits the rate of attempts. A [Queue] calls its methods with the queue's lock held.
 type Quota interface {
-	// Start returns the earliest time at which an attempt may start. inFlight attempts
-	// are under way, ahead others will start before it, and none may start before from.
+	// Start returns the earliest time at which an attempt may start. The argument inFlight is the number of
+	// attempts under way, and ahead is the number of waiting attempts that will start before this one. None of the
+	// waiting attempts may start before the time from.
 	Start(now, from time.Time, inFlight, ahead int) time.Time
 	// Spend records an attempt that has just ended.
 	Spend(now time.Time)
-	// LowShare returns how many attempts [Low] calls must leave unused, and the least time between two of them.
-	LowShare() (room int, gap time.Duration)
+	// LowShare returns the limits on [Low] calls: how many attempts of the quota are reserved for calls of higher
+	// priority, and the minimum time between the starts of two Low calls.
+	LowShare() (reserved int, gap time.Duration)
 }
 
 // Queue decides when attempts start. The zero value is ready to use.
@@ -62,7 +65,7 @@ type Queue struct {
 	// The state after a 429: see ratelimit.go.
 	pause         rateLimit // calls wait until it ends
 	failFast      rateLimit // calls fail until it ends
-	rampResponses int       // the responses since both ended
+	rampResponses int       // how many responses have arrived since pause and failFast ended
 }
 
 func compareTickets(a, b *ticket) int {
@@ -114,7 +117,8 @@ func (q *Queue) earliestStart(t *ticket, now time.Time) time.Time {
 	if q.Quota == nil || t.priority == unpaced {
 		return from
 	}
-	// Only a call with a deadline needs an estimate before it is next, so others skip the counting.
+	// A call with a deadline counts the calls ahead of it, so that it can fail early if its turn would come too
+	// late. Other calls need their start time only once they are next, so they skip the count.
 	ahead := 0
 	if t.hasDeadline() {
 		ahead = q.countAhead(t)

@@ -6,9 +6,9 @@ import "time"
 // it instead fails calls without sending them, for failFastDuration.
 const failFastDuration = 3 * time.Minute
 
-// Then the queue ramps up, because other clients may be using the same key, and a burst
-// would get a 429 for each of its calls. It allows one attempt in flight, and one more
-// for every responsesPerRampStep responses.
+// When the wait after a 429 is over, the queue raises its concurrency gradually, which is called the ramp. Other
+// clients may be using the same key, and a burst would get a 429 for each of its calls. The ramp allows one attempt
+// in flight at first, and one more for every responsesPerRampStep responses.
 const (
 	rampDuration         = 2 * time.Minute // counted from the end of the Retry-After
 	responsesPerRampStep = 10
@@ -22,7 +22,8 @@ type rateLimit struct {
 	retryAt time.Time // when the server's Retry-After ends
 }
 
-// obeyRateLimit holds the queue after a 429. It wakes the waiting calls that may now have to give up.
+// obeyRateLimit pauses the queue after a 429, or makes it fail fast. It wakes the waiting calls that may now have
+// to give up.
 func (q *Queue) obeyRateLimit(now time.Time, status *Status, retryAfter time.Duration) {
 	q.rampResponses = 0
 	retryAt := now.Add(retryAfter)
@@ -39,8 +40,8 @@ func (q *Queue) obeyRateLimit(now time.Time, status *Status, retryAfter time.Dur
 	}
 }
 
-// advanceRamp counts a response that was not a 429. One that arrives while the queue
-// is held belongs to an earlier request, and does not show that the limit has ended.
+// advanceRamp counts a response that was not a 429. One that arrives while the queue is paused or failing fast
+// belongs to an earlier request, and does not show that the limit has ended.
 func (q *Queue) advanceRamp(now time.Time) {
 	isHeld := now.Before(later(q.pause.until, q.failFast.until))
 	if !isHeld {
@@ -48,7 +49,8 @@ func (q *Queue) advanceRamp(now time.Time) {
 	}
 }
 
-// rampStart returns when the ramp lets t start, unless an attempt in flight ends before then.
+// rampStart returns the time at which the ramp allows t to start. If an attempt in flight ends before that time, t
+// is woken and may be able to start sooner.
 func (q *Queue) rampStart(t *ticket, now time.Time) time.Time {
 	rampEnd := later(q.pause.retryAt, q.failFast.retryAt).Add(rampDuration)
 	if t.priority == unpaced || !now.Before(rampEnd) {
@@ -61,7 +63,7 @@ func (q *Queue) rampStart(t *ticket, now time.Time) time.Time {
 	return q.lastStart.Add(maxRampDelay)
 }
 
-// activeRateLimit returns the 429 that holds the queue, if any, and what remains of its Retry-After.
+// activeRateLimit returns the 429 that the queue is obeying, if any, and what remains of its Retry-After.
 func (q *Queue) activeRateLimit() (*Status, time.Duration) {
 	q.mu.Lock()
 	defer q.mu.Unlock()

@@ -14,7 +14,8 @@ type Effect int
 const (
 	// Writes is a request that must arrive at most once.
 	Writes Effect = iota
-	// Costs is a request that changes nothing, but is paid for each time.
+	// Costs is a request that changes no data, but spends the account's AI budget each time it arrives. Like a
+	// write, it is not retried if it may have been delivered.
 	Costs
 	// Harmless is a request that may arrive any number of times.
 	Harmless
@@ -32,8 +33,9 @@ type Request struct {
 	Length int64
 	// Progress, if set, is called as the HTTP transport reads the body.
 	Progress func(sent, total int64)
-	// HasFiles says that the body includes files. A mock transport must then read
-	// the whole body, or its response does not count as a delivery.
+	// HasFiles reports whether the body includes attachments. It matters only with a mock transport, whose response
+	// normally counts as a delivery even if the mock did not read the body. A request with attachments counts as
+	// delivered only if the mock read the whole body.
 	HasFiles bool
 
 	Effect Effect
@@ -51,8 +53,9 @@ type Request struct {
 	// AttemptContext, if set, is the context of the HTTP requests. The context
 	// given to Do then cancels only the waits in the queues.
 	AttemptContext context.Context
-	// LateAnswerCounts says that the response is still used if it arrives after the
-	// context's deadline. A queue may then start this write just before that deadline.
+	// LateAnswerCounts means that the caller still uses a response that arrives after the context's deadline. A
+	// queue normally reserves time before the deadline for a write's response (see responseMargin). With this set
+	// it reserves none, and may start the write just before the deadline.
 	LateAnswerCounts bool
 
 	// BeforeSend, if set, runs when an attempt gets its turn. If it returns an
@@ -65,7 +68,8 @@ type Request struct {
 	// It runs on the HTTP transport's goroutine with no lock held, so it may still be
 	// running after the attempt has ended. The last bytes are then never sent.
 	BeforeLastByte func() error
-	// NotSent, if set, runs before each retry. A write is retried only if its last attempt was not delivered.
+	// NotSent, if set, runs before each retry. A write is retried only if its previous attempt was not delivered,
+	// so the hook can undo whatever BeforeLastByte recorded about that attempt.
 	NotSent func()
 	// RateLimited, if set, runs after each 429.
 	RateLimited func(Report)

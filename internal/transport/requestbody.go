@@ -8,8 +8,8 @@ import (
 
 var errBodyClosed = errors.New("the request body is closed")
 
-// requestBody counts the bytes that the HTTP transport reads. It gives out no more once
-// it is closed, so a request whose body was incomplete by then can never arrive whole.
+// requestBody wraps a request's body and counts the bytes that the HTTP transport reads. After Close, Read returns
+// no more bytes. So if part of the body was unread at Close, the server can never receive the whole request.
 type requestBody struct {
 	source io.ReadCloser
 	length int64

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// AnswerTimeouts limits the total time for reading a response, as a multiple of the
-// client's timeout. Without it, a response that trickles in would never time out.
+// AnswerTimeouts is a multiplier: reading a whole response may take at most this many times the client's timeout.
+// That timeout restarts whenever bytes arrive, so by itself it would never end a response that trickles in.
 const AnswerTimeouts = 20
 
 const (

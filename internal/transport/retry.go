@@ -5,7 +5,8 @@ import (
 	"net/http"
 )
 
-// maxConnectionRetries is how often a call is retried at once after a failed connection.
+// maxConnectionRetries is the maximum number of times that a call is retried, without delay, after a failed
+// connection.
 const maxConnectionRetries = 6
 
 // endAttempt reads an attempt's response, records its outcome, and decides whether to retry.

@@ -34,7 +34,8 @@ func ParseSecret(pasted string) (Secret, error) {
 	case strings.Contains(key, "://"):
 		return Secret{}, errors.New("is a URL")
 	case strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return Secret{}, errors.New("has a space, a line break or a character outside ASCII in it: copy it again, whole")
+		return Secret{}, errors.New(
+			"has a space, a line break or a character outside ASCII in it: copy it again, whole")
 	}
 	spellings := spellingsOf(key)
 	return Secret{

@@ -20,8 +20,8 @@ type ticket struct {
 	arrival     uint64
 	uploadSlots int       // how many an attempt needs; zero unless it is an upload
 	deadline    time.Time // zero if the call has none
-	// timeBudget is the time from the call's beginning to its deadline.
-	// It is zero if the call needs no margin for its response.
+	// timeBudget is the time from the call's beginning to its deadline. It is zero if no time needs to be reserved
+	// before the deadline for the response: see startDeadline.
 	timeBudget time.Duration
 
 	// The queue's lock guards these fields.
@@ -68,7 +68,8 @@ func (t *ticket) hasDeadline() bool { return !t.deadline.IsZero() }
 func (t *ticket) startDeadline() time.Time {
 	margin := min(responseMargin, t.timeBudget/2)
 	margin = max(margin, 2*t.queue.responseTime)
-	// A call may always wait a tenth of its budget. Otherwise one slow response would fail all later calls.
+	// The margin is capped so that a call may always wait for a tenth of its budget. Otherwise one slow response
+	// could raise the margin above the whole budget, and every later call that had to wait would fail.
 	margin = min(margin, t.timeBudget-t.timeBudget/10)
 	return t.deadline.Add(-margin)
 }

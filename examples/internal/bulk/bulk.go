@@ -1,5 +1,9 @@
-// Package bulk runs an example that makes many keyed writes: either as a dry run or for real.
-// Before the first run on a real account, it shows the plan and asks for approval.
+// Package bulk runs an example that makes many writes, either as a dry run or for real. Before the first run on a
+// real account, it shows the plan and asks for approval.
+//
+// Each write has an idempotency key, and a local SQLite file, the store, remembers which keys have been used. The
+// plan is the list of the writes that a dry run would have made. A write is in doubt if it got no response, so that
+// it may or may not have happened. To settle it is to check in Casa, and record the finding in the store.
 package bulk
 
 import (
@@ -24,7 +28,7 @@ var ErrUnfinished = errors.New("the run is not finished")
 
 // Options holds the flags that [AddFlags] adds.
 type Options struct {
-	// FormerHome is what the home of CASA_HOME used to be called, or nil.
+	// FormerHome is the previous name of the home that CASA_HOME now names. It is nil without -former-home.
 	FormerHome *string
 
 	useReal, dryRun, yes *bool
@@ -53,7 +57,8 @@ type Job struct {
 	StorePath string
 	// Prepare, if it is set, changes the store and sends nothing.
 	Prepare func(context.Context, *Session) error
-	// Send, if it is set, makes the writes. It may be called for a plan first, and must then make the same ones.
+	// Send, if it is set, makes the writes. It may be called twice: first with a dry-run client to build the plan,
+	// and then with the real client. Both calls must make the same writes.
 	Send func(context.Context, *casa.Client) error
 }
 
@@ -124,7 +129,8 @@ func showPlan(ctx context.Context, preview *casa.Client, plan *casa.Plan, job Jo
 	return err
 }
 
-// confirmFirstRun asks the user, unless the store has writes of the job in this home.
+// confirmFirstRun reports whether the job may send its writes. If the store shows that the job has written to this
+// home before, it may. Otherwise confirmFirstRun shows the plan and asks the user for approval.
 func confirmFirstRun(ctx context.Context, session *Session, job Job, out io.Writer) (send bool, _ error) {
 	writes, err := session.Client.KeyedWrites(ctx, job.KeyPrefix)
 	if err != nil {
@@ -175,7 +181,8 @@ func Stop(err error) error {
 	return fmt.Errorf("stopped, and it is safe to run again: %w", err)
 }
 
-// reportDoubts lists the job's writes in doubt, and fails if there are any. It works after an interrupt too.
+// reportDoubts prints the job's writes whose outcome is unknown, and returns an error if there are any. It works
+// even after an interrupt has cancelled ctx.
 func reportDoubts(ctx context.Context, session *Session, prefix string, out io.Writer) error {
 	doubts, err := session.Client.WritesInDoubt(context.WithoutCancel(ctx))
 	for _, doubt := range doubts {

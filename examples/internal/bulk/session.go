@@ -56,14 +56,19 @@ func openStore(ctx context.Context, account connect.Account, path string, dryRun
 	return store, err
 }
 
-// checkAccount keeps the store's writes from counting as done in an account that never got them.
-func (s *Session) checkAccount(ctx context.Context, usersOwnStore bool) error {
+// checkAccount returns an error if the store's writes may belong to another account. They would otherwise be
+// skipped as done in an account that never received them.
+//
+// For any store, KeyedWrites fails if the store was used with another base URL. For the default store, checkAccount
+// also fails if the API key has changed and CASA_ACCOUNT is not set.
+func (s *Session) checkAccount(ctx context.Context, isDefaultStore bool) error {
 	writes, err := s.Client.KeyedWrites(ctx, "")
-	if err != nil || !usersOwnStore {
+	if err != nil || !isDefaultStore {
 		return err
 	}
 
-	// Casa gives no account id, so only the user can tell a second account from a new key.
+	// Casa's API gives no account id, so only the user knows whether a different key belongs to another account or
+	// is a replacement for the same one.
 	const name = "examples/key-mark"
 	last, err := s.Note(ctx, name)
 	if err != nil || string(last.Value) == s.account.KeyMark {
@@ -78,7 +83,8 @@ func (s *Session) checkAccount(ctx context.Context, usersOwnStore bool) error {
 	return s.SetNote(ctx, last, s.account.KeyMark)
 }
 
-// Note returns an example's own entry in the store. Its Version is "" if there is none yet.
+// Note returns a key-value entry that an example keeps in the store for its own use. It is unrelated to notes in
+// Casa. The entry's Version is "" if it has not been set yet.
 func (s *Session) Note(ctx context.Context, name string) (casastore.Entry, error) {
 	note, err := s.store.Get(ctx, s.account.Name, name)
 	note.Key = name

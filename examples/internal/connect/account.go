@@ -20,7 +20,8 @@ const (
 	SandboxKey = "CASA_SANDBOX_KEY"
 )
 
-// DefaultName is the value of CASA_ACCOUNT for the account that is used without it.
+// DefaultName is the name of the account that is used when CASA_ACCOUNT is unset. Setting CASA_ACCOUNT to it
+// selects that same account.
 const DefaultName = "default"
 
 // Account is the account that an example will act on. It holds no key.
@@ -31,7 +32,7 @@ type Account struct {
 	Variable string
 	// Named is whether the user has said which account this is, with CASA_ACCOUNT.
 	Named bool
-	// KeyMark tells one key from another, and does not reveal it.
+	// KeyMark is a fingerprint of the API key. It shows whether the key has changed, without revealing the key.
 	KeyMark string
 
 	baseURL string

@@ -19,14 +19,14 @@ type Flags struct {
 	out   io.Writer
 }
 
-// NewFlags returns flags that answer -h on out, with usage and then each flag.
+// NewFlags returns an empty flag set. For -h, it writes usage to out, followed by the description of each flag.
 func NewFlags(usage string, out io.Writer) *Flags {
 	set := flag.NewFlagSet("", flag.ContinueOnError)
 	set.SetOutput(io.Discard) // Main prints the error, and it should appear only once.
 	return &Flags{FlagSet: set, usage: strings.TrimSpace(usage), out: out}
 }
 
-// Real adds -real, whose value is for [Choose].
+// Real defines the flag -real. Pass its value to [Choose].
 func (f *Flags) Real() *bool {
 	return f.Bool("real", false, "use the account of "+RealKey+", and not a sandbox")
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/casa-sdk/casa-go/casa/casatest"
 )
 
-// Point has an example take the server at baseURL for the real service. With
-// empty arguments, the example uses its own sandbox.
+// Point sets the environment so that an example uses the server at baseURL, with key as its sandbox key. It clears
+// the variables of any real account. With empty arguments, the example uses its built-in sandbox.
 func Point(t *testing.T, baseURL, key string) {
 	t.Setenv("CASA_BASE_URL", baseURL)
 	t.Setenv("CASA_SANDBOX_KEY", key)

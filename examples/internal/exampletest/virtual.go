@@ -13,6 +13,7 @@ import (
 func OnVirtualTime(t *testing.T, test func(*testing.T, *casatest.Server), opts ...casatest.Option) {
 	synctest.Test(t, func(t *testing.T) {
 		srv := Sandbox(t, append(opts, casatest.WithInMemory())...)
+		// The example builds its own client, which can reach a server in memory only through http.DefaultTransport.
 		network := http.DefaultTransport
 		t.Cleanup(func() { http.DefaultTransport = network })
 		http.DefaultTransport = struct{ http.RoundTripper }{srv.HTTPClient().Transport}

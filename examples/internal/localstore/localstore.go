@@ -25,7 +25,8 @@ const FlagUsage = "remember writes in this SQLite `FILE`, and not in casa-go/sto
 // ErrNoStore means that there is no file at a path, or that the database there is not a store.
 var ErrNoStore = errors.New("there is no store at that path")
 
-// Store is an open store. Give a client the embedded Store, which can also list keys by their prefix.
+// Store is an open store. Pass the embedded field Store to casa.WithStore, and not this wrapper. The wrapper hides
+// the optional method ListPrefix, without which a client reads every key to find those with a prefix.
 type Store struct {
 	casa.Store
 	Path string // empty if it is in memory
@@ -38,9 +39,9 @@ type Store struct {
 // InMemory returns a store that ends with the program.
 func InMemory() *Store { return &Store{Store: casa.NewMemoryStore()} }
 
-// Open opens the store at path, or the user's own if path is empty. A new file
-// and its folders are private to the user. The built-in sandbox forgets its
-// records, so it gets a store in memory whatever the path.
+// Open opens the store at path. If path is empty, it opens the default store in the user's configuration folder. A
+// new file and its folders are private to the user. The built-in sandbox forgets its records, so it gets a store in
+// memory whatever the path.
 func Open(ctx context.Context, account connect.Account, path string) (*Store, error) {
 	if account.BuiltIn() {
 		return InMemory(), nil

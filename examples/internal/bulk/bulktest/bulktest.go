@@ -15,7 +15,8 @@ import (
 	"github.com/casa-sdk/casa-go/examples/internal/localstore"
 )
 
-// Keyboard has the examples get their keyboard from open, which returns nil for no terminal.
+// Keyboard replaces [bulk.Keyboard] with open until the test ends. To simulate having no terminal, open returns
+// nil.
 func Keyboard(t *testing.T, open func() io.Reader) {
 	before := bulk.Keyboard
 	t.Cleanup(func() { bulk.Keyboard = before })
@@ -27,8 +28,8 @@ func Type(t *testing.T, text string) {
 	Keyboard(t, func() io.Reader { return strings.NewReader(text) })
 }
 
-// Settle settles every doubt of the sandbox's account in a store. Those with the
-// correlation IDs in found happened, without a record's id, and the others did not.
+// Settle settles every write in doubt that the store at path holds for the sandbox's account. A write whose
+// correlation ID is in found is marked as done, with an empty record ID. The others are marked as not done.
 func Settle(t *testing.T, path string, found ...string) {
 	account, err := connect.Choose(false)
 	require.NoError(t, err)
