@@ -23,6 +23,7 @@ func setToolTraits(req *pipeline.Request) {
 	switch {
 	case tool.StopsWater:
 		req.SafeToRepeat = true
+		req.NeedsResponse = true // later starts wait for it
 		req.SkipPacing = true
 	case tool.StartsWater():
 		req.NeedsResponse = true

@@ -50,6 +50,7 @@ func TestAStopIsSentAgainAfterAStartInFlight(t *testing.T) {
 			require.NoError(t, stopWater(t.Context(), client))
 			assert.Equal(t, 12*time.Second, time.Since(began))
 			assert.Empty(t, f.Watering())
+			synctest.Wait() // for the start to return before its context is cancelled
 		})
 	}
 }
@@ -293,8 +294,8 @@ func TestAStopThatCannotBeSentAgainIsReported(t *testing.T) {
 		client := f.replica(casa.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
 		time.AfterFunc(time.Second, func() {
 			assert.NoError(t, stopWater(t.Context(), f.replica()))
-			f.Inject(casatest.Fault{Status: 503, Times: casatest.Always})
 		})
+		time.AfterFunc(2*time.Second, func() { f.Inject(casatest.Fault{Status: 503, Times: casatest.Always}) })
 		res, err := client.RunIrrigationZone(t.Context(), lawn)
 		require.NoError(t, err)
 		assert.Contains(t, res.Advice, "keeps trying")
@@ -323,6 +324,44 @@ func TestTheDocumentedJobStopsOnlyItsOwnWater(t *testing.T) {
 
 		f.Inject(casatest.Fault{Tool: "stop_irrigation_zone", Status: 503, Times: 3})
 		require.NoError(t, waterTheLawn(within(t, time.Minute), f.Client()))
+		assert.Empty(t, f.Watering())
+	})
+}
+
+func TestAKeyedStartThatGaveUpAfterAStopStaysWithdrawn(t *testing.T) {
+	onOneAndTwoClients(t, func(t *testing.T, f *fleet, starter, stopper *casa.Client) {
+		f.ClearFaults()
+		f.Inject(casatest.Fault{Status: 429, RetryAfter: 30 * time.Second})
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		time.AfterFunc(time.Second, func() { assert.NoError(t, errOf(stopper.StopIrrigationZone(t.Context(), stopLawn))) })
+		time.AfterFunc(25*time.Second, cancel)
+		key := casa.WithIdempotencyKey("monday")
+		require.Error(t, errOf(starter.RunIrrigationZone(ctx, startLawn, key)))
+		require.NoError(t, starter.Wait(t.Context()))
+		require.ErrorIs(t, errOf(f.replica().RunIrrigationZone(t.Context(), startLawn, key)), casa.ErrStartWithdrawn)
+	})
+}
+
+func TestALaterStartWaitsForAStopWhoseCallerHasGivenUp(t *testing.T) {
+	withGarden(t, 0, func(t *testing.T, f *fleet) {
+		f.Inject(casatest.Fault{Tool: "stop_irrigation_zone", Delay: 5 * time.Second})
+		client := f.replica()
+		require.ErrorIs(t, stopWater(within(t, time.Second), client), casa.ErrOutcomeUnknown)
+		require.NoError(t, water(t.Context(), client))
+		time.Sleep(10 * time.Second)
+		assert.NotEmpty(t, f.Watering())
+	})
+}
+
+func TestAStopThatIsRepeatedOftenHidesNoOther(t *testing.T) {
+	onOneAndTwoClients(t, func(t *testing.T, f *fleet, starter, stopper *casa.Client) {
+		time.AfterFunc(2*time.Second, func() {
+			for range 55 {
+				assert.NoError(t, errOf(stopper.StopIrrigationZone(t.Context(), casa.StopIrrigationZoneArgs{Home: "Cabin"})))
+			}
+		})
+		require.NoError(t, stopDuringStart(t, starter, stopper, stopLawn))
 		assert.Empty(t, f.Watering())
 	})
 }

@@ -48,7 +48,7 @@ func (d *decider) closeForApprover(ctx context.Context, approverErr error) Outpu
 	closedByApprover := out.Status == StatusNotSent && !out.Repeat && errors.Is(out.Err, closedBecause[why])
 	switch {
 	case closedByApprover && why == withdrawn:
-		out.Text = "Not sent: nobody could be asked."
+		out.Text = toolcall.ApproverFailed
 		out.Err = toolcall.HostError{Err: fmt.Errorf("agent: asking for approval: %w", approverErr)}
 	case closedByApprover && approverErr != nil:
 		out.Err = approverErr

@@ -135,11 +135,14 @@ func TestTheSameReceiptFromAnotherTimeZoneGetsTheNotice(t *testing.T) {
 			assert.Empty(t, first.Notice)
 			if firstIsApproved {
 				approve(t, east, first.ID)
+			} else {
+				time.Sleep(time.Hour)
 			}
 			second := ask(t, west, "create_expense", expense)
 			require.NotEqual(t, string(first.Args), string(second.Args))
 			assert.Contains(t, second.Notice, "second record")
 
+			decline(t, west, second.ID)
 			time.Sleep(11 * time.Minute)
 			assert.Empty(t, ask(t, east, "create_expense", expense).Notice)
 		})
@@ -153,4 +156,30 @@ func TestAnObserverSeesTheEndOfAnActionThatPanics(t *testing.T) {
 		agent.WithObserver(agent.Observer{End: func(_ context.Context, e agent.Event) { ended = append(ended, e.Status) }}))
 	assert.Panics(t, func() { call(t, ts, "create_expense", expense) })
 	assert.Equal(t, []agent.Status{agent.StatusUnknown}, ended)
+}
+
+func TestTodaysDateIsTheSameWriteAsNoDate(t *testing.T) {
+	dated := `{"amount":240,"category":"repairs","spent_at":"2000-01-01"}` // the day on which virtual time starts
+	for _, calls := range [][2]string{{expense, dated}, {dated, expense}} {
+		synctest.Test(t, func(t *testing.T) {
+			srv := sandbox(t)
+			ts := toolset(t, srv.Client(), agent.WithoutApproval(), agent.WithLocation(time.UTC))
+			srv.Inject(casatest.Fault{LoseReply: true})
+			require.Equal(t, agent.StatusUnknown, call(t, ts, "create_expense", calls[0]).Status)
+			assert.True(t, call(t, ts, "create_expense", calls[1]).Repeat)
+			assert.Len(t, srv.Records("expense"), 1)
+		})
+	}
+}
+
+func TestArgumentsWithTheAPIKeyAreNeitherStoredNorShown(t *testing.T) {
+	srv, store := sandbox(t), newWatchedStore()
+	var observed string
+	observer := agent.Observer{Contents: true, End: func(_ context.Context, e agent.Event) { observed = string(e.Args) }}
+	ts := replicas(t, srv, store)(agent.WithObserver(observer))
+	out := call(t, ts, "create_expense", `{"amount":240,"category":"repairs","payee":"`+srv.Key+`"}`)
+	require.ErrorIs(t, out.Err, casa.ErrInvalid)
+	assert.NotContains(t, out.Text, srv.Key)
+	assert.Contains(t, observed, "[redacted]")
+	assert.False(t, store.holds(t, "agent/"))
 }

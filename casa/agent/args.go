@@ -33,6 +33,10 @@ func (ts *Toolset) check(name string, raw json.RawMessage) (*checked, error) {
 	if err != nil {
 		return nil, invalid(err)
 	}
+	// A request's arguments are stored and shown, and the API key must be neither.
+	if decoded := string(encode(fields)); ts.internals.Redact(decoded) != decoded {
+		return nil, invalid(errors.New("the arguments contain the API key, which must stay secret: leave it out"))
+	}
 
 	// Both kinds of argument are read before either error is returned, so that the model learns of every problem.
 	call := &checked{offeredTool: ts.allowed[name]}

@@ -140,8 +140,9 @@ func (ts *Toolset) checkOptions() error {
 		return errors.New("WithApprovalForAllWrites needs WithApprover or WithDeferredApproval")
 	case ts.expiry <= 0 || ts.waterExpiry <= 0:
 		return errors.New("WithExpiry and WithWaterExpiry need a duration above zero")
-	case ts.maxOutput < toolcall.MinOutput:
-		return fmt.Errorf("WithMaxOutput needs at least %d bytes", toolcall.MinOutput)
+	}
+	if err := toolcall.CheckMaxOutput(ts.maxOutput); err != nil {
+		return err
 	}
 	for _, name := range slices.Concat(ts.askAbout, ts.neverAsk, slices.Concat(ts.nameLists...)) {
 		if toolNamed(name) == unknownTool {

@@ -17,6 +17,9 @@ var errPanicked = errors.New("the action panicked")
 func (ts *Toolset) perform(ctx context.Context, event Event, act func(context.Context, *Event) Output) (Output, error) {
 	began := time.Now()
 	ts.ledger.Sweep(ctx)
+	if len(ts.observers) > 0 && event.Args != nil {
+		event.Args = []byte(ts.internals.Redact(string(event.Args)))
+	}
 	contexts := make([]context.Context, len(ts.observers))
 	for i, observer := range ts.observers {
 		if observer.Begin != nil {
@@ -39,7 +42,7 @@ func (ts *Toolset) perform(ctx context.Context, event Event, act func(context.Co
 
 	out = act(ctx, &event)
 	out.IsError = out.Status != StatusDone && out.Status != StatusPending
-	out.Text = toolcall.Cap(out.Text, ts.maxOutput)
+	out.Text = toolcall.Cap(ts.internals.Redact(out.Text), ts.maxOutput)
 	return out, toolcall.ForHost(ctx, out.Err, casa.ErrUnauthorized, casa.ErrStore)
 }
 

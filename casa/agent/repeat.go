@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/casa-sdk/casa-go/casa/casastore"
 	"github.com/casa-sdk/casa-go/casa/internal/content"
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
+	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
 // This file keeps a model from adding the same record twice.
@@ -36,8 +36,8 @@ type keyChoice struct {
 	id string
 	// earlier is the write that the call repeats. It is NotSent if there is none.
 	earlier ledger.Write
-	// askedWithOtherDate says that a person has just been asked about an identical call that was given another date.
-	askedWithOtherDate bool
+	// pendingWithOtherDate says that an identical request, which was given another date, is waiting for approval.
+	pendingWithOtherDate bool
 }
 
 // chooseKey chooses the key for a call that may be sent until keepUntil.
@@ -48,12 +48,11 @@ func (ts *Toolset) chooseKey(
 	if err := ts.ledger.CheckAddress(ctx); err != nil {
 		return keyChoice{}, err
 	}
-	group, err := groupOf(call, files)
+	group, err := groupOf(call, call.args, files)
 	if err != nil {
 		return keyChoice{}, err
 	}
-	oldGroup := groupBeforeV040(call, files)
-	oldWrites, err := ts.ledger.Writes(ctx, oldGroup, oldGroup+"/")
+	relatedWrites, err := ts.relatedWrites(ctx, call, files)
 	if err != nil {
 		return keyChoice{}, err
 	}
@@ -72,7 +71,7 @@ func (ts *Toolset) chooseKey(
 		firstFree := firstUnfinished.nextWithout(writes, ledger.Done, ledger.Refused, ledger.Sending, ledger.InDoubt)
 		choice.id = firstFree.id()
 
-		choice.earlier = repeatedWrite(slices.Concat(writes, oldWrites), choice.id)
+		choice.earlier = repeatedWrite(slices.Concat(writes, relatedWrites), choice.id)
 		if choice.earlier.State != ledger.NotSent && !call.confirm {
 			choice.id = choice.earlier.ID
 			return false, nil
@@ -81,19 +80,37 @@ func (ts *Toolset) chooseKey(
 		entry.Value = encode(sharedKey{Serial: firstUnfinished.serial, KeepUntil: entry.Expires})
 		return true, nil
 	})
-	if err == nil && call.confirm && call.unsetDateParam() != "" {
-		choice.askedWithOtherDate, err = ts.noteAsking(ctx, group, date)
-	}
 	return choice, err
 }
 
-// groupOf returns the group of keys for all calls that are the same write as this one, as idempotency keys judge that.
-func groupOf(call *checked, files []File) (string, error) {
+// relatedWrites returns the writes that the call may repeat although they are in another group.
+func (ts *Toolset) relatedWrites(ctx context.Context, call *checked, files []File) ([]ledger.Write, error) {
+	groups := []string{groupBeforeV040(call, files)}
+	if args := ts.respellToday(call); args != nil {
+		group, err := groupOf(call, args, files)
+		if err != nil {
+			return nil, err
+		}
+		groups = append(groups, group)
+	}
+	var related []ledger.Write
+	for _, group := range groups {
+		writes, err := ts.ledger.Writes(ctx, group, group+"/")
+		if err != nil {
+			return nil, err
+		}
+		related = append(related, writes...)
+	}
+	return related, nil
+}
+
+// groupOf returns the group of keys for all calls that are the same write, as idempotency keys judge that.
+func groupOf(call *checked, args spec.Args, files []File) (string, error) {
 	var hashed []content.File
 	for _, file := range files {
 		hashed = append(hashed, content.File{Name: path.Base(file.Name), SHA256: file.SHA256})
 	}
-	written, err := content.New(call.Tool, encode(call.args), hashed)
+	written, err := content.New(call.Tool, encode(args), hashed)
 	if err != nil {
 		return "", invalid(err)
 	}
@@ -119,28 +136,6 @@ func repeatedWrite(writes []ledger.Write, ownID string) (latest ledger.Write) {
 	return latest
 }
 
-// lastAsked is the latest request of a group whose date the model left out. It is a stored format.
-type lastAsked struct {
-	Date string    `json:"date"`
-	At   time.Time `json:"at"`
-}
-
-// noteAsking records that a person is asked about a call of the group with that date. It reports whether
-// someone has just been asked about one with another date, as when two people are in different time zones.
-// Those two requests cannot share a key, because each must be sent with the date that its card shows.
-func (ts *Toolset) noteAsking(ctx context.Context, group, date string) (askedWithOtherDate bool, err error) {
-	err = ts.ledger.Update(ctx, group+"/last-asked", func(entry *casastore.Entry) (bool, error) {
-		var last lastAsked
-		_ = json.Unmarshal(entry.Value, &last) // it stays zero if there is no entry
-		askedWithOtherDate = last.Date != date && time.Since(last.At) < repeatWindow
-		now := time.Now().UTC()
-		entry.Value = encode(lastAsked{Date: date, At: now})
-		entry.Expires = now.Add(repeatWindow)
-		return true, nil
-	})
-	return askedWithOtherDate, err
-}
-
 // notice returns the warning for the card of a call that repeats another, or "".
 func (c keyChoice) notice() string {
 	switch {
@@ -150,8 +145,8 @@ func (c keyChoice) notice() string {
 	case c.earlier.State == ledger.Done:
 		return "This repeats an earlier call that was done in the last 10 minutes. " +
 			"Approving it makes a second record, which cannot be deleted."
-	case c.askedWithOtherDate:
-		return "This repeats an earlier call from the last 10 minutes, apart from its date. " +
+	case c.pendingWithOtherDate:
+		return "This repeats an earlier call that is waiting for approval, apart from its date. " +
 			"Approving both makes a second record, which cannot be deleted."
 	}
 	return ""

@@ -74,13 +74,19 @@ func (ts *Toolset) newRequest(ctx context.Context, call *checked) (Request, erro
 
 	if call.Adds() {
 		dateParam, today := call.unsetDateParam(), ""
-		if dateParam != "" && ts.zone != nil {
-			today = time.Now().In(ts.zone).Format(time.DateOnly)
+		if dateParam != "" {
+			today = ts.today()
 		}
 		// The key is chosen before the date is filled in, so that calls in different time zones count as identical.
 		choice, err := ts.chooseKey(ctx, call, files, today, req.keepUntil(time.Now()))
 		if err != nil {
 			return Request{}, err
+		}
+		if dateParam != "" && call.confirm {
+			choice.pendingWithOtherDate, err = ts.noteAsking(ctx, splitKey(choice.id).group, today, req)
+			if err != nil {
+				return Request{}, err
+			}
 		}
 		req.WriteKey, req.Notice = choice.id, choice.notice()
 		if today != "" {
@@ -91,16 +97,6 @@ func (ts *Toolset) newRequest(ctx context.Context, call *checked) (Request, erro
 	ts.drawCard(ctx, &req, call)
 	req.Digest = req.digest(call.args)
 	return req, nil
-}
-
-// unsetDateParam returns the name of a parameter that defaults to today and that the call leaves out, or "".
-func (c *checked) unsetDateParam() string {
-	for _, param := range c.Params {
-		if param.DefaultsToToday && c.args[param.Name] == nil {
-			return param.Name
-		}
-	}
-	return ""
 }
 
 // digest returns the request's checksum, which is part of the stored format.

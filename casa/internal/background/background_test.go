@@ -94,7 +94,7 @@ func TestAGroupLogsTheStackOfAPanic(t *testing.T) {
 	var log strings.Builder
 	group := background.Group{Logger: slog.New(slog.NewTextHandler(&log, nil))}
 	group.Start(buggyWork)
-	require.NoError(t, group.Wait(t.Context()))
+	require.ErrorContains(t, group.Wait(t.Context()), "a bug")
 	assert.Contains(t, log.String(), "background_test.buggyWork")
 }
 

@@ -26,7 +26,7 @@ type Group struct {
 	dropped  int // how many failures were over the limit
 }
 
-// Start runs work as a task of the group. If work panics, the group logs the stack.
+// Start runs work as a task of the group. If work panics, the group reports that, with the stack.
 func (g *Group) Start(work func()) *Task {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -37,9 +37,11 @@ func (g *Group) Start(work func()) *Task {
 	return start(work, g.taskEnded)
 }
 
-func (g *Group) taskEnded(panicStack []byte) {
-	if panicStack != nil && g.Logger != nil {
-		g.Logger.Error("a background task panicked", "stack", string(panicStack))
+func (g *Group) taskEnded(panicValue any, panicStack []byte) {
+	if panicStack != nil {
+		// The task's caller may have gone, and the panic would then pass unnoticed.
+		err := fmt.Errorf("a background task panicked: %v\n%s", panicValue, panicStack)
+		g.Report("a background task panicked:\n"+string(panicStack), err)
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -14,26 +14,26 @@ type Task struct {
 
 // Start runs work as a task.
 func Start(work func()) *Task {
-	return start(work, func([]byte) {})
+	return start(work, func(any, []byte) {})
 }
 
 // start runs work as a task, and calls ended before it wakes any waiter.
-// If work has panicked, ended gets the stack of the panic. Otherwise it gets nil.
-func start(work func(), ended func(panicStack []byte)) *Task {
+// If work has panicked, ended gets the value and the stack of the panic. Otherwise both are nil.
+func start(work func(), ended func(panicValue any, panicStack []byte)) *Task {
 	task := &Task{done: make(chan struct{})}
 	go func() {
 		defer close(task.done)
 		returned := false
 		defer func() {
 			if returned {
-				ended(nil)
+				ended(nil, nil)
 				return
 			}
 			task.panicValue = recover()
 			if task.panicValue == nil {
 				task.panicValue = "casa: a transport or store called runtime.Goexit"
 			}
-			ended(debug.Stack())
+			ended(task.panicValue, debug.Stack())
 		}()
 		work()
 		returned = true

@@ -51,9 +51,7 @@ func (s *Step) Handle(ctx context.Context, req *pipeline.Request, next pipeline.
 		return reply
 	}
 
-	if probe, wait := s.probeIfDue(req, next); wait > 0 {
-		awaitProbe(ctx, probe, wait)
-	}
+	s.awaitProbe(ctx, req, next)
 	trialOf, held := s.admit(req)
 	if held != nil {
 		reply := pipeline.Failure(ledger.NotSent, held.err)
@@ -91,6 +89,9 @@ func (s *Step) admit(req *pipeline.Request) (trialOf *toolFailures, held *hold) 
 	defer s.mu.Unlock()
 	if s.outage.isDown() {
 		return nil, &hold{errOutage, s.outage.untilNextProbe()}
+	}
+	if !s.outage.isSuspected() && s.tools[req.Tool.Name].isOutOfDate() {
+		delete(s.tools, req.Tool.Name)
 	}
 	tool := s.tools[req.Tool.Name]
 	if !tool.isOpen() {
@@ -152,13 +153,13 @@ func (s *Step) recordDoubt(req *pipeline.Request, reply pipeline.Reply, sentAt t
 	// If the caller's own deadline ended the write, Casa may be healthy. Such a write counts towards sending a probe,
 	// but not as a failure of its tool.
 	s.outage.unansweredWrites++
-	tool := s.tools[req.Tool.Name]
+	s.outage.lastNews = time.Now()
+	s.outage.hangs = errors.Is(reply.Err, context.DeadlineExceeded)
 	if callerGaveUp(reply) {
-		if tool.isOpen() {
-			tool.postponeTrial(firstTrialAfter)
-		}
 		return
 	}
+	s.outage.failedWrites++
+	tool := s.tools[req.Tool.Name]
 	if tool == nil {
 		tool = &toolFailures{}
 		s.tools[req.Tool.Name] = tool

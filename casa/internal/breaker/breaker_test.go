@@ -140,14 +140,40 @@ func TestTrialsComeAfterHalfAMinuteAndThenEveryFiveMinutes(t *testing.T) {
 	})
 }
 
-func TestATrialThatItsCallerGivesUpOnIsRepeatedSoon(t *testing.T) {
+func TestAnImpatientCallerUsesUpNoTrial(t *testing.T) {
 	withBench(t, func(t *testing.T, b *bench) {
 		b.failThreeTimes()
 		time.Sleep(30 * time.Second)
 		require.True(t, b.write("create_task", pastDeadline))
-		require.False(t, b.write("create_task", done))
-		time.Sleep(30 * time.Second)
 		require.True(t, b.write("create_task", done))
+	})
+}
+
+func TestYesterdaysFailuresHoldBackNoneOfManyWrites(t *testing.T) {
+	for _, probeReply := range []pipeline.Reply{done, reply(ledger.NotSent, 503, errors.New("503"))} {
+		withBench(t, func(t *testing.T, b *bench) {
+			b.setProbes(probeReply, 0)
+			b.failThreeTimes()
+			require.False(t, b.write("create_task", done))
+			time.Sleep(24 * time.Hour)
+			b.setProbes(done, time.Second)
+			var writes sync.WaitGroup
+			for range 20 {
+				writes.Go(func() { assert.True(t, b.write("create_task", done)) })
+			}
+			writes.Wait()
+		})
+	}
+}
+
+func TestTheFirstWriteAfterAPauseWaitsForASlowProbe(t *testing.T) {
+	withBench(t, func(t *testing.T, b *bench) {
+		b.setProbes(reply(ledger.NotSent, 503, errors.New("503")), 0)
+		b.failThreeTimes()
+		require.False(t, b.write("create_task", done))
+		time.Sleep(time.Minute)
+		b.setProbes(done, 3*time.Second)
+		assert.True(t, b.write("create_task", done))
 	})
 }
 
@@ -186,6 +212,7 @@ func TestEveryToolIsHeldBackOnlyWhileNoReadIsAnswered(t *testing.T) {
 		b.setProbes(reply(ledger.NotSent, 503, errors.New("503")), 0)
 		b.failThreeTimes()
 		require.False(t, b.write("create_task", done))
+		synctest.Wait() // for the probe
 		require.False(t, b.write("create_note", done))
 		assert.Equal(t, 1, b.probes)
 

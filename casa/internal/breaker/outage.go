@@ -15,13 +15,12 @@ import (
 const (
 	probeEvery = 15 * time.Second
 
-	// The write that starts a probe waits for the result only if that could change whether the write is sent. If the
-	// wait times out, the probe continues in the background.
-	//
-	// waitIfHeldBack applies to a write that the breaker would hold back without a result. It is short, because such
-	// a write should fail fast. waitIfSent applies to a write that would be sent without a result.
-	waitIfHeldBack = 500 * time.Millisecond
-	waitIfSent     = 5 * time.Second
+	// The write that starts a probe waits for its result only briefly, because a write that is held back should fail
+	// fast. If the client has been idle, Casa may have recovered in that time, so all writes wait, and for longer.
+	// When the wait ends, the probe continues in the background.
+	shortProbeWait = 500 * time.Millisecond
+	longProbeWait  = 5 * time.Second
+	idleAfter      = 45 * time.Second
 )
 
 var errOutage = fmt.Errorf("%w: the write was not sent, because Casa does not even answer reads; "+
@@ -30,10 +29,16 @@ var errOutage = fmt.Errorf("%w: the write was not sent, because Casa does not ev
 // outage is what has happened since Casa last answered any call.
 type outage struct {
 	unansweredWrites int
+	failedWrites     int       // those of them that failed on Casa's side, and not because of a caller's deadline
 	probeFailedAt    time.Time // zero if no probe has failed
+	lastNews         time.Time // when a write or a probe last failed, or a probe last started
+	hangs            bool      // the latest unanswered write timed out, as opposed to getting an error
 
-	lastProbe time.Time
-	answers   uint64 // counts all answers, so that a slow probe can tell whether it is out of date
+	probe       *background.Task // the latest one, or nil
+	lastProbe   time.Time        // when it started
+	longWaitEnd time.Time        // until when all writes wait for it
+
+	answers uint64 // counts all answers, so that a slow probe can tell whether it is out of date
 }
 
 // isSuspected reports whether enough writes have gone unanswered to justify a probe.
@@ -49,39 +54,57 @@ func (o *outage) isDown() bool {
 
 func (o *outage) untilNextProbe() time.Duration { return max(probeEvery-time.Since(o.lastProbe), 0) }
 
-func (o *outage) end() { *o = outage{answers: o.answers + 1} }
-
-// probeIfDue starts a probe if an outage is suspected, unless it has just started one.
-// It returns the probe, and how long req should wait for it.
-func (s *Step) probeIfDue(req *pipeline.Request, send pipeline.Handler) (probe *background.Task, wait time.Duration) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.outage.isSuspected() || s.outage.untilNextProbe() > 0 {
-		return nil, 0
+// hasBeenIdle reports whether what is known of Casa is so old that writes should wait for a new probe.
+func (o *outage) hasBeenIdle() bool {
+	if o.hangs {
+		return time.Since(o.lastNews) > evidenceLasts // if Casa still hangs, the whole wait is in vain
 	}
-	s.outage.lastProbe = time.Now()
-	answersBefore := s.outage.answers
-	probe = background.Start(func() { s.probe(send, answersBefore) })
-
-	tool := s.tools[req.Tool.Name]
-	switch {
-	case s.outage.isDown(), tool.isOpen() && tool.hasJustFailed():
-		return probe, waitIfHeldBack
-	case s.outage.wasConfirmed(), tool.isOpen():
-		return probe, waitIfSent // the evidence is too old to hold the write back
-	}
-	return probe, 0
+	return time.Since(o.lastNews) > idleAfter // if Casa still answers with errors, the probe ends quickly
 }
 
-// awaitProbe waits for the probe to finish, for at most wait. If ctx has a deadline, it uses at most half of the
-// remaining time, so that the write can still be sent.
-func awaitProbe(ctx context.Context, probe *background.Task, wait time.Duration) {
+func (o *outage) end() { *o = outage{answers: o.answers + 1} }
+
+// awaitProbe starts a probe if one is due, and waits briefly for its result if that can decide whether req is sent.
+// If ctx has a deadline, it uses at most half of the remaining time, so that the write can still be sent.
+func (s *Step) awaitProbe(ctx context.Context, req *pipeline.Request, send pipeline.Handler) {
+	probe, wait := s.probeIfDue(req, send)
+	if wait <= 0 {
+		return
+	}
 	if deadline, ok := ctx.Deadline(); ok {
 		wait = min(wait, time.Until(deadline)/2)
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	background.Await(ctx, probe.Done())
+}
+
+// probeIfDue starts a probe if an outage is suspected, unless one has just started.
+// It returns the latest probe, and how long req should wait for it.
+func (s *Step) probeIfDue(req *pipeline.Request, send pipeline.Handler) (probe *background.Task, wait time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	o := &s.outage
+	if !o.isSuspected() {
+		return nil, 0
+	}
+	if o.untilNextProbe() == 0 {
+		answersBefore := o.answers
+		o.probe = background.Start(func() { s.probe(send, answersBefore) })
+		wait = shortProbeWait
+		if o.hasBeenIdle() {
+			o.longWaitEnd = time.Now().Add(longProbeWait)
+		}
+		o.lastProbe, o.lastNews = time.Now(), time.Now()
+	}
+
+	tool := s.tools[req.Tool.Name]
+	sentEitherWay := o.failedWrites < failuresToOpen && !tool.isOpen() // only callers' deadlines speak against Casa
+	heldEitherWay := tool.isOpen() && !tool.trialIsDue()
+	if !o.wasConfirmed() && (sentEitherWay || heldEitherWay) {
+		return nil, 0
+	}
+	return o.probe, max(wait, time.Until(o.longWaitEnd))
 }
 
 // probe sends its reads together, because one of them may be broken or slow while Casa is up.
@@ -111,6 +134,6 @@ func (s *Step) probe(send pipeline.Handler, answersBefore uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if allFailed && s.outage.answers == answersBefore {
-		s.outage.probeFailedAt = time.Now()
+		s.outage.probeFailedAt, s.outage.lastNews = time.Now(), time.Now()
 	}
 }

@@ -43,10 +43,10 @@ func (t *toolFailures) hasJustFailed() bool { return time.Since(t.lastFailure) <
 
 func (t *toolFailures) trialIsDue() bool { return !t.trialInFlight && !time.Now().Before(t.nextTrial) }
 
-func (t *toolFailures) postponeTrial(d time.Duration) {
-	if next := time.Now().Add(d); next.After(t.nextTrial) {
-		t.nextTrial = next
-	}
+// isOutOfDate reports whether the failures are too old to hold anything back, because no write has come to try the
+// tool for a long time after a trial was due. The receiver may be nil.
+func (t *toolFailures) isOutOfDate() bool {
+	return t != nil && !t.trialInFlight && time.Since(t.lastFailure) > laterTrialAfter+evidenceLasts
 }
 
 // add counts a failure, unless it says nothing new about the tool.
@@ -69,8 +69,8 @@ func (t *toolFailures) add(f failure) {
 	t.lastFailure = time.Now()
 	switch {
 	case wasTrial:
-		t.postponeTrial(laterTrialAfter)
+		t.nextTrial = t.lastFailure.Add(laterTrialAfter)
 	case t.count == failuresToOpen:
-		t.postponeTrial(firstTrialAfter)
+		t.nextTrial = t.lastFailure.Add(firstTrialAfter)
 	}
 }

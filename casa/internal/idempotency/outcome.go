@@ -25,7 +25,7 @@ var errStorePanicked = fmt.Errorf("%w: it panicked", ledger.ErrStore)
 // storeOutcome ends the claim on the key with that name. If the write is still in flight,
 // it first waits for the response. If the outcome cannot be stored, it tells Client.Wait.
 func (s Step) storeOutcome(ctx context.Context, claim *ledger.Claim, keyName string, reply pipeline.Reply) {
-	if reply.AwaitFinal != nil {
+	for reply.AwaitFinal != nil {
 		reply = reply.AwaitFinal()
 	}
 	if reply.Err != nil {

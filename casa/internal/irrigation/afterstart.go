@@ -16,8 +16,8 @@ import (
 const checkWait = 10 * time.Second
 
 const (
-	adviceStopResent = "A stop was called while this start was in flight, so that stop is sent again. " +
-		"If it is for this zone's controller, it turns the water off."
+	adviceStopResent = "A stop was called while this start was in flight, so that stop is sent again " +
+		"unless Casa has refused it. If it is for this zone's controller, it turns the water off."
 	adviceStopFailed = "A stop was called while this start was in flight, and could not be sent again. " +
 		"The water may still be on."
 	adviceStillChecking = "If a stop was called on another replica while this start was in flight, " +

@@ -18,6 +18,7 @@ package irrigation
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"strings"
 	"sync"
@@ -53,6 +54,8 @@ type Config struct {
 // Step orders one client's starts and stops.
 type Step struct {
 	Config
+	// clientID starts the ID of each of this client's stops, which tells them from other replicas' in the store.
+	clientID string
 	// wallClock differs from the monotonic clock in that it runs on while the machine sleeps.
 	wallClock func() time.Time
 
@@ -68,6 +71,7 @@ type Step struct {
 func New(config Config) *Step {
 	return &Step{
 		Config:     config,
+		clientID:   rand.Text(),
 		wallClock:  func() time.Time { return time.Now().Round(0) },
 		changed:    make(chan struct{}),
 		starts:     map[*start]bool{},

@@ -76,6 +76,9 @@ func (s *Step) applyOutcome(local *localStop, rejected bool) (startsInFlight []*
 		if rejected {
 			return
 		}
+		s.stops = slices.DeleteFunc(s.stops, func(other *localStop) bool {
+			return other.finished && local.supersedes(other.stop)
+		})
 		for _, st := range earlierStarts {
 			// A start in flight is withdrawn too, so that it is not retried after a 429.
 			st.withdraw(ledger.ErrWithdrawn)

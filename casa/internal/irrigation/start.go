@@ -72,7 +72,22 @@ func (s *Step) sendStart(ctx context.Context, req pipeline.Request, next pipelin
 		// error, which would turn the water on after the stop.
 		reply.State, reply.Err, reply.RetryAfter = ledger.Withdrawn, ledger.ErrWithdrawn, 0
 	}
+	if reply.State == ledger.NotSent && !errors.Is(reply.Err, ledger.ErrStore) {
+		unsent := reply
+		reply.AwaitFinal = func() pipeline.Reply { return s.checkUnsentStart(ctx, st, unsent) }
+	}
 	return reply
+}
+
+// checkUnsentStart returns the final reply of a start that failed without being sent. If a stop was called while the
+// start was waiting, the start is withdrawn, so that a retry with the same idempotency key does not undo that stop.
+func (s *Step) checkUnsentStart(ctx context.Context, st *start, unsent pipeline.Reply) pipeline.Reply {
+	ctx, cancel := ledger.Detached(ctx)
+	defer cancel()
+	if _, err := s.checkNoLaterStop(ctx, st); errors.Is(err, ledger.ErrWithdrawn) {
+		return pipeline.Failure(ledger.Withdrawn, err)
+	}
+	return unsent
 }
 
 // awaitTurn delays the start until this client has finished sending and resending every stop that was called before
@@ -110,7 +125,7 @@ func (s *Step) checkNoLaterStop(ctx context.Context, st *start) ([]stop, error) 
 		isLaterAndPending := func(local *localStop) bool { return local.Pending && local.follows(st) }
 		return !slices.ContainsFunc(s.stops, isLaterAndPending)
 	})
-	if stoppedLocally || slices.ContainsFunc(remoteStops, st.precedes) {
+	if stoppedLocally && waitErr == nil || slices.ContainsFunc(remoteStops, st.precedes) {
 		return nil, ledger.ErrWithdrawn
 	}
 	return remoteStops, errors.Join(storeErr, waitErr)

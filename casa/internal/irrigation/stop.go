@@ -107,7 +107,7 @@ func (s *Step) sendStopOnce(
 
 func (s *Step) addStop(req *pipeline.Request) *localStop {
 	local := &localStop{stop: stop{
-		ID: rand.Text(), CalledAt: req.CalledAt, Home: s.homeOf(req),
+		ID: s.clientID + rand.Text(), CalledAt: req.CalledAt, Home: s.homeOf(req),
 		Args: s.Key.Bytes(req.Args), CorrelationID: s.Key.Text(req.CorrelationID), Pending: true,
 	}}
 	s.update(func() {

@@ -1,9 +1,11 @@
 package irrigation
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/casa-sdk/casa-go/casa/casastore"
@@ -37,6 +39,19 @@ type stop struct {
 	Pending       bool            `json:"pending,omitzero"` // Casa has yet to answer, and may still refuse it
 }
 
+// supersedes reports whether the stop does all that other does, so that other need not be remembered.
+// Without this, a stop that is retried many times could push a different one out of the log.
+func (s stop) supersedes(other stop) bool {
+	bothEnded := !s.Pending && !other.Pending
+	return bothEnded && other.CalledAt.Before(s.CalledAt) && bytes.Equal(other.Args, s.Args)
+}
+
+func withoutSuperseded(stops []stop) []stop {
+	return slices.DeleteFunc(slices.Clone(stops), func(candidate stop) bool {
+		return slices.ContainsFunc(stops, func(other stop) bool { return other.supersedes(candidate) })
+	})
+}
+
 // stopLog is the store's entry with an account's latest stops, oldest first. Later releases must be able to read its
 // JSON too.
 type stopLog struct {
@@ -66,8 +81,9 @@ func (s *Step) saveStop(ctx context.Context, saved stop, rejected bool) error {
 		return s.Store.Update(ctx, stopLogKey, func(entry *casastore.Entry) (bool, error) {
 			stops := slices.DeleteFunc(decodeStops(*entry), func(other stop) bool { return other.ID == saved.ID })
 			if !rejected {
-				stops = latest(append(stops, saved))
+				stops = append(stops, saved)
 			}
+			stops = latest(withoutSuperseded(stops))
 			value, err := json.Marshal(stopLog{Version: stopLogVersion, Stops: stops})
 			entry.Value = value
 			return true, err
@@ -83,10 +99,8 @@ func (s *Step) readRemoteStops(ctx context.Context, h home) ([]stop, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	return slices.DeleteFunc(decodeStops(entry), func(stored stop) bool {
-		isLocal := slices.ContainsFunc(s.stops, func(local *localStop) bool { return local.ID == stored.ID })
+		isLocal := strings.HasPrefix(stored.ID, s.clientID)
 		return isLocal || !stored.Home.mayBe(h)
 	}), nil
 }

@@ -20,8 +20,8 @@ type Reply struct {
 	// Earlier is set if nothing was sent because the request's idempotency key had already been used for this write.
 	// It is the ledger's entry for that earlier write.
 	Earlier *ledger.Write
-	// AwaitFinal is set if the caller stopped waiting while the request was in flight.
-	// It waits until the request has ended, and returns its real reply.
+	// AwaitFinal is set if the reply is provisional, as when the caller stopped waiting while the request was in
+	// flight. It waits for the next reply, which may be provisional too. Only the final reply is stored.
 	AwaitFinal func() Reply
 }
 
