@@ -77,3 +77,15 @@ func TestAKeyThatIsEchoedInJSONEscapesIsHidden(t *testing.T) {
 	err = read(t.Context(), answering(t, http.StatusForbidden, `{"requiredScope":"`+escaped.String()+`"}`))
 	assert.Equal(t, "[redacted]", as[*casa.APIError](t, err).RequiredScope)
 }
+
+func TestAKeyAtTheEndOfALongErrorBodyIsRedacted(t *testing.T) {
+	const kept = 64 << 10
+	for _, echoes := range []int{0, 100} {
+		for offset := -30; offset < 200; offset += 7 {
+			start := strings.Repeat(testKey, echoes)
+			body := start + strings.Repeat(" ", kept+offset-len(start)) + testKey + strings.Repeat(" ", 1000)
+			err := read(t.Context(), answering(t, 400, body))
+			assert.NotContains(t, string(as[*casa.APIError](t, err).Body), testKey[:6])
+		}
+	}
+}

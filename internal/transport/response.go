@@ -54,8 +54,17 @@ func (ex *exchange) readErrorBody(body io.ReadCloser) []byte {
 	defer body.Close()
 	giveUp := time.AfterFunc(min(ex.timeout/2, maxErrorBodyTime), func() { _ = body.Close() })
 	defer giveUp.Stop()
-	data, _ := io.ReadAll(io.LimitReader(body, maxErrorBodyBytes)) // the status counts even if its body is cut short
-	return data
+
+	// The limit may cut an echoed key in two, and half a key is not redacted. So a margin is read too, and then dropped.
+	key := ex.client.Key
+	margin := len(key.reveal()) * len(`\u0000`) // the longest spelling of the key
+	limit := maxErrorBodyBytes + margin
+	data, _ := io.ReadAll(io.LimitReader(body, int64(limit))) // the status counts even if its body is cut short
+	if len(data) < limit {
+		return data
+	}
+	data = key.Bytes(data)
+	return data[:max(len(data)-margin, 0)]
 }
 
 // responseBody limits the size of a response and the time that it takes.
