@@ -128,7 +128,7 @@ func anyBinaryFormat(ext string) string {
 }
 
 func isText(m *mimetype.MIME) bool {
-	return m != nil && (m.Is(plainText) || isText(m.Parent()))
+	return m != nil && (strings.HasPrefix(m.String(), plainText) || isText(m.Parent()))
 }
 
 // isProse reports whether head looks like ordinary text: it has no control characters other than

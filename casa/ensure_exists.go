@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
 	"github.com/casa-sdk/casa-go/casa/internal/rows"
 	"github.com/casa-sdk/casa-go/internal/spec"
+	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
 // ExistsError means that [Ensure] did not create a record, because Casa lists one with the same
@@ -57,29 +57,30 @@ func (r *wantedRecord) listedName() string {
 }
 
 // checkNotListed returns an [*ExistsError] if creating the record would duplicate one that belongs to no key.
-// A list that cannot be read shows no such record, so it does not stop the create.
+// A list that Casa fails to give shows no such record, so it does not stop the create.
 func (r *wantedRecord) checkNotListed(ctx context.Context) error {
 	name := r.listedName()
 	if r.duplicateAllowed || name == "" {
 		return nil
 	}
-	readCtx, cancel := withHalfTheTime(ctx)
-	defer cancel()
 	source := listSource{kind: r.create.Record, home: r.want.Home, lowPriority: r.lowPriority}
-	needsSearch, err := r.checkWholeList(ctx, readCtx, source)
+	needsSearch, err := r.checkWholeList(ctx, source)
 	if err != nil || !needsSearch {
 		return err
 	}
-	found, _ := r.client.readList(readCtx, source, name)
+	found, _, err := r.client.readList(ctx, source, name)
+	if err != nil {
+		return err
+	}
 	return r.checkList(ctx, found)
 }
 
 // checkWholeList checks the list that this run shares, and reports whether a search
-// by name is needed too. It reads Casa under readCtx, and the store under ctx.
-func (r *wantedRecord) checkWholeList(ctx, readCtx context.Context, source listSource) (needsSearch bool, _ error) {
+// by name is needed too.
+func (r *wantedRecord) checkWholeList(ctx context.Context, source listSource) (needsSearch bool, _ error) {
 	cached := r.client.lists.get(source)
-	if !cached.lock(readCtx) {
-		return false, nil
+	if !cached.lock(ctx) {
+		return false, transport.ContextError(ctx)
 	}
 	defer cached.unlock()
 
@@ -94,7 +95,7 @@ func (r *wantedRecord) checkWholeList(ctx, readCtx context.Context, source listS
 		mustRead = true
 	}
 	if mustRead {
-		if err := cached.refresh(ctx, readCtx, r.client, source); err != nil {
+		if err := cached.refresh(ctx, r.client, source); err != nil {
 			return false, err
 		}
 	}
@@ -109,15 +110,6 @@ func (r *wantedRecord) checkWholeList(ctx, readCtx context.Context, source listS
 func isExistsError(err error) bool {
 	_, is := errors.AsType[*ExistsError](err)
 	return is
-}
-
-// withHalfTheTime returns a context that leaves half of the time until ctx's deadline for the create.
-func withHalfTheTime(ctx context.Context) (context.Context, context.CancelFunc) {
-	deadline, hasDeadline := ctx.Deadline()
-	if !hasDeadline {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeout(ctx, time.Until(deadline)/2)
 }
 
 // match returns the records of the wanted kind that the list shows with its name, or nil if there are none.

@@ -368,3 +368,18 @@ func TestACreateThatIsWaitingAccountsForNoRow(t *testing.T) {
 		wg.Wait()
 	})
 }
+
+func TestACreateDoesNotGoUncheckedBecauseTheQuotaIsUsedUp(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		id := f.addService("Water")
+		client := f.replica(casa.WithRateLimit(2, time.Minute))
+		for range 2 {
+			require.NoError(t, read(t.Context(), client))
+		}
+		water := casa.CreateServiceArgs{Name: "Water"}
+		_, err := casa.Ensure(within(t, 30*time.Second), client, "water", water)
+		require.ErrorIs(t, err, casa.ErrRateLimited)
+		require.NotErrorIs(t, err, casa.ErrOutcomeUnknown)
+		assert.Equal(t, []string{id}, existingIDs(t, errOf(casa.Ensure(within(t, 90*time.Second), client, "water", water))))
+	})
+}

@@ -81,12 +81,14 @@ func (c *cachedList) canBlock(key string) bool {
 	return len(c.blocked) > 0 && !slices.Contains(c.blocked, key) && time.Since(c.readAt) < briefListAge
 }
 
-// refresh reads the list under readCtx, and the store under ctx. Only a failure of the store is an error.
-func (c *cachedList) refresh(ctx, readCtx context.Context, client *Client, source listSource) error {
-	list, maxAge := client.readList(readCtx, source, "")
+// refresh reads the list again. Its errors are those of [Client.readList], and failures of the store.
+func (c *cachedList) refresh(ctx context.Context, client *Client, source listSource) error {
+	list, maxAge, err := client.readList(ctx, source, "")
+	if err != nil {
+		return err
+	}
 	needsSearch := false
 	if tool, _ := spec.ListerOf(source.kind); list != nil && tool.Param("query") != nil {
-		var err error
 		needsSearch, err = client.showsUnownedRecord(ctx, list)
 		if err != nil {
 			return err
@@ -110,9 +112,14 @@ func (c *Client) showsUnownedRecord(ctx context.Context, list *rows.List) (bool,
 	return slices.ContainsFunc(listed, func(row rows.Row) bool { return !owners.has(row.ID) }), nil
 }
 
-// readList returns the widest list of the source, narrowed by query if that is not empty. It returns
+// readList returns the widest list of the source, narrowed by query if that is not empty. The list is
 // nil if the read fails or is refused. The maxAge says for how long another read would be of no use.
-func (c *Client) readList(ctx context.Context, source listSource, query string) (list *rows.List, maxAge time.Duration) {
+//
+// It returns an error only if the caller has no time to wait for the read's turn under the rate limit.
+// That says nothing about the list, so the create must not go ahead unchecked.
+func (c *Client) readList(
+	ctx context.Context, source listSource, query string,
+) (list *rows.List, maxAge time.Duration, _ error) {
 	tool, args := spec.ListerOf(source.kind)
 	if source.home != "" {
 		args["home"] = source.home
@@ -127,12 +134,14 @@ func (c *Client) readList(ctx context.Context, source listSource, query string) 
 
 	attemptCtx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	timeout := time.AfterFunc(listTimeout, giveUp)
+	allowed := listTimeout
+	timeout := time.AfterFunc(allowed, giveUp)
 	timeout.Stop() // it runs only while an attempt is in flight
 	defer timeout.Stop()
 	cl := c.newToolCall(ctx, tool, opts)
 	cl.request.BeforeSend = func() error {
-		timeout.Reset(listTimeout)
+		allowed = responseTimeout(ctx)
+		timeout.Reset(allowed)
 		return nil
 	}
 	cl.request.NotSent = func() { timeout.Stop() }
@@ -140,13 +149,24 @@ func (c *Client) readList(ctx context.Context, source listSource, query string) 
 	res, err := c.runOpen(attemptCtx, cl, args)
 	switch {
 	case err == nil && res.OK:
-		return rows.Read(res.Tool, res.Text), maxListAge
+		return rows.Read(res.Tool, res.Text), maxListAge, nil
 	case err == nil || errors.Is(err, ErrForbidden):
-		return nil, maxListAge
+		return nil, maxListAge, nil
 	case ctx.Err() != nil || errors.Is(err, ErrRateLimited):
-		return nil, 0 // this caller had no time for it, which says nothing about the next one
+		return nil, 0, err
+	case attemptCtx.Err() != nil && allowed < listTimeout:
+		return nil, 0, nil // this caller had little time for the response, and the next may have more
 	}
-	return nil, briefListAge
+	return nil, briefListAge, nil
+}
+
+// responseTimeout returns how long to wait for the response to a read that is sent now.
+// It leaves the create half of the time until ctx's deadline.
+func responseTimeout(ctx context.Context) time.Duration {
+	if deadline, ok := ctx.Deadline(); ok {
+		return min(listTimeout, time.Until(deadline)/2)
+	}
+	return listTimeout
 }
 
 // contextLock is a mutex whose waiters can give up. The zero value is unlocked.

@@ -41,13 +41,15 @@ func (r *wantedRecord) endUnchanged(ctx context.Context, stored ledger.Write) *R
 // The observers see it as a failed call.
 func (r *wantedRecord) endWithError(ctx context.Context, err error) error {
 	cl := r.client.newToolCall(ctx, r.create, r.opts)
-	if doubt, ok := errors.AsType[*CallError](err); ok {
-		// The error is about an earlier write, which is in doubt.
-		cl.request.Tool = cmp.Or(spec.Lookup(doubt.Tool), r.create)
-		cl.request.CorrelationID = doubt.CorrelationID
-		cl.reply.State = ledger.InDoubt
-		cl.reply.RetryAfter = doubt.RetryAfter
-		err = doubt.Err
+	if other, ok := errors.AsType[*CallError](err); ok {
+		// The error is about another call: the read of a list, or an earlier write that is in doubt.
+		cl.reply.RetryAfter = other.RetryAfter
+		err = other.Err
+		if other.OutcomeUnknown {
+			cl.request.Tool = cmp.Or(spec.Lookup(other.Tool), r.create)
+			cl.request.CorrelationID = other.CorrelationID
+			cl.reply.State = ledger.InDoubt
+		}
 	}
 	_, err = observe(ctx, cl, r.args, func(context.Context) (*Result, error) { return nil, err })
 	return err

@@ -62,7 +62,7 @@ func (s sqlite) runWithRetries(ctx context.Context, op operation) error {
 	if isExhausted(s.db) {
 		return fmt.Errorf("%w (%s)", err, exhaustedAdvice)
 	}
-	return fmt.Errorf("%w (an open cursor or transaction can lock SQLite: end it, "+
+	return fmt.Errorf("%w (SQLite is overloaded, or an open cursor or transaction has locked it: if so, end that, "+
 		"or open the database with _pragma=journal_mode(WAL) and without cache=shared)", err)
 }
 
