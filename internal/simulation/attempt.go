@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -38,6 +39,7 @@ type httpAttempt struct {
 	arrivesAt time.Duration // when it reaches Casa, unless it is lost
 	endedAt   time.Duration // when the client got the response or an error
 	outcome   attemptOutcome
+	timedOut  bool
 
 	stored           bool // Casa carried it out
 	refusedBySandbox bool
@@ -97,6 +99,9 @@ func (a *httpAttempt) decode(body []byte) {
 // answered reports whether the client learned what Casa did with the request.
 func (a *httpAttempt) answered() bool { return a.outcome == accepted || a.outcome == rejected }
 
+// isProbe reports whether the circuit breaker sent the request. No other read is sent without a call.
+func (a *httpAttempt) isProbe() bool { return a.isRead && a.call.number == 0 }
+
 // recordSent notes that a request is complete, and will reach Casa after that delay.
 func (w *world) recordSent(request *httpAttempt, delay time.Duration) {
 	w.mu.Lock()
@@ -115,6 +120,7 @@ func (p *process) recordOutcome(attempt *httpAttempt, response *http.Response, e
 	defer w.mu.Unlock()
 	attempt.endedAt = w.now()
 	attempt.outcome = attempt.classify(response, err)
+	attempt.timedOut = errors.Is(err, context.DeadlineExceeded)
 	p.attempts = append(p.attempts, attempt)
 	if attempt.outcome == failed || attempt.outcome == throttled {
 		p.lastFailureAt = w.now()

@@ -14,12 +14,14 @@ const (
 	maxRecovery = time.Minute
 	// maxHoldBackTime is how long a call that is held back may take. It allows for a few store operations.
 	maxHoldBackTime = 100 * time.Millisecond
-	// maxProbeWait is how much longer it may take if it first sends reads to find out whether Casa is up.
+	// maxProbeWait is how much longer it may take if it starts a probe, to find out whether Casa is up.
 	maxProbeWait = 500 * time.Millisecond
-	// maxProbeWaitOnOldEvidence takes its place if the failures that the client has seen are too old to act on.
-	maxProbeWaitOnOldEvidence = 5 * time.Second
-	// evidenceLasts is how long the client acts on a failure.
-	evidenceLasts = 5 * time.Minute
+	// maxProbeWaitAfterIdle is how long all writes may wait for a probe that follows an idle spell.
+	maxProbeWaitAfterIdle = 5 * time.Second
+	// idleAfter is how long a client must have sent no write or probe to count as idle.
+	idleAfter = 45 * time.Second
+	// idleAfterTimeout takes its place if the last write timed out.
+	idleAfterTimeout = 5 * time.Minute
 )
 
 // check judges the calls by the outages that really took place. [world.checkBreakerEvidence] judges them by what
@@ -49,16 +51,8 @@ func (r *outageRun) check() {
 }
 
 func (r *outageRun) checkHeldBack(call *apiCall, subject outageCall) {
-	limit := maxHoldBackTime
-	switch {
-	case !call.startedProbe():
-	case call.followsRecentFailure(subject.tool):
-		limit += maxProbeWait
-	default:
-		limit += maxProbeWaitOnOldEvidence
-	}
-	if took := call.ended - call.began; took > limit && !call.mayHaveQueued() {
-		r.fail("a write waits before it is held back", "%v, for %v", call, took)
+	if call.ended > call.endOfProbeWait()+maxHoldBackTime && !call.mayHaveQueued() {
+		r.fail("a write waits before it is held back", "%v, for %v", call, call.ended-call.began)
 	}
 	explains := func(o *outage) bool { return r.mayHoldBack(o, subject.tool, call) }
 	switch {
@@ -85,19 +79,46 @@ func (c *apiCall) mayHaveQueued() bool {
 	return used >= quota
 }
 
-// startedProbe reports whether the client sent a read of its own as soon as the call began.
-func (c *apiCall) startedProbe() bool {
-	return slices.ContainsFunc(c.process.attempts, func(attempt *httpAttempt) bool {
-		return attempt.isRead && attempt.sentAt > c.began && attempt.sentAt < c.began+maxHoldBackTime
-	})
+// endOfProbeWait returns until when the call may wait for a probe. That is its own start if it may not wait at all.
+func (c *apiCall) endOfProbeWait() time.Duration {
+	end := c.began
+	for _, probe := range c.process.attempts {
+		if !probe.isProbe() || probe.sentAt > c.began+maxHoldBackTime {
+			continue
+		}
+		startedByCall := probe.sentAt > c.began
+		if startedByCall {
+			end = max(end, c.began+maxProbeWait)
+		}
+		stillAwaited := probe.sentAt+maxProbeWaitAfterIdle > end
+		if stillAwaited && c.process.wasIdleBefore(probe) {
+			end = probe.sentAt + maxProbeWaitAfterIdle
+		}
+	}
+	return end
 }
 
-// followsRecentFailure reports whether a read, or a write of that tool, failed shortly before the call.
-func (c *apiCall) followsRecentFailure(tool string) bool {
-	return slices.ContainsFunc(c.process.attempts, func(attempt *httpAttempt) bool {
-		isRecent := attempt.endedAt <= c.began && attempt.endedAt > c.began-evidenceLasts
-		return isRecent && attempt.outcome == failed && (attempt.isRead || attempt.Tool == tool)
-	})
+// wasIdleBefore reports whether the probe followed an idle spell, in which no other probe was sent,
+// and no probe or write failed. A stop does not count, because the circuit breaker does not watch it.
+func (p *process) wasIdleBefore(probe *httpAttempt) bool {
+	var lastActive time.Duration
+	spell := idleAfter
+	for _, attempt := range p.attempts {
+		isWatchedWrite := !attempt.isRead && attempt.Tool != stopTool
+		isEarlierProbe := attempt.isProbe() && attempt.sentAt < probe.sentAt-maxHoldBackTime
+		hasEnded := attempt.endedAt < probe.sentAt
+		switch {
+		case isWatchedWrite && hasEnded && attempt.timedOut:
+			lastActive, spell = max(lastActive, attempt.endedAt), idleAfterTimeout
+		case isWatchedWrite && hasEnded:
+			lastActive, spell = max(lastActive, attempt.endedAt), idleAfter
+		case isEarlierProbe && hasEnded:
+			lastActive = max(lastActive, attempt.endedAt)
+		case isEarlierProbe:
+			lastActive = max(lastActive, attempt.sentAt)
+		}
+	}
+	return probe.sentAt-lastActive > spell-maxHoldBackTime
 }
 
 // mayHoldBack reports whether the outage is a reason to hold back a call of that tool.
