@@ -1,18 +1,23 @@
 package agent_test
 
 import (
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	_ "modernc.org/sqlite"
 
 	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/casa/agent"
+	"github.com/casa-sdk/casa-go/casa/casasql"
 	"github.com/casa-sdk/casa-go/casa/casastore"
 	"github.com/casa-sdk/casa-go/casa/casatest"
 )
@@ -25,11 +30,24 @@ type frozenStore struct {
 	Entries                     []casastore.Entry
 }
 
+// formerLabels maps the labels of requests in the older samples to those that the tests use.
+var formerLabels = map[string]string{
+	"declined after a yes": "denied after an approval",
+	"its twin that ran":    "duplicate that ran",
+	"its open twin":        "open duplicate",
+}
+
+// thaw reads a sample, and returns it with a store that holds its entries.
 func thaw(t *testing.T, name string) (frozen frozenStore, store *watchedStore) {
 	require.NoError(t, json.Unmarshal(must(os.ReadFile("testdata/"+name)), &frozen))
+	for former, current := range formerLabels {
+		if id, found := frozen.IDs[former]; found {
+			frozen.IDs[current] = id
+		}
+	}
 	store = newWatchedStore()
-	for _, e := range frozen.Entries {
-		require.True(t, must(store.Put(t.Context(), "family", e, "")))
+	for _, entry := range frozen.Entries {
+		require.True(t, must(store.Put(t.Context(), "family", entry, "")))
 	}
 	return frozen, store
 }
@@ -52,7 +70,7 @@ func TestStoredRequestsOfVersion2Open(t *testing.T) {
 	})
 }
 
-var frozenAccounts = []string{"account-v0.2.0.json", "account-v0.3.0.json"}
+var frozenAccounts = []string{"account-v0.2.0.json", "account-v0.3.0.json", "account-v0.4.0.json"}
 
 func TestTheKeysOfAStoredAccountOpenWhole(t *testing.T) {
 	for _, name := range frozenAccounts {
@@ -97,11 +115,11 @@ func TestTheRequestsOfAStoredAccountOpenWhole(t *testing.T) {
 			srv := sandbox(t)
 			frozen, store := thaw(t, name)
 			ts := replicas(t, srv, store)()
-			require.ErrorIs(t, approve(t, ts, frozen.IDs["declined after a yes"]).Err, agent.ErrDeclined)
+			require.ErrorIs(t, approve(t, ts, frozen.IDs["denied after an approval"]).Err, agent.ErrDeclined)
 			for request, status := range map[string]agent.Status{
-				"its twin that ran": agent.StatusDone,
-				"its open twin":     agent.StatusDone,
-				"in doubt":          agent.StatusUnknown,
+				"duplicate that ran": agent.StatusDone,
+				"open duplicate":     agent.StatusDone,
+				"in doubt":           agent.StatusUnknown,
 			} {
 				out := approve(t, ts, frozen.IDs[request])
 				assert.Equal(t, status, out.Status, request)
@@ -116,6 +134,27 @@ func TestTheRequestsOfAStoredAccountOpenWhole(t *testing.T) {
 			}
 			require.Len(t, srv.Files(), 2)
 			assert.Equal(t, "drip", string(srv.Files()[0].Data))
+		})
+	}
+}
+
+func TestACallThatAStoredAccountHasInDoubtIsNotRepeated(t *testing.T) {
+	const inDoubt = `{"amount":240,"category":"repairs","payee":"b","files":["leak.jpg"]}`
+	for _, name := range frozenAccounts {
+		synctest.Test(t, func(t *testing.T) {
+			srv := sandbox(t)
+			_, store := thaw(t, name)
+			time.Sleep(29 * 24 * time.Hour)
+			file := agent.WithAttachments(photo("leak.jpg", "drip"))
+
+			automatic := toolset(t, srv.Client(casa.WithStore(store, "family")), agent.WithoutApproval(), file)
+			out := call(t, automatic, "create_expense", inDoubt)
+			assert.Equal(t, agent.StatusUnknown, out.Status, name)
+			assert.True(t, out.Repeat, name)
+
+			request := ask(t, replicas(t, srv, store)(file), "create_expense", inDoubt)
+			assert.Contains(t, request.Notice, "may have been done", name)
+			assert.Empty(t, srv.Calls(), name)
 		})
 	}
 }
@@ -139,4 +178,101 @@ func TestWhatV030AddedToAnAccountOpensWhole(t *testing.T) {
 		require.ErrorContains(t, err, srv.URL)
 		assert.Empty(t, srv.Calls())
 	})
+}
+
+// The keys of account-v0.4.0.json were written to SQLite and copied with CopyAccount. Its requests and its stop were
+// then written to the copy.
+
+func TestTheKeysThatV040AddedOpenWhole(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, srv := t.Context(), sandbox(t)
+		frozen, store := thaw(t, "account-v0.4.0.json")
+		client := srv.Client(casa.WithStore(store, "family"))
+
+		for _, title := range []string{"Descale ", "Descale"} {
+			res := must(client.CreateTask(ctx, casa.CreateTaskArgs{Title: title}, casa.WithIdempotencyKey("trailing space")))
+			assert.Equal(t, frozen.IDs["trailing space"], res.Created.ID)
+		}
+
+		require.NoError(t, client.RenameKey(ctx, "plna", "plan"), "the rename is known to have happened")
+		gutters := casa.CreateMaintenancePlanArgs{Home: "Lodge", Title: "Gutters", EveryN: 6, Unit: "month"}
+		assert.Equal(t, frozen.IDs["plan"], must(casa.Ensure(ctx, client, "plan", gutters, casa.WithPaused())).Created.ID)
+		assert.True(t, must(client.CreateMaintenancePlan(ctx, gutters, casa.WithIdempotencyKey("plan"))).Replayed)
+		assert.Empty(t, srv.Calls())
+
+		began := time.Now()
+		err := casa.Adopt(ctx, client, "other", frozen.IDs["adopted"], casa.CreateServiceArgs{})
+		require.ErrorContains(t, err, `the key "adopted"`)
+		assert.Zero(t, time.Since(began), "the stored lock is free")
+
+		for _, key := range []string{"adopted", "remembered"} {
+			must(casa.Ensure(ctx, client, key, casa.CreateServiceArgs{Name: "Water", Cost: new(40.0)}))
+			assert.JSONEq(t, `{"cost":40,"name":"Water","service_id":"`+frozen.IDs[key]+`"}`, lastArgs(srv), key)
+		}
+	})
+}
+
+func TestTheRequestsThatV040AddedOpenWhole(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv := sandbox(t)
+		frozen, store := thaw(t, "account-v0.4.0.json")
+		replica := replicas(t, srv, store)
+
+		approved := approve(t, replica(), frozen.IDs["approved by an approver"])
+		assert.Equal(t, agent.StatusDone, approved.Status)
+		assert.True(t, approved.Repeat)
+		denied := approve(t, replica(), frozen.IDs["denied by an approver"])
+		require.ErrorIs(t, denied.Err, agent.ErrDeclined)
+		assert.Contains(t, denied.Text, "it was 204")
+		require.ErrorIs(t, approve(t, replica(), frozen.IDs["approver failed"]).Err, agent.ErrWithdrawn)
+
+		// The same expense is pending with the date that it had in a time zone further east.
+		west := replica(agent.WithLocation(time.FixedZone("west", -8*3600)))
+		assert.Contains(t, ask(t, west, "create_expense", expense).Notice, "apart from its date")
+		assert.Empty(t, srv.Calls())
+	})
+}
+
+func TestTheStopThatV040StoredWithdrawsOnlyItsHomesStarts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv := casatest.NewServer(casatest.WithInMemory(), casatest.WithHomes("Lodge", "Villa"))
+		defer srv.Close()
+		srv.AddZone("Lodge", "Lawn")
+		srv.AddZone("Villa", "Lawn")
+		frozen, store := thaw(t, "account-v0.4.0.json")
+		time.Sleep(time.Minute)
+
+		client := srv.Client(casa.WithStore(store, "family"))
+		start := casa.RunIrrigationZoneArgs{Home: "Lodge", Zone: "Lawn", Minutes: 10}
+		_, err := client.RunIrrigationZone(t.Context(), start, casa.WithIdempotencyKey("withdrawn start"))
+		require.ErrorIs(t, err, casa.ErrStartWithdrawn)
+
+		// Both of these requests were approved before the stop, and could not be sent then.
+		ts := replicas(t, srv, store)()
+		require.ErrorIs(t, approve(t, ts, frozen.IDs["start before a stop"]).Err, casa.ErrStartWithdrawn)
+		assert.Empty(t, srv.Calls())
+
+		require.NoError(t, approve(t, ts, frozen.IDs["start in another home"]).Err)
+		assert.Len(t, srv.Watering(), 1)
+	})
+}
+
+func TestEntriesThatV040CopiedAreStillKnownAsCopies(t *testing.T) {
+	ctx := t.Context()
+	frozen, _ := thaw(t, "account-v0.4.0.json")
+	db := must(sql.Open("sqlite", filepath.Join(t.TempDir(), "restored.db")))
+	defer db.Close()
+	restored := must(casasql.New(ctx, db))
+	index := slices.IndexFunc(frozen.Entries, func(entry casastore.Entry) bool { return entry.Key == "key/changed" })
+	copied := frozen.Entries[index]
+
+	// The backup gets another value of the entry, and then the store is restored from the sample's copy.
+	newer := copied
+	newer.Version, newer.Value = "written by a client", []byte("newer")
+	require.True(t, must(restored.Put(ctx, "family", newer, "")))
+	backup := casa.NewMemoryStore()
+	require.NoError(t, restored.CopyAccount(ctx, "family", backup))
+	require.True(t, must(restored.Put(ctx, "family", copied, newer.Version)))
+
+	require.ErrorIs(t, restored.CopyAccount(ctx, "family", backup), casasql.ErrCopyConflict)
 }
