@@ -70,7 +70,7 @@ func (c *checked) takeOwnArgs(fields map[string]any, reading *spec.Reading, offe
 		// A real file can have a name that looks like a placeholder, such as "Unknown".
 		namesAFile := func() bool { return name == filesArg && offered.has(value) }
 		if spec.SaysNothing(value) && !namesAFile() {
-			reading.OwnFiller = true
+			reading.OwnPlaceholder = true
 			return nil
 		}
 		return value

@@ -18,8 +18,8 @@ type Reading struct {
 
 	// OwnNames lists the arguments that the caller adds to Casa's, such as a toolset's "clear". The caller removes
 	// them from the fields before it calls ReadWith, which needs their names only for its error texts.
-	OwnNames  []string
-	OwnFiller bool // whether one of the caller's own arguments held filler
+	OwnNames       []string
+	OwnPlaceholder bool // whether one of the caller's own arguments held a placeholder
 
 	Files int      // how many attachments the call has
 	Clear []string // the names of the text parameters that an update must set to the empty string
@@ -30,14 +30,14 @@ type Reading struct {
 func (t *Tool) ReadWith(fields map[string]any, reading Reading) (Args, error) {
 	args := make(Args, len(fields)+1)
 	toClear := slices.Compact(slices.Sorted(slices.Values(reading.Clear)))
-	hasFiller := reading.OwnFiller
+	hasPlaceholder := reading.OwnPlaceholder
 	var problems, unknown []string
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		value, isFiller, problem := t.readField(name, fields[name], reading.Zone)
+		value, isPlaceholder, problem := t.readField(name, fields[name], reading.Zone)
 		switch {
-		case isFiller:
+		case isPlaceholder:
 			_, isCleared := slices.BinarySearch(toClear, name)
-			hasFiller = hasFiller || !isCleared
+			hasPlaceholder = hasPlaceholder || !isCleared
 		case t.Param(name) == nil:
 			unknown = append(unknown, name)
 		default:
@@ -51,7 +51,7 @@ func (t *Tool) ReadWith(fields map[string]any, reading Reading) (Args, error) {
 		problems = append(problems, t.unknownField(name, reading.OwnNames))
 	}
 	problems = append(problems, t.clearTexts(args, toClear)...)
-	problems = append(problems, t.suspectedFiller(fields, args, hasFiller)...)
+	problems = append(problems, t.suspectedPlaceholders(fields, args, hasPlaceholder)...)
 	if problems == nil && t.Updates() && t.countChanges(args) == 0 {
 		problems = append(problems, t.nothingChanges(fields, reading.OwnNames))
 	}
@@ -59,13 +59,15 @@ func (t *Tool) ReadWith(fields map[string]any, reading Reading) (Args, error) {
 }
 
 // readField converts one field's value. It returns only those problems that [Tool.Check] would not find.
-func (t *Tool) readField(name string, written any, zone *time.Location) (value any, isFiller bool, problem string) {
+func (t *Tool) readField(
+	name string, written any, zone *time.Location,
+) (value any, isPlaceholder bool, problem string) {
 	p := t.Param(name)
 	if p == nil {
 		return written, IsEmpty(written), ""
 	}
 	value = t.convert(p, written)
-	if t.isFiller(p, written, value) {
+	if t.isPlaceholder(p, written, value) {
 		return nil, true, ""
 	}
 	if text, isText := value.(string); isText && p.Kind == When {

@@ -23,7 +23,7 @@ func (t *Tool) ReadRow(row map[string]string, zone *time.Location) (Args, error)
 	for _, header := range slices.Sorted(maps.Keys(row)) {
 		cell := row[header]
 		if IsEmpty(cell) {
-			// Most rows have empty cells. Unlike a model's filler, they cast no doubt on the other values.
+			// Most rows have empty cells. Unlike a model's placeholders, they cast no doubt on the other values.
 			continue
 		}
 		name := t.paramFor(header)

@@ -165,7 +165,7 @@ func (s suite) mistakes(t *testing.T) {
 	assert.Contains(t, stage.Result("misnamed"), "minutes is required")
 	assert.Contains(t, stage.Result("fraction"), "Not sent")
 	assert.Contains(t, stage.Result("made up"), agent.ErrNotOffered.Error())
-	assert.Contains(t, stage.Result("zero"), "may be filler")
+	assert.Contains(t, stage.Result("zero"), "may be a placeholder")
 	assertSent(t, stage, "create_expense", `{"amount":240.5,"category":"other","spent_at":"2026-03-04"}`)
 	assert.Len(t, stage.Casa.Activity(), 1)
 }

@@ -9,19 +9,19 @@ import (
 	"unicode"
 )
 
-// Filler is what a model writes in an optional field to mean "nothing". Some
-// filler can mean nothing else, and is dropped. Some is also a value that a
-// person might want, and then the call's other fields have to tell which it is.
+// A placeholder is a dummy value that a model writes in an optional field to mean "nothing". Some placeholders can
+// mean nothing else, and are dropped. Others are also values that a person might want, so the call's other fields
+// have to show which is meant.
 
 // These words are in lower case, without brackets or punctuation.
 var (
-	// searchableWords are the filler words that can also be real search terms or names. For example, a search for
-	// "string" finds a string trimmer, and a home can be called "Nan".
+	// searchableWords are the placeholder words that can also be real search terms or names. For example, a search
+	// for "string" finds a string trimmer, and a home can be called "Nan".
 	searchableWords = []string{
 		"nan", "na", "nil", "empty", "blank", "same", "keep", "skip", "optional", "string", "tbd",
 	}
 
-	fillerWords = append([]string{
+	placeholderWords = append([]string{
 		"null", "none", "undefined", "n a", "#n a", "nothing", "unknown", "unset", "unspecified", "omit", "omitted",
 		"not set", "not specified", "not provided", "not applicable", "not available", "not given", "no value",
 		"not known", "not mentioned", "none given", "none provided", "none specified", "placeholder",
@@ -30,8 +30,8 @@ var (
 	}, searchableWords...)
 )
 
-// maxFillerLength is the length in bytes above which a text is never one of the filler words.
-const maxFillerLength = 30
+// maxPlaceholderLength is the length in bytes above which a text is never one of the placeholder words.
+const maxPlaceholderLength = 30
 
 var (
 	emptyTexts   = []string{"", "null", "undefined", `""`, "''", "[]", "{}"}
@@ -63,16 +63,16 @@ func SaysNothing(value any) bool {
 		number, err := v.Float64()
 		return err == nil && number == 0
 	case string:
-		if len(v) <= maxFillerLength && isFillerWord(v) {
+		if len(v) <= maxPlaceholderLength && isPlaceholderWord(v) {
 			return true
 		}
 	}
 	return IsEmpty(value)
 }
 
-func isFillerWord(text string) bool {
+func isPlaceholderWord(text string) bool {
 	words := strings.FieldsFunc(strings.ToLower(text), separatesWords)
-	return len(words) == 0 || slices.Contains(fillerWords, strings.Join(words, " "))
+	return len(words) == 0 || slices.Contains(placeholderWords, strings.Join(words, " "))
 }
 
 func separatesWords(r rune) bool {
@@ -82,16 +82,16 @@ func separatesWords(r rune) bool {
 	return r == '<' || r == '>' || unicode.In(r, unicode.White_Space, unicode.P)
 }
 
-// isFiller reports whether a value can only mean that p is unset.
+// isPlaceholder reports whether a value can only mean that p is unset.
 // It takes the value both as it was written and as [Tool.convert] returned it.
-func (t *Tool) isFiller(p *Param, written, converted any) bool {
+func (t *Tool) isPlaceholder(p *Param, written, converted any) bool {
 	if IsEmpty(written) {
 		return true
 	}
 	switch p.Kind {
 	case Number, Integer:
 		if number, ok := converted.(float64); ok {
-			return t.isFillerNumber(p, number)
+			return t.isPlaceholderNumber(p, number)
 		}
 		if p.Required { // "Must be a number" helps more than "is required" when something was given.
 			return false
@@ -105,23 +105,23 @@ func (t *Tool) isFiller(p *Param, written, converted any) bool {
 			return true
 		}
 	case Text:
-		return t.isFillerText(p, written, converted)
+		return t.isPlaceholderText(p, written, converted)
 	}
 	return SaysNothing(written)
 }
 
-// isFillerNumber reports whether number is a 0 or -1 that can only mean that the optional parameter p is unset. That
-// is so in any read, for the floor area of a new record, and when the number is outside p's range.
-func (t *Tool) isFillerNumber(p *Param, number float64) bool {
-	isPlaceholder := number == 0 || number == -1
-	if p.Required || !isPlaceholder {
+// isPlaceholderNumber reports whether number is a 0 or -1 that can only mean that the optional parameter p is unset.
+// That is so in any read, for the floor area of a new record, and when the number is outside p's range.
+func (t *Tool) isPlaceholderNumber(p *Param, number float64) bool {
+	isZeroOrMinusOne := number == 0 || number == -1
+	if p.Required || !isZeroOrMinusOne {
 		return false
 	}
 	isAreaOfNewRecord := t.Adds() && strings.HasSuffix(p.Name, "_sqft")
 	return !t.Writes || isAreaOfNewRecord || p.outOfRange(number) != ""
 }
 
-func (t *Tool) isFillerText(p *Param, written, converted any) bool {
+func (t *Tool) isPlaceholderText(p *Param, written, converted any) bool {
 	listed, _ := converted.(string)
 	text, _ := written.(string)
 	text = strings.TrimSpace(text)
@@ -146,9 +146,9 @@ func (t *Tool) storesAsWritten(p *Param) bool {
 	return isFreeText && (t.Adds() || t.Updates())
 }
 
-// suspectedFiller lists the arguments that may be filler and would do harm if they were. fields holds the values as
-// they were written. args holds the converted values, without those that were dropped as filler.
-func (t *Tool) suspectedFiller(fields map[string]any, args Args, hasOtherFiller bool) (problems []string) {
+// suspectedPlaceholders lists the arguments that may be placeholders and would do harm if they were. fields holds the
+// values as they were written. args holds the converted values, without those that were dropped as placeholders.
+func (t *Tool) suspectedPlaceholders(fields map[string]any, args Args, hasOtherPlaceholder bool) (problems []string) {
 	for i := range t.Params {
 		p := &t.Params[i]
 		value, isSet := args[p.Name]
@@ -156,22 +156,22 @@ func (t *Tool) suspectedFiller(fields map[string]any, args Args, hasOtherFiller 
 			continue
 		}
 		replacesText := t.Updates() && t.storesAsWritten(p) && value != ""
-		replacesWithFiller := replacesText && SaysNothing(fields[p.Name])
+		replacesWithPlaceholder := replacesText && SaysNothing(fields[p.Name])
 		switch {
-		case hasOtherFiller && t.mayBeFiller(p, value):
-			problems = append(problems, fmt.Sprintf("%s is %v beside empty fields, so it may be filler: "+
+		case hasOtherPlaceholder && t.mayBePlaceholder(p, value):
+			problems = append(problems, fmt.Sprintf("%s is %v beside empty fields, so it may be a placeholder: "+
 				"send only the fields that you mean to set, and leave out the rest", p.Name, value))
-		case replacesWithFiller && (hasOtherFiller || t.countChanges(args) > 1):
-			problems = append(problems, p.Name+" looks like filler, and would replace the present text: "+
+		case replacesWithPlaceholder && (hasOtherPlaceholder || t.countChanges(args) > 1):
+			problems = append(problems, p.Name+" looks like a placeholder, and would replace the present text: "+
 				"leave it out, or send it as the only change if you mean it")
 		}
 	}
 	return problems
 }
 
-// mayBeFiller reports whether value is ambiguous: a model may write it for an unused field, but it can also be a real
-// value, such as false or 0 in an update.
-func (t *Tool) mayBeFiller(p *Param, value any) bool {
+// mayBePlaceholder reports whether value is ambiguous: a model may write it for an unused field, but it can also be a
+// real value, such as false or 0 in an update.
+func (t *Tool) mayBePlaceholder(p *Param, value any) bool {
 	switch v := value.(type) {
 	case bool:
 		return !v && t.Updates()
