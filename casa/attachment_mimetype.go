@@ -73,8 +73,8 @@ var binaryFormats = map[string]map[string]string{
 	},
 	oleType: {
 		".doc": "application/msword", ".xls": "application/vnd.ms-excel", ".ppt": "application/vnd.ms-powerpoint",
-		".pps": "application/vnd.ms-powerpoint", ".msg": "application/vnd.ms-outlook", ".pub": "application/vnd.ms-publisher",
-		".vsd": "application/vnd.visio", ".wps": "application/vnd.ms-works",
+		".pps": "application/vnd.ms-powerpoint", ".msg": "application/vnd.ms-outlook",
+		".pub": "application/vnd.ms-publisher", ".vsd": "application/vnd.visio", ".wps": "application/vnd.ms-works",
 	},
 	tiffType: { // cameras' raw photos
 		".dng": "image/x-adobe-dng", ".cr2": "image/x-canon-cr2", ".nef": "image/x-nikon-nef",

@@ -106,7 +106,7 @@ func (cl *call) send(ctx context.Context) error {
 	if problem := spec.TextProblem(cl.request.CorrelationID, spec.MaxCorrelationID); problem != "" {
 		return transport.Invalid("correlationId %s", problem)
 	}
-	if err := cl.setOnce(); err != nil {
+	if err := cl.setIdempotencyKey(); err != nil {
 		return err
 	}
 	if cl.client.plan != nil && cl.request.Tool.Writes {

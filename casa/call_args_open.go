@@ -12,7 +12,8 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// encodeOpenArgs encodes the args of [Client.Call], which may have any type, and fills in the default home.
+// encodeOpenArgs encodes the args of [Client.Call], and fills in the default home. They are "open" in that they may
+// have any type, and are not checked against the tool's schema.
 func (c *Client) encodeOpenArgs(tool *spec.Tool, args any) (json.RawMessage, error) {
 	if tool.Name == "" || !utf8.ValidString(tool.Name) {
 		return nil, errors.New("tool must be a tool's name")
@@ -60,7 +61,8 @@ func withDefaultHome(encoded json.RawMessage, home string) (json.RawMessage, err
 // UTF-8, or "" if there is none. The encoder writes an invalid byte as the escape \ufffd, and
 // a real U+FFFD character as itself, so the two can be told apart.
 func findReplacedText(encoded []byte) string {
-	// The encoder is asked what it writes, because GOEXPERIMENT=jsonv2 writes both alike. Both are then rejected.
+	// The replacement is found by encoding an invalid byte, because it depends on the build. With
+	// GOEXPERIMENT=jsonv2, an invalid byte and a real U+FFFD are encoded alike, so both are rejected.
 	quoted, _ := json.Marshal("\xff")
 	replacement := bytes.Trim(quoted, `"`)
 	if !bytes.Contains(encoded, replacement) {

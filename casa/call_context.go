@@ -38,9 +38,9 @@ type gracefulKey struct{}
 
 // ContextWithGracefulCancel keeps an interrupt or a deadline from leaving a write in doubt.
 //
-// If ctx ends while a write is in flight, the call waits for the response before it
-// returns. The client's timeout still applies. A write that is still in the queue is not
-// sent, as with any context. A stop of the water is sent even if ctx has ended.
+// If ctx ends while a write is in flight, the call waits for the response before it returns. The client's timeout
+// still applies. A write that is still in the queue is not sent, as with any context. A call of
+// [Client.StopIrrigationZone] is sent even if ctx has ended.
 func ContextWithGracefulCancel(ctx context.Context) context.Context {
 	return context.WithValue(ctx, gracefulKey{}, true)
 }

@@ -21,7 +21,8 @@ import (
 //   - If it was refused or did not happen, the repeat is sent.
 //   - If it may have happened, the repeat is [ErrOutcomeUnknown] until the
 //     write is settled. See [Client.WritesInDoubt].
-//   - If it was a start of the water that a stop withdrew, the repeat is [ErrStartWithdrawn] too.
+//   - If it was a call of [Client.RunIrrigationZone] that failed with
+//     [ErrStartWithdrawn], the repeat fails with that error too.
 //
 // A key whose write was done with another tool, other arguments or other files
 // is [ErrInvalid]. These all count as the same write: an instant in another
@@ -46,9 +47,9 @@ func (c *Client) checkKey(name string) error {
 	return nil
 }
 
-// setOnce describes the call to the idempotency step, if it has a key. That is either the key
-// from [WithIdempotencyKey], or one that Ensure or a toolset has already put on the request.
-func (cl *call) setOnce() error {
+// setIdempotencyKey describes the call to the idempotency step, if it has a key. That is either the key from
+// [WithIdempotencyKey], or one that Ensure or a toolset has already put on the request.
+func (cl *call) setIdempotencyKey() error {
 	req, secret := &cl.request, cl.client.transport.Key
 	if ignoresKey(req.Tool) {
 		req.Once = nil

@@ -49,11 +49,13 @@ func (s summary) toFindInCasa() string {
 		namesRecord := param.Name == "home" || slices.Contains(namingArgs, param.Name)
 		identifies := namesRecord || param.Required || param.Money || param.DefaultsToToday
 		isFreeText := param.Kind == spec.Text && param.Enum == nil
-		return identifies || s.tool.Updates() && !isFreeText
+		isShowableChange := s.tool.Updates() && !isFreeText
+		return identifies || isShowableChange
 	})
 }
 
-// line says what the call does, to which record, and with those of its arguments that show accepts.
+// line returns the summary: what the call does, to which record, and the arguments for which the function show
+// returns true.
 func (s summary) line(show func(*spec.Param) bool) string {
 	heading, namedBy := s.heading()
 	parts := []string{heading}

@@ -54,10 +54,9 @@ func WithLogger(logger *slog.Logger) Option { return func(c *config) { c.Logger 
 // the timeout. To limit a whole call, give its context a deadline.
 func WithTimeout(d time.Duration) Option { return func(c *config) { c.Timeout = &d } }
 
-// WithMaxRetries sets how often a call is retried after a 429. The default is 16.
-// If the response has no usable Retry-After, the pause starts at under a second and
-// doubles up to 32 seconds. After a pause the client speeds up gradually: it allows
-// one more call in flight for every 10 responses.
+// WithMaxRetries sets how many times a call is retried after a 429. The default is 16. If the response has no usable
+// Retry-After, the pause starts at under a second and doubles up to 32 seconds. After a pause the client speeds up
+// gradually: it allows one more call in flight for every 10 responses.
 //
 // Whatever n is, a call is also retried up to 6 times where that can do no harm:
 //

@@ -29,10 +29,11 @@ func (q *slotQuota) stillHeld(now time.Time) []time.Time {
 
 // Start returns the earliest time at which an attempt can have a slot, if ahead others get theirs first.
 func (q *slotQuota) Start(now, from time.Time, inFlight, ahead int) time.Time {
-	// The attempts ahead use every slot in some full rounds, and then some of the slots in this attempt's round.
-	fullRounds, aheadInRound := ahead/q.slots, ahead%q.slots
+	// Each slot can be used once in a period. So the attempts that are ahead in the queue fill some whole periods,
+	// and the rest of them take slots in the same period as this attempt.
+	fullPeriods, aheadInPeriod := ahead/q.slots, ahead%q.slots
 	held := q.stillHeld(now)
-	slotsToWaitFor := len(held) + inFlight + aheadInRound + 1 - q.slots
+	slotsToWaitFor := len(held) + inFlight + aheadInPeriod + 1 - q.slots
 
 	start := now
 	switch {
@@ -44,14 +45,15 @@ func (q *slotQuota) Start(now, from time.Time, inFlight, ahead int) time.Time {
 	if start.Before(from) {
 		start = from
 	}
-	return start.Add(time.Duration(fullRounds) * q.period)
+	return start.Add(time.Duration(fullPeriods) * q.period)
 }
 
 // Spend records an attempt that has just finished.
 func (q *slotQuota) Spend(now time.Time) { q.freeAt = append(q.stillHeld(now), now.Add(q.period)) }
 
-// LowShare has low-priority calls leave a tenth of the slots free, and spread evenly over the period.
-// Their slots then become free evenly too, so a burst that uses up that tenth waits only a moment for each call.
+// LowShare returns the limits on low-priority calls: they leave a tenth of the slots free, and are spaced evenly over
+// the period. Their slots then become free at even intervals too. So if a burst of other calls uses up the reserved
+// tenth, each further call waits only a moment.
 func (q *slotQuota) LowShare() (reserved int, gap time.Duration) {
 	reserved = q.slots / 10
 	return reserved, q.period / time.Duration(q.slots-reserved)

@@ -43,6 +43,12 @@
 // Every error that a tool's method returns is a [*CallError]. If Casa responded
 // with a status other than 200, it wraps an [*APIError].
 //
+// # Scopes and approval
+//
+// The comment of each tool's method names the scope that the API key needs for it.
+// It also says whether the assistant in Casa's own app asks a person for approval
+// before it runs that tool. The API itself never asks, and neither does this package.
+//
 // # Values and files
 //
 // A field that you leave unset is not sent. Where zero is a meaningful value,
@@ -52,11 +58,11 @@
 //
 // # The rate limit and retries
 //
-// Casa allows 60 calls a minute. You can start any number at once: the client
-// queues them, and waits and retries after a 429. It also retries a call after
-// a connection fault, when that is certain to be harmless. Mark bulk work with
-// [WithLowPriority], so that other calls do not wait behind it. The irrigation
-// commands go to the front of the queue.
+// Casa allows 60 calls a minute. You can start any number at once: the client queues them, and waits and retries
+// after a 429. It also retries a call after a connection fault, when that is certain to be harmless. Mark bulk work
+// with [WithLowPriority], so that other calls do not wait behind it. Calls of [Client.RunIrrigationZone] and
+// [Client.StopIrrigationZone] go to the front of the queue. These comments call them a "start" and a "stop" of the
+// water.
 //
 // # Running the same code again
 //

@@ -11,10 +11,9 @@ import (
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
 )
 
-// Ensure makes the record with that key hold args. The first call creates the
-// record, a later one updates the fields that differ from what was last sent,
-// and one with no difference sends nothing and has Replayed true. The result's
-// CreatedID gives the record's id each time. It needs [WithStore].
+// Ensure creates or updates the record that belongs to key, so that it has the values in args. The first call creates
+// the record, a later one updates the fields that differ from what was last sent, and one with no difference sends
+// nothing and has Replayed true. The result's CreatedID gives the record's id each time. It needs [WithStore].
 //
 // Before it creates a record, Ensure reads the home's list of that kind. If that
 // shows a record with the same name that belongs to no key, Ensure sends nothing
@@ -33,12 +32,12 @@ import (
 // their content. There may be more than five. Fields and files are separate
 // writes, and the result is the first one's, unless a later one fails.
 //
-// The key is an idempotency key, so Ensure also finds a record that was created
-// with [WithIdempotencyKey]. After any error or refusal it is safe to call it
-// again. While its create or an attachment is in doubt, it is [ErrOutcomeUnknown].
-// An update in doubt need not be settled, since the next call sends those fields again.
-// But that update could still arrive late, so other values are [ErrOutcomeUnknown] for
-// 10 minutes after it, with the rest of that time in [CallError].RetryAfter.
+// The key is an idempotency key, so Ensure also finds a record that was created with [WithIdempotencyKey]. After any
+// error or refusal it is safe to call Ensure again. While the key's create or one of its attachments is in doubt,
+// Ensure fails with [ErrOutcomeUnknown]. An update in doubt need not be settled, since the next call sends those
+// fields again. But that update could still arrive late and overwrite newer values. So for 10 minutes after it, a
+// call with different values fails with [ErrOutcomeUnknown], and [CallError].RetryAfter says how much of that time is
+// left.
 func Ensure[Args RecordArgs](
 	ctx context.Context, c *Client, key string, args Args, opts ...CallOption,
 ) (*Result, error) {
@@ -49,9 +48,9 @@ func Ensure[Args RecordArgs](
 	return record.ensure(ctx)
 }
 
-// WithUnsetFieldsKept has [Ensure] change only the fields that are set in its
-// arguments, and leave the others as it last sent them. Once the key has a
-// record, even required fields can be left out. Other calls ignore it.
+// WithUnsetFieldsKept has [Ensure] change only the fields that are set in its arguments, and leave the others as it
+// last sent them. Once the key has a record, even required fields can be left out, except a note's body, which Casa
+// requires in every update. Other calls ignore it.
 func WithUnsetFieldsKept() CallOption { return func(cl *call) { cl.keepUnset = true } }
 
 // WithPaused has [Ensure] pause a maintenance plan, for which its arguments have no field.
@@ -119,8 +118,10 @@ func (r *wantedRecord) prepareStep(ctx context.Context, progress *ensureProgress
 	if err != nil {
 		return stored, nil, err
 	}
-	if !hasWrite(stored) || createdID(stored.FirstWrite()) != progress.recordID {
-		*progress = ensureProgress{} // whatever was sent so far went to a record that the key has since lost
+	hasSameRecord := hasWrite(stored) && createdID(stored.FirstWrite()) == progress.recordID
+	if !hasSameRecord {
+		// If this call has sent anything, the key has since been forgotten or given another record. So it starts again.
+		*progress = ensureProgress{}
 	}
 	if !hasWrite(stored) {
 		return stored, r.planCreate(stored), r.checkNotListed(ctx)
@@ -132,7 +133,8 @@ func (r *wantedRecord) prepareStep(ctx context.Context, progress *ensureProgress
 	return stored, step, err
 }
 
-// awaitKey returns the key's latest write once no call is sending it. It fails if that write allows no next one.
+// awaitKey returns the key's latest write once no call is sending it. It fails if that write is in doubt and is not
+// safe to repeat, or if the key belongs to another kind of record.
 func (r *wantedRecord) awaitKey(ctx context.Context) (ledger.Write, error) {
 	if err := r.client.ledger.CheckAddress(ctx); err != nil {
 		return ledger.Write{}, err

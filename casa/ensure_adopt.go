@@ -19,11 +19,11 @@ import (
 // sends nothing. Use it for a record that was made in the app or by an earlier
 // program, after an [*ExistsError], or after a person has made a change that Ensure could not.
 //
-// In args, give only the values that you know the record to hold, which may be none.
-// The next Ensure sends each of its fields that differs or was left out here. It does not empty a field
-// that both calls leave out. No tool can change a record's home, or a field such as
-// ItemID, so if you leave one of those out, the value in the next Ensure is taken as true.
-// An empty Home stands for the home of [WithHome], if the client has one.
+// In args, give only the values that you know the record to hold, which may be none. The next Ensure sends each of
+// its fields that differs or was left out here. It does not empty a field that both calls leave out. No tool can
+// change a record's home, or a field such as ItemID, so if you leave one of those out, the next Ensure assumes that
+// the record already has the value that you pass to it. An empty Home stands for the home of [WithHome], if the
+// client has one.
 //
 // The files are those that the record already holds. Ensure attaches any others.
 // If the key had this record before, the files that it attached to it still count.
@@ -61,7 +61,7 @@ func (r *wantedRecord) adopt(ctx context.Context, id string) error {
 		if err := r.checkSameKind(stored); err != nil {
 			return err
 		}
-		err = r.client.giveRecord(ctx, stored, id, ledger.Replace{Write: r.adopted(stored, id), Seen: stored})
+		err = r.client.assignRecord(ctx, stored, id, ledger.Replace{Write: r.adopted(stored, id), Seen: stored})
 		if !lostRace(err) {
 			return err
 		}
@@ -72,7 +72,7 @@ func (r *wantedRecord) adopt(ctx context.Context, id string) error {
 func (r *wantedRecord) adopted(stored ledger.Write, id string) ledger.Write {
 	adoption := ledger.Write{
 		Key: r.key, State: ledger.Done, Sender: rand.Text(), Tool: r.create.Name, SentAt: time.Now().UTC(),
-		ByPerson: true, Answer: answer.Substitute(r.create.Name, toldDone, id),
+		ByPerson: true, Answer: answer.Substitute(r.create.Name, recordedAsDoneText, id),
 	}
 	var held ledger.Contents
 	if hasWrite(stored) {
@@ -82,7 +82,8 @@ func (r *wantedRecord) adopted(stored ledger.Write, id string) ledger.Write {
 		if formerID := createdID(first); formerID != id {
 			first.Answer, first.ByPerson = adoption.Answer, true
 			if formerID != "" {
-				// The key's files and late updates went to another record.
+				// The key had another record before. Its files, and any update that may still arrive, went to that
+				// record and not to this one.
 				held.Files, held.LateUntil = nil, time.Time{}
 			}
 		}

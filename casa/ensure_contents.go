@@ -38,10 +38,12 @@ func differingFields(before, after map[string]string) []string {
 	return names
 }
 
-// withAssumptions fills in what is unknown about an adopted or remembered record and cannot be sent.
+// withAssumptions completes the contents of a record from [Adopt] or [Client.RememberWrite], some of whose values are
+// unknown.
 //
-// An unknown field needs nothing here if an update can send it, because it differs from any value that
-// the caller sets. No tool can change the home or fields such as item_id, so the caller's values are taken as true.
+// No tool can change the home or a field such as item_id, so the record is assumed to have the caller's values for
+// those. Any other unknown field is left without a hash. It then counts as changed if the caller sets it, and the
+// next update sends it.
 func (r *wantedRecord) withAssumptions(held ledger.Contents) ledger.Contents {
 	if !held.Partial {
 		return held
@@ -61,8 +63,8 @@ func (r *wantedRecord) withAssumptions(held ledger.Contents) ledger.Contents {
 	return held
 }
 
-// storeAssumptions is for a call that has nothing to send. A write would have stored its
-// assumptions, and without them a later change of such a field would go unnoticed.
+// storeAssumptions stores the result of withAssumptions when Ensure has nothing to send. Normally the next write
+// stores it. If it were not stored, Ensure would not notice when the caller later changes one of the assumed values.
 func (r *wantedRecord) storeAssumptions(ctx context.Context, stored ledger.Write) error {
 	held := knownContents(stored)
 	if !held.Partial || r.keepUnset || stored.State != ledger.Done {

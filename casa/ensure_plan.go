@@ -102,7 +102,8 @@ func (r *wantedRecord) otherHomeError(ctx context.Context, storedHome string) er
 		advice += fmt.Sprintf("; only if these are two names of one home, call Client.RenameHome(ctx, %q, %q)",
 			storedHome, r.want.Home)
 	}
-	return transport.Invalid("home is %q, but the record is in %s, and no tool can move it: %s", r.want.Home, where, advice)
+	return transport.Invalid("home is %q, but the record is in %s, and no tool can move it: %s",
+		r.want.Home, where, advice)
 }
 
 // fileSet is some of a record's files, each with its hash.

@@ -14,8 +14,9 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// activeField is the argument of an update that is false for a paused record. No create tool has it.
-// The store keeps it among the hashes of the fields, as "false", and only while the record is paused.
+// activeField is the argument of an update that is false for a paused record. No create tool has it. While a record
+// is paused, its map of field hashes has this field, with the text "false" in place of a hash. Otherwise the map does
+// not have it.
 const activeField = "active"
 
 func (r *wantedRecord) canPause() bool { return r.update.Param(activeField) != nil }
@@ -106,8 +107,8 @@ func (r *wantedRecord) updateValue(field spec.Param, isSet bool) (any, error) {
 			"if the old %s was deleted, delete this record in the app too, and Forget the key %q",
 			field.Name, r.update.Name, field.RefersTo, r.key.Name)
 	case param == nil:
-		return nil, fmt.Errorf("%s differs from what was last sent, and %s cannot change it: change it in the app, and %s",
-			field.Name, r.update.Name, adoptAgainAdvice)
+		return nil, fmt.Errorf("%s differs from what was last sent, and %s cannot change it: "+
+			"change it in the app, and %s", field.Name, r.update.Name, adoptAgainAdvice)
 	case field.Name == activeField:
 		return !r.paused, nil
 	case isSet:

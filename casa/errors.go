@@ -40,9 +40,10 @@ var (
 	// The breaker holds a write back for one of two reasons:
 	//
 	//   - Its tool has failed 3 times in a row on Casa's side: with a 5xx status, a
-	//     dropped connection or the client's own timeout. Updates of one record count once,
-	//     and so do connections that drop together. One write of that tool is let through as
-	//     a trial after 30 seconds, and then one every 5 minutes, until one succeeds.
+	//     dropped connection or the client's own timeout. Failed updates of the same record
+	//     count as one failure, and so do connections that drop at the same moment. One write
+	//     of that tool is let through as a trial after 30 seconds, and then one every
+	//     5 minutes, until one succeeds.
 	//   - Casa does not even answer reads. After 3 writes in a row without an answer,
 	//     the client checks that with two reads, at most every 15 seconds. Writes are
 	//     sent again as soon as any call is answered.

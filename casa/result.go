@@ -103,8 +103,8 @@ func (r *Result) CreatedID() (string, error) {
 			r.Tool, r.CorrelationID)
 	}
 	if !isKindOf(r.Tool, r.Created.EntityType) {
-		return "", fmt.Errorf("casa: %s was done, but its answer names a record of another kind, %.60q (correlation ID %q)",
-			r.Tool, r.Created.EntityType, r.CorrelationID)
+		return "", fmt.Errorf("casa: %s was done, but its answer names a record of another kind, %.60q "+
+			"(correlation ID %q)", r.Tool, r.Created.EntityType, r.CorrelationID)
 	}
 	return r.Created.ID, nil
 }

@@ -26,7 +26,8 @@ type Row struct {
 	Text string // the whole line, for a person to read; its wording may change
 }
 
-// Rows returns each line of the answer that shows exactly one id, as the id of its own record.
+// Rows returns a Row for each line of the answer that lists one record with its id. It leaves out a line that shows
+// several ids, or only the id of a record that the line refers to.
 //
 // It returns no rows for an empty list, for a refusal, and for an answer that it cannot read. Use [Result.ReadRows]
 // to tell those apart.

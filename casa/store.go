@@ -47,8 +47,10 @@ type storeConfig struct {
 // newLedger returns the ledger for a client. A client without a store gets one in memory.
 func newLedger(cfg *storeConfig, key transport.Secret, base *url.URL) (*ledger.Ledger, error) {
 	if cfg == nil {
-		marks := func(salt string) []string { return []string{key.Mark(salt)} }
-		return &ledger.Ledger{Store: NewMemoryStore(), Account: "client", Address: address(base), Marks: marks}, nil
+		hashes := func(salt string) []string { return []string{key.Mark(salt)} }
+		return &ledger.Ledger{
+			Store: NewMemoryStore(), Account: "client", Address: address(base), AccountHashes: hashes,
+		}, nil
 	}
 	if cfg.store == nil {
 		return nil, errors.New("the store in WithStore is nil")
@@ -56,11 +58,11 @@ func newLedger(cfg *storeConfig, key transport.Secret, base *url.URL) (*ledger.L
 	if err := checkStoredName(cfg.account, key); err != nil {
 		return nil, fmt.Errorf("the account in WithStore %w", err)
 	}
-	marks := func(salt string) []string {
+	hashes := func(salt string) []string {
 		sum := sha256.Sum256([]byte(salt + "\x00" + cfg.account))
 		return []string{hex.EncodeToString(sum[:]), key.Mark(salt)}
 	}
-	return &ledger.Ledger{Store: cfg.store, Account: cfg.account, Address: address(base), Marks: marks}, nil
+	return &ledger.Ledger{Store: cfg.store, Account: cfg.account, Address: address(base), AccountHashes: hashes}, nil
 }
 
 // address spells a base URL in the one way that is stored.

@@ -14,8 +14,8 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// toldDone stands in for Casa's answer to a write that a person or a program says is done.
-const toldDone = "This write is recorded as done. Casa's own answer to it is not known."
+// recordedAsDoneText stands in for Casa's answer to a write that a person or a program says is done.
+const recordedAsDoneText = "This write is recorded as done. Casa's own answer to it is not known."
 
 // WriteInDoubt is a keyed write that may have happened. It can be stored or
 // sent as JSON, and settled later by any client of the account.
@@ -28,7 +28,7 @@ type WriteInDoubt struct {
 	// keeps it only while the write is unfinished. It is only the tool's title for
 	// a write from [Client.RememberWrite] or from v0.2.0.
 	Summary string
-	// ID tells this send from any other with the same key.
+	// ID identifies this attempt to send the write, among all the attempts with the same key.
 	ID string
 }
 
@@ -50,13 +50,12 @@ func (c *Client) WritesInDoubt(ctx context.Context) ([]WriteInDoubt, error) {
 	return doubts, nil
 }
 
-// SettleAsDone records that a write from [Client.WritesInDoubt] happened, so
-// that a repeat returns as done. The recordID is the id of the record that it
-// made, or "" if it made none or you cannot find the id. To supply or correct
-// the id later, call it again: for that alone, the write needs only its Key.
+// SettleAsDone records that a write from [Client.WritesInDoubt] happened, so that a repeat returns as done. The
+// recordID is the id of the record that it made, or "" if it made none or you cannot find the id. To supply or
+// correct the id later, call SettleAsDone again. For that purpose, a WriteInDoubt with only its Key set is enough.
 //
-// It is [ErrInvalid] if another key has that id, or if that send is no longer in
-// doubt, as when someone else has settled it.
+// It is [ErrInvalid] if another key has that id, or if the attempt that doubt describes is no longer in doubt, as
+// when someone else has settled it.
 func (c *Client) SettleAsDone(ctx context.Context, doubt WriteInDoubt, recordID string) error {
 	return c.explainSettling(c.settleAsDone(ctx, doubt, strings.TrimSpace(recordID)), doubt)
 }
@@ -75,14 +74,16 @@ func (c *Client) settleAsDone(ctx context.Context, doubt WriteInDoubt, id string
 		return ledger.ErrChanged
 	}
 
-	if tool := spec.Lookup(stored.Tool); tool != nil && (!tool.Adds() || tool.NeedsFiles) {
+	tool := spec.Lookup(stored.Tool)
+	makesNoRecord := tool != nil && (!tool.Adds() || tool.NeedsFiles)
+	if makesNoRecord {
 		id = "" // the write only changed that record, so its key does not own it
 	}
 	if err := c.checkRecordID(id); err != nil {
 		return err
 	}
-	done := ledger.Settle{SendID: sendID, Answer: answer.Substitute(stored.Tool, toldDone, id)}
-	return c.giveRecord(ctx, stored, id, done)
+	done := ledger.Settle{SendID: sendID, Answer: answer.Substitute(stored.Tool, recordedAsDoneText, id)}
+	return c.assignRecord(ctx, stored, id, done)
 }
 
 // correctRecordID gives the key's first write, which is done, another record's id.
@@ -94,18 +95,17 @@ func (c *Client) correctRecordID(ctx context.Context, stored ledger.Write, id st
 		return err
 	}
 	first := stored.FirstWrite()
-	first.Answer, first.ByPerson = answer.Substitute(first.Tool, toldDone, id), true
+	first.Answer, first.ByPerson = answer.Substitute(first.Tool, recordedAsDoneText, id), true
 	corrected := first
 	if stored.First != nil {
 		corrected = stored
 		corrected.First = &first
 	}
-	return c.giveRecord(ctx, stored, id, ledger.Replace{Write: corrected, Seen: stored})
+	return c.assignRecord(ctx, stored, id, ledger.Replace{Write: corrected, Seen: stored})
 }
 
-// SettleAsNotDone records that a write from [Client.WritesInDoubt] did not
-// happen, so that a repeat is sent. It sends nothing itself. It is
-// [ErrInvalid] if that send is no longer in doubt.
+// SettleAsNotDone records that a write from [Client.WritesInDoubt] did not happen, so that a repeat is sent. It sends
+// nothing itself. It is [ErrInvalid] if the attempt that doubt describes is no longer in doubt.
 func (c *Client) SettleAsNotDone(ctx context.Context, doubt WriteInDoubt) error {
 	stored, sendID, err := c.findDoubt(ctx, doubt)
 	if err == nil {
@@ -114,7 +114,7 @@ func (c *Client) SettleAsNotDone(ctx context.Context, doubt WriteInDoubt) error 
 	return c.explainSettling(err, doubt)
 }
 
-// findDoubt returns the latest write of the doubt's key, and the ID of the send that the doubt is about.
+// findDoubt returns the latest write of the doubt's key, and the ID of the attempt that the doubt is about.
 func (c *Client) findDoubt(ctx context.Context, doubt WriteInDoubt) (stored ledger.Write, sendID string, err error) {
 	sendID, entryID, _ := strings.Cut(doubt.ID, " ")
 	entryID = cmp.Or(entryID, ledger.UserKey(doubt.Key).ID)
@@ -127,7 +127,8 @@ func (c *Client) findDoubt(ctx context.Context, doubt WriteInDoubt) (stored ledg
 
 func (c *Client) explainSettling(err error, doubt WriteInDoubt) error {
 	if errors.Is(err, ledger.ErrChanged) {
-		err = transport.Invalid("that send is not in doubt now: list the writes in doubt again, and pass one of them whole")
+		err = transport.Invalid("that send is not in doubt now: " +
+			"list the writes in doubt again, and pass one of them whole")
 	}
 	return c.explain(err, fmt.Sprintf("settling %.200q", doubt.Key))
 }

@@ -69,7 +69,7 @@ func renameHomeOf(write *ledger.Write, from, to string) {
 	}
 }
 
-// keysInHome leaves out the writes of tools that take no home.
+// keysInHome returns the writes that went to that home. It leaves out the writes of tools that take no home.
 func keysInHome(writes []ledger.Write, home string) []ledger.Write {
 	return slices.DeleteFunc(slices.Clone(writes), func(write ledger.Write) bool {
 		name := write.FirstWrite().Tool
@@ -92,7 +92,8 @@ func areTwoHomes(oldHome, newHome []ledger.Write) bool {
 	if from == "" {
 		return false // a write that names no home goes to the account's only one
 	}
-	// Without Casa's ids, the new name may have only keys that came from the old one.
+	// Casa's ids for the homes are not known. So the two names count as one home only if every key under the new name
+	// was renamed from the old name, or from one of that home's earlier names.
 	oldNames := map[string]bool{from: true}
 	for _, write := range oldHome {
 		if former := write.Contents.FormerHome; former != nil {
@@ -126,7 +127,8 @@ type homeCheck struct {
 // After a rename, each key of a sync asks this, so the last result is reused for a moment.
 func (c *Client) mayBeOneHome(ctx context.Context, from, to string) bool {
 	last := c.homeCheck.Load()
-	if last != nil && last.from == from && last.to == to && time.Since(last.checkedAt) < reuseOwnersFor {
+	isSameQuestion := last != nil && last.from == from && last.to == to
+	if isSameQuestion && time.Since(last.checkedAt) < reuseOwnersFor {
 		return last.mayBeOne
 	}
 	writes, err := c.userWrites(ctx, "")

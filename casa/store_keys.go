@@ -84,7 +84,7 @@ func (c *Client) rememberWrite(ctx context.Context, past KeyedWrite) error {
 		if err != nil || hasWrite(stored) {
 			return err
 		}
-		err = c.giveRecord(ctx, stored, past.RecordID, ledger.Replace{Write: write, Seen: stored})
+		err = c.assignRecord(ctx, stored, past.RecordID, ledger.Replace{Write: write, Seen: stored})
 		if !lostRace(err) {
 			return err
 		}
@@ -122,7 +122,7 @@ func (c *Client) rememberedWrite(past KeyedWrite) ledger.Write {
 	}
 	if past.Done {
 		write.State, write.ByPerson = ledger.Done, true
-		write.Answer = answer.Substitute(past.Tool, toldDone, past.RecordID)
+		write.Answer = answer.Substitute(past.Tool, recordedAsDoneText, past.RecordID)
 	}
 	return write
 }

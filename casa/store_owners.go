@@ -10,9 +10,9 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// A record's owner is the key whose first write has the record's id. Two keys with
-// one record would overwrite each other's fields. The store has no index of the
-// owners, because that would cost each keyed write a third commit.
+// A record's owner is the key whose first write has the record's id. Two keys with one record would overwrite each
+// other's fields. The store has no index of the owners, because each keyed write would then need a third database
+// commit, besides those for its claim and its outcome.
 
 // hasWrite reports whether the key has made its first write, or may have.
 func hasWrite(latest ledger.Write) bool { return latest.FirstWrite().State != ledger.NotSent }
@@ -57,15 +57,15 @@ func (c *Client) checkRecordID(id string) error {
 	return c.refusePlaceholders([]byte(id))
 }
 
-// A loop that gives ids to many keys would take quadratic time if each turn read all the keys.
-// So a large account's owners are reused for a moment, unless another client has given an id since.
-// They then lack only the records that were created in that moment.
+// A loop that adopts many records would take quadratic time if each call read all the keys. So for a large account,
+// the map of owners is cached for a few seconds, unless another client has assigned a record to a key since. The
+// cache can then lack only the records that were created in those seconds.
 const (
 	reuseOwnersFrom = 200 // records
 	reuseOwnersFor  = 5 * time.Second
 )
 
-// ownersLock is the store's entry that lets one client at a time give an id to a key.
+// ownersLock is the store's entry that lets one client at a time assign a record to a key.
 const ownersLock = "lock/owners"
 
 // ownerCache is the owners as this client last knew them. The zero value is ready to use.
@@ -77,9 +77,9 @@ type ownerCache struct {
 	lockVersion string // of ownersLock, when this client last released it
 }
 
-// giveRecord applies an event by which the key of stored gets the record with that id, unless
-// another key has that record. The id may be "". It fails with [ledger.ErrChanged] if the event no longer applies.
-func (c *Client) giveRecord(ctx context.Context, stored ledger.Write, id string, event ledger.Event) error {
+// assignRecord makes the key of stored the owner of the record with that id, by applying event. It fails if another
+// key owns that record. The id may be "". It fails with [ledger.ErrChanged] if the event no longer applies.
+func (c *Client) assignRecord(ctx context.Context, stored ledger.Write, id string, event ledger.Event) error {
 	if id == "" || id == createdID(stored.FirstWrite()) {
 		_, err := c.ledger.Apply(ctx, stored, event)
 		return err
@@ -112,8 +112,8 @@ func (c *Client) giveRecord(ctx context.Context, stored ledger.Write, id string,
 	return err
 }
 
-// showsUnowned reports whether the cache is enough to tell that no key has the id.
-// It never settles that a key has it, because that key may have been forgotten since.
+// showsUnowned reports whether the cache is enough to tell that no key has the id. The cache is never trusted to show
+// that a key does have the id, because that key may have been forgotten since.
 func (c *ownerCache) showsUnowned(id, lockVersion string) bool {
 	isCurrent := lockVersion == c.lockVersion && time.Since(c.readAt) < reuseOwnersFor
 	return isCurrent && len(c.owners) >= reuseOwnersFrom && !c.owners.has(id)

@@ -16,8 +16,8 @@ var errNoSuchKey = transport.Invalid("the store has no write with that key")
 // app. It sends nothing, and the next [Ensure] creates the record anew, with a new
 // id. If the record still exists and Ensure cannot find it by its name, there will be two.
 //
-// A record that holds the old id, such as an item's warranty, cannot be moved to the new
-// one. Its Ensure says so: look in Casa, and if it has gone too, forget its key as well.
+// A record that refers to the old id, such as an item's warranty, cannot be moved to the new one, and Ensure returns
+// an error for it that says so. Look for that record in Casa. If it has been deleted too, forget its key as well.
 //
 // A key that the store does not have is [ErrInvalid]. If its create or an
 // attachment is in doubt, settle that first.
@@ -114,5 +114,6 @@ func (c *Client) copyKey(ctx context.Context, source ledger.Write, to string) er
 // haveOneRecord reports whether two keys have the same first write, or the same record.
 func haveOneRecord(a, b ledger.Write) bool {
 	a, b = a.FirstWrite(), b.FirstWrite()
-	return a.SendID() == b.SendID() || createdID(a) != "" && createdID(a) == createdID(b)
+	haveSameRecord := createdID(a) != "" && createdID(a) == createdID(b)
+	return a.SendID() == b.SendID() || haveSameRecord
 }

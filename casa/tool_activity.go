@@ -6,7 +6,7 @@ import "context"
 // their ids. Writes made with a key show there, but one that is not listed may still have
 // been made, so the list cannot settle an [ErrOutcomeUnknown].
 //
-// Scope record:read. Casa's own assistant does not ask first.
+// It needs the scope record:read. Casa's own assistant runs it without approval.
 func (c *Client) ListRecentActivity(
 	ctx context.Context, args ListRecentActivityArgs, opts ...CallOption,
 ) (*Result, error) {
@@ -17,7 +17,7 @@ func (c *Client) ListRecentActivity(
 // job of a maintenance plan use [Client.CompleteMaintenance], and for a payment
 // [Client.CreateExpense].
 //
-// Scope record:write. Casa's own assistant does not ask first.
+// It needs the scope record:write. Casa's own assistant runs it without approval.
 func (c *Client) LogActivity(ctx context.Context, args LogActivityArgs, opts ...CallOption) (*Result, error) {
 	return c.typed(ctx, "log_activity", &args, opts)
 }

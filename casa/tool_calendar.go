@@ -4,7 +4,7 @@ import "context"
 
 // ListCalendarEvents runs list_calendar_events: the upcoming events, with their ids.
 //
-// Scope record:read. Casa's own assistant does not ask first.
+// It needs the scope record:read. Casa's own assistant runs it without approval.
 func (c *Client) ListCalendarEvents(
 	ctx context.Context, args ListCalendarEventsArgs, opts ...CallOption,
 ) (*Result, error) {
@@ -13,7 +13,7 @@ func (c *Client) ListCalendarEvents(
 
 // CreateCalendarEvent runs create_calendar_event: it adds an event or a deadline.
 //
-// Scope record:write. Casa's own assistant does not ask first.
+// It needs the scope record:write. Casa's own assistant runs it without approval.
 func (c *Client) CreateCalendarEvent(
 	ctx context.Context, args CreateCalendarEventArgs, opts ...CallOption,
 ) (*Result, error) {
@@ -23,7 +23,7 @@ func (c *Client) CreateCalendarEvent(
 // UpdateCalendarEvent runs update_calendar_event: it changes the fields that are set.
 // [EventStatusCancelled] cancels the event.
 //
-// Scope record:write. Casa's own assistant asks a person first.
+// It needs the scope record:write. Casa's own assistant asks a person for approval first.
 func (c *Client) UpdateCalendarEvent(
 	ctx context.Context, args UpdateCalendarEventArgs, opts ...CallOption,
 ) (*Result, error) {

@@ -5,7 +5,7 @@ import "context"
 // FindFiles runs find_files: the stored files whose names match, with their ids. An empty
 // list only means that the account can see no match.
 //
-// Scope record:read. Casa's own assistant does not ask first.
+// It needs the scope record:read. Casa's own assistant runs it without approval.
 func (c *Client) FindFiles(ctx context.Context, args FindFilesArgs, opts ...CallOption) (*Result, error) {
 	return c.typed(ctx, "find_files", &args, opts)
 }
@@ -13,7 +13,7 @@ func (c *Client) FindFiles(ctx context.Context, args FindFilesArgs, opts ...Call
 // ReadDocument runs read_document: it answers one question from a stored PDF or photo, and
 // spends the account's AI budget.
 //
-// Scope record:read. Casa's own assistant does not ask first.
+// It needs the scope record:read. Casa's own assistant runs it without approval.
 func (c *Client) ReadDocument(ctx context.Context, args ReadDocumentArgs, opts ...CallOption) (*Result, error) {
 	return c.typed(ctx, "read_document", &args, opts)
 }
@@ -22,7 +22,7 @@ func (c *Client) ReadDocument(ctx context.Context, args ReadDocumentArgs, opts .
 // existing record. Files that went with the call that created the record are stored
 // already.
 //
-// Scope files:write. Casa's own assistant asks a person first.
+// It needs the scope files:write. Casa's own assistant asks a person for approval first.
 func (c *Client) AttachFile(ctx context.Context, args AttachFileArgs, opts ...CallOption) (*Result, error) {
 	return c.typed(ctx, "attach_file", &args, opts)
 }
@@ -30,7 +30,7 @@ func (c *Client) AttachFile(ctx context.Context, args AttachFileArgs, opts ...Ca
 // UploadToFiles runs upload_to_files: it stores the files given to [WithAttachments] in a
 // folder, tied to no record. Set Folder for a standard folder, or FolderID for any other.
 //
-// Scope files:write. Casa's own assistant asks a person first.
+// It needs the scope files:write. Casa's own assistant asks a person for approval first.
 func (c *Client) UploadToFiles(ctx context.Context, args UploadToFilesArgs, opts ...CallOption) (*Result, error) {
 	return c.typed(ctx, "upload_to_files", &args, opts)
 }
@@ -38,7 +38,7 @@ func (c *Client) UploadToFiles(ctx context.Context, args UploadToFilesArgs, opts
 // ListFolders runs list_folders: the folders that the account can see, with their ids and
 // paths. To list files, use [Client.FindFiles].
 //
-// Scope record:read. Casa's own assistant does not ask first.
+// It needs the scope record:read. Casa's own assistant runs it without approval.
 func (c *Client) ListFolders(ctx context.Context, args ListFoldersArgs, opts ...CallOption) (*Result, error) {
 	return c.typed(ctx, "list_folders", &args, opts)
 }
@@ -46,14 +46,14 @@ func (c *Client) ListFolders(ctx context.Context, args ListFoldersArgs, opts ...
 // CreateFolder runs create_folder: it adds an empty folder and stores no files. Use
 // [Client.UploadToFiles] for those.
 //
-// Scope files:write. Casa's own assistant does not ask first.
+// It needs the scope files:write. Casa's own assistant runs it without approval.
 func (c *Client) CreateFolder(ctx context.Context, args CreateFolderArgs, opts ...CallOption) (*Result, error) {
 	return c.typed(ctx, "create_folder", &args, opts)
 }
 
 // UpdateFolder runs update_folder: it changes the fields that are set.
 //
-// Scope files:write. Casa's own assistant asks a person first.
+// It needs the scope files:write. Casa's own assistant asks a person for approval first.
 func (c *Client) UpdateFolder(ctx context.Context, args UpdateFolderArgs, opts ...CallOption) (*Result, error) {
 	return c.typed(ctx, "update_folder", &args, opts)
 }

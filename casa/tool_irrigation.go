@@ -5,7 +5,7 @@ import "context"
 // ListIrrigationZones runs list_irrigation_zones: the controllers and their zones, with
 // the zones' ids.
 //
-// Scope record:read. Casa's own assistant does not ask first.
+// It needs the scope record:read. Casa's own assistant runs it without approval.
 func (c *Client) ListIrrigationZones(
 	ctx context.Context, args ListIrrigationZonesArgs, opts ...CallOption,
 ) (*Result, error) {
@@ -15,7 +15,7 @@ func (c *Client) ListIrrigationZones(
 // ListIrrigationRuns runs list_irrigation_runs: the latest waterings, with the reason for
 // any that was skipped.
 //
-// Scope record:read. Casa's own assistant does not ask first.
+// It needs the scope record:read. Casa's own assistant runs it without approval.
 func (c *Client) ListIrrigationRuns(
 	ctx context.Context, args ListIrrigationRunsArgs, opts ...CallOption,
 ) (*Result, error) {
@@ -30,7 +30,7 @@ func (c *Client) ListIrrigationRuns(
 // then [ErrStartWithdrawn]. If the start is in flight, the stop is sent again once
 // the start has been answered, and [Result].Advice says so. See [Client.StopIrrigationZone].
 //
-// Scope record:write. Casa's own assistant asks a person first.
+// It needs the scope record:write. Casa's own assistant asks a person for approval first.
 func (c *Client) RunIrrigationZone(
 	ctx context.Context, args RunIrrigationZoneArgs, opts ...CallOption,
 ) (*Result, error) {
@@ -60,7 +60,7 @@ func (c *Client) RunIrrigationZone(
 // [Result].Advice reports both, as far as this client knows of them. And a stop that
 // one replica sends again can end a later start that another replica has just made.
 //
-// Scope record:write. Casa's own assistant asks a person first.
+// It needs the scope record:write. Casa's own assistant asks a person for approval first.
 func (c *Client) StopIrrigationZone(
 	ctx context.Context, args StopIrrigationZoneArgs, opts ...CallOption,
 ) (*Result, error) {

@@ -5,7 +5,7 @@ import "context"
 // ListMaintenance runs list_maintenance: the recurring plans, with their ids and when each
 // is due. Paused plans are listed only with [MaintenanceFilterAll]. It gives no costs.
 //
-// Scope record:read. Casa's own assistant does not ask first.
+// It needs the scope record:read. Casa's own assistant runs it without approval.
 func (c *Client) ListMaintenance(ctx context.Context, args ListMaintenanceArgs, opts ...CallOption) (*Result, error) {
 	return c.typed(ctx, "list_maintenance", &args, opts)
 }
@@ -13,7 +13,7 @@ func (c *Client) ListMaintenance(ctx context.Context, args ListMaintenanceArgs, 
 // CreateMaintenancePlan runs create_maintenance_plan: it adds a job that repeats. It does
 // not mark the job done. Use [Client.CompleteMaintenance] for that.
 //
-// Scope record:write. Casa's own assistant asks a person first.
+// It needs the scope record:write. Casa's own assistant asks a person for approval first.
 func (c *Client) CreateMaintenancePlan(
 	ctx context.Context, args CreateMaintenancePlanArgs, opts ...CallOption,
 ) (*Result, error) {
@@ -23,7 +23,7 @@ func (c *Client) CreateMaintenancePlan(
 // UpdateMaintenancePlan runs update_maintenance_plan: it changes the fields that are set.
 // Active pauses or resumes the plan.
 //
-// Scope record:write. Casa's own assistant asks a person first.
+// It needs the scope record:write. Casa's own assistant asks a person for approval first.
 func (c *Client) UpdateMaintenancePlan(
 	ctx context.Context, args UpdateMaintenancePlanArgs, opts ...CallOption,
 ) (*Result, error) {
@@ -33,7 +33,7 @@ func (c *Client) UpdateMaintenancePlan(
 // CompleteMaintenance runs complete_maintenance: it records that a plan's job was done. A
 // Cost is recorded with it, so do not call [Client.CreateExpense] as well.
 //
-// Scope record:write. Casa's own assistant asks a person first.
+// It needs the scope record:write. Casa's own assistant asks a person for approval first.
 func (c *Client) CompleteMaintenance(
 	ctx context.Context, args CompleteMaintenanceArgs, opts ...CallOption,
 ) (*Result, error) {

@@ -24,7 +24,7 @@ func (m *MindIndex) String() string { return string(m.Raw) }
 // Mind reads the index of the Mind, which has the ids for [Client.ReadMemory].
 // If Casa refuses, the error wraps a [*Refusal].
 //
-// Scope mind:read.
+// It needs the scope mind:read.
 func (c *Client) Mind(ctx context.Context) (*MindIndex, error) {
 	cl := c.newCall(ctx, spec.Mind, http.MethodGet, c.mindURL, nil)
 	return observe(ctx, cl, nil, func(ctx context.Context) (*MindIndex, error) {
@@ -41,7 +41,7 @@ func (c *Client) Mind(ctx context.Context) (*MindIndex, error) {
 
 // ReadMemory runs read_memory: one page of the Mind and the pages linked to it, redacted.
 //
-// Scope mind:read. Casa's own assistant does not ask first.
+// It needs the scope mind:read. Casa's own assistant runs it without approval.
 func (c *Client) ReadMemory(ctx context.Context, args ReadMemoryArgs, opts ...CallOption) (*Result, error) {
 	return c.typed(ctx, "read_memory", &args, opts)
 }
@@ -66,7 +66,7 @@ type Suggestion struct {
 // 10 a minute, without holding up other calls. If Casa refuses to consider it,
 // the error wraps a [*Refusal].
 //
-// Scope mind:suggest.
+// It needs the scope mind:suggest.
 func (c *Client) SuggestMemory(ctx context.Context, args SuggestMemoryArgs, opts ...CallOption) (*Suggestion, error) {
 	cl := c.newSuggestionCall(ctx, opts)
 	result, err := c.runSuggestion(ctx, cl, args)

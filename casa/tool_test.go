@@ -146,8 +146,8 @@ func TestMethodCommentsAgreeWithTheSpec(t *testing.T) {
 	for _, tool := range spec.Tools {
 		comment := comments[methodOf(t, tool).Name]
 		assert.Contains(t, comment, "runs "+tool.Name+":")
-		assert.Contains(t, comment, "Scope "+tool.Scope+".")
+		assert.Contains(t, comment, "It needs the scope "+tool.Scope+".")
 		assert.Contains(t, comment,
-			map[bool]string{true: "asks a person first", false: "does not ask first"}[tool.CasaAsks])
+			map[bool]string{true: "asks a person for approval first", false: "runs it without approval"}[tool.CasaAsks])
 	}
 }

@@ -41,10 +41,10 @@ func (ts *Toolset) Approve(ctx context.Context, id string) (Output, error) {
 
 // Decline records a person's denial of the request with that ID. It never sends anything.
 //
-// If the request was approved first, Decline waits for that outcome and returns it. Only if the
-// request is still waiting for its turn two minutes after its approval does Decline cancel it.
-// If the store does not have the request, the outcome is [StatusUnknown], and
-// the denial is kept for ever, so that a later [Toolset.Run] does not send it.
+// If the request was approved first, Decline waits for that outcome and returns it. There is one exception: if the
+// request is still waiting in the client's queue two minutes after its approval, Decline cancels it. If the store
+// does not have the request, the outcome is [StatusUnknown], and the denial is kept for ever, so that a later
+// [Toolset.Run] does not send it.
 func (ts *Toolset) Decline(ctx context.Context, id string) (Output, error) {
 	return ts.DeclineWithReason(ctx, id, "")
 }

@@ -12,7 +12,7 @@ import (
 
 // askApprover stores the call as a request, and treats the approver's answer as a decision on it.
 // If the host has decided on the same request meanwhile, that earlier decision stands.
-func (ts *Toolset) askApprover(ctx context.Context, call *checked) Output {
+func (ts *Toolset) askApprover(ctx context.Context, call *checkedCall) Output {
 	if err := call.holdFiles(); err != nil {
 		return unsent(err)
 	}

@@ -15,8 +15,8 @@ import (
 // MaxArgumentBytes is the size of the largest arguments that a call may have.
 const MaxArgumentBytes = toolcall.MaxArgumentBytes
 
-// checked is a model's call whose tool, arguments and files have passed every check.
-type checked struct {
+// checkedCall is a model's call whose tool, arguments and files have passed every check.
+type checkedCall struct {
 	offeredTool
 	args  spec.Args
 	copy  int      // 2 or more if the model wants a deliberate duplicate, and otherwise 0
@@ -25,7 +25,7 @@ type checked struct {
 }
 
 // check reads a call as a model wrote it. Its error matches [casa.ErrInvalid].
-func (ts *Toolset) check(name string, raw json.RawMessage) (*checked, error) {
+func (ts *Toolset) check(name string, raw json.RawMessage) (*checkedCall, error) {
 	if !ts.offers(name) {
 		return nil, invalid(toolcall.NotOffered(name))
 	}
@@ -39,7 +39,7 @@ func (ts *Toolset) check(name string, raw json.RawMessage) (*checked, error) {
 	}
 
 	// Both kinds of argument are read before either error is returned, so that the model learns of every problem.
-	call := &checked{offeredTool: ts.allowed[name]}
+	call := &checkedCall{offeredTool: ts.allowed[name]}
 	reading := spec.Reading{Zone: ts.zone, OwnNames: call.ownArgs()}
 	ownErr := call.takeOwnArgs(fields, &reading, &ts.files)
 	call.args, err = call.ReadWith(fields, reading)
@@ -58,7 +58,7 @@ func (ts *Toolset) check(name string, raw json.RawMessage) (*checked, error) {
 
 // takeOwnArgs reads the arguments that the toolset adds to Casa's (files, clear
 // and copy), and removes them from fields.
-func (c *checked) takeOwnArgs(fields map[string]any, reading *spec.Reading, offered *offeredFiles) error {
+func (c *checkedCall) takeOwnArgs(fields map[string]any, reading *spec.Reading, offered *offeredFiles) error {
 	// take removes an argument, and returns nil if it is missing or only a placeholder such as "none".
 	take := func(name string) any {
 		value, given := fields[name]
@@ -103,7 +103,7 @@ func unwrapSingleItem(value any) any {
 }
 
 // readFileNames reads the files argument.
-func (c *checked) readFileNames(value any) ([]string, error) {
+func (c *checkedCall) readFileNames(value any) ([]string, error) {
 	switch {
 	case c.takesFiles:
 		return nameList(filesArg, "file", value)
@@ -117,7 +117,7 @@ func (c *checked) readFileNames(value any) ([]string, error) {
 
 // readCopyNumber reads the copy argument. It returns 0 for the first copy, and
 // for a call that needs approval, since a person then decides about a duplicate.
-func (c *checked) readCopyNumber(value any) (int, error) {
+func (c *checkedCall) readCopyNumber(value any) (int, error) {
 	number, err := strconv.Atoi(strings.TrimSuffix(fmt.Sprint(value), ".0"))
 	if err != nil {
 		return 0, errors.New("copy must be a whole number, such as 2")

@@ -33,7 +33,7 @@ func (ts *Toolset) Call(ctx context.Context, name string, args json.RawMessage) 
 }
 
 // sendUnasked sends a call that needs no approval.
-func (ts *Toolset) sendUnasked(ctx context.Context, call *checked) Output {
+func (ts *Toolset) sendUnasked(ctx context.Context, call *checkedCall) Output {
 	sending := call.toBridge(pipeline.Now())
 	ctx, cancel := limitWait(ctx, call.Tool)
 	defer cancel()
@@ -49,8 +49,9 @@ func (ts *Toolset) sendUnasked(ctx context.Context, call *checked) Output {
 	if err != nil {
 		return unsent(err)
 	}
-	// The call relies on entries that expire: its group's, and that of any write that it repeats. If this process
-	// were suspended until then, it could make the write a second time. So the call gives up well before that.
+	// Two entries in the store keep this call from making a duplicate: the [sharedKey] of all identical calls, and
+	// the entry of the earlier write that it repeats, if there is one. Both expire. If this process were suspended
+	// until then, it could make the write a second time. So the call gets a deadline well before that.
 	entriesExpire := keepUntil
 	if choice.earlier.State == ledger.Done {
 		entriesExpire = choice.earlier.ChangedAt.Add(keepAnswer)
@@ -67,7 +68,7 @@ func (ts *Toolset) sendUnasked(ctx context.Context, call *checked) Output {
 }
 
 // postpone stores the call for a person to decide on later.
-func (ts *Toolset) postpone(ctx context.Context, call *checked) Output {
+func (ts *Toolset) postpone(ctx context.Context, call *checkedCall) Output {
 	ctx, cancel := limitWait(ctx, call.Tool)
 	defer cancel()
 	req, err := ts.newRequest(ctx, call)
@@ -107,7 +108,7 @@ func (ts *Toolset) Prepare(ctx context.Context, name string, args json.RawMessag
 
 // prepare makes the call's request. If the request needs approval,
 // it is also stored, so that its ID is enough to decide on it.
-func (ts *Toolset) prepare(ctx context.Context, call *checked) (Request, error) {
+func (ts *Toolset) prepare(ctx context.Context, call *checkedCall) (Request, error) {
 	req, err := ts.newRequest(ctx, call)
 	if err != nil || !call.confirm {
 		return req, err

@@ -15,7 +15,7 @@ type Field struct {
 }
 
 // drawCard fills in the parts of req that a person reads. The request's Notice must have been set.
-func (ts *Toolset) drawCard(ctx context.Context, req *Request, call *checked) {
+func (ts *Toolset) drawCard(ctx context.Context, req *Request, call *checkedCall) {
 	req.Title = call.Title + rulesFor(call.Tool).titleSuffix
 	records := ts.nameRecords(ctx, call)
 	for i := range call.Params {

@@ -19,7 +19,7 @@ type File struct {
 }
 
 // describeFiles describes the call's files. It reads each one in full to hash it.
-func (c *checked) describeFiles() ([]File, error) {
+func (c *checkedCall) describeFiles() ([]File, error) {
 	var files []File
 	for i, attachment := range c.files {
 		hash, err := hashContent(attachment)
@@ -67,7 +67,7 @@ func readFile(attachment casa.Attachment, read func(io.Reader) error) error {
 
 // holdFiles copies the call's files into memory. What is sent is then what the
 // approver was shown, even if a file changes on disk in the meantime.
-func (c *checked) holdFiles() error {
+func (c *checkedCall) holdFiles() error {
 	for i, attachment := range c.files {
 		content, err := contentOf(attachment)
 		if err != nil {

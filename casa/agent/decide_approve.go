@@ -14,7 +14,8 @@ var errClosed = errors.New("the request was closed before it could be sent")
 func (d *decider) approve(ctx context.Context) Output {
 	req := d.stored.Request
 	sentEveryTime := rulesFor(d.tool()).sentEveryTime
-	// Expiry limits only the first approval of such a request. Whoever repeats it wants it sent now.
+	// A stop of the water that was approved in time can be approved again after its request has expired, because the
+	// person who approves it again wants the water off now.
 	repeatsApproval := sentEveryTime && d.stored.Decision == approved
 	switch {
 	case d.stored.isClosed():
@@ -37,7 +38,7 @@ func (d *decider) approve(ctx context.Context) Output {
 }
 
 // sendOnce stores the approval, and sends the request under its key.
-func (d *decider) sendOnce(ctx context.Context, call *checked) Output {
+func (d *decider) sendOnce(ctx context.Context, call *checkedCall) Output {
 	key, err := d.prepareToSend(ctx, call)
 	switch {
 	case errors.Is(err, errClosed):
@@ -82,7 +83,7 @@ func (d *decider) sendOnce(ctx context.Context, call *checked) Output {
 }
 
 // prepareToSend stores the approval, gives the call its files, and returns the key of its write.
-func (d *decider) prepareToSend(ctx context.Context, call *checked) (ledger.Key, error) {
+func (d *decider) prepareToSend(ctx context.Context, call *checkedCall) (ledger.Key, error) {
 	if d.stored.Decision == undecided {
 		if err := d.storeApproval(ctx, false); err != nil {
 			return ledger.Key{}, err
@@ -108,13 +109,15 @@ func (d *decider) storeApproval(ctx context.Context, aboutToSend bool) error {
 	for !d.stored.isClosed() {
 		changed := *d.stored
 		changed.Decision = approved
-		if changed.FirstApproval.Time.IsZero() || d.decidedAt.Before(changed.FirstApproval) {
+		isFirstApproval := changed.FirstApproval.Time.IsZero() || d.decidedAt.Before(changed.FirstApproval)
+		if isFirstApproval {
 			changed.FirstApproval = d.decidedAt
 		}
 		if aboutToSend {
 			changed.entry.Expires = changed.Request.keepUntil(d.decidedAt.Time)
 		}
-		if saved, err := d.trySave(ctx, changed); saved || err != nil {
+		saved, err := d.trySave(ctx, changed)
+		if saved || err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,8 @@ func (d *decider) close(ctx context.Context, why decision, reason string) Output
 			}
 		}
 		if why == expired && d.mayBeForgotten() {
-			// Its age keeps it from being sent, and the store must not claim to know that it never was.
+			// The request may have been sent so long ago that the store has dropped it. Storing it as expired would
+			// claim that it was never sent. Nothing needs storing, because an expired request cannot be sent anyway.
 			return d.outcomeOfWriteOr(ctx, forgotten(nil))
 		}
 

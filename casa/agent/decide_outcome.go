@@ -34,12 +34,15 @@ func (d *decider) outcomeOfWrite(ctx context.Context, cancelAt time.Time) (_ Out
 	if err := d.keepWrite(ctx, write); err != nil {
 		return undetermined(err), true
 	}
+	mayHaveBeenSent := write.State != ledger.NotSent && write.State != ledger.Withdrawn
+	keptUntil := d.stored.entry.Expires
+	entryHasExpired := !keptUntil.IsZero() && time.Now().After(keptUntil)
 	switch {
-	case write.State != ledger.NotSent && write.State != ledger.Withdrawn:
+	case mayHaveBeenSent:
 		return d.earlierOutcome(write, err, repeatNote(write, key, d.stored.Request.Confirm, 0)), true
 	case err != nil:
 		return undetermined(err), true
-	case !d.stored.entry.Expires.IsZero() && time.Now().After(d.stored.entry.Expires):
+	case entryHasExpired:
 		return forgotten(nil), true // the store may have dropped the write since the request was read
 	case d.writeHasExpired(write):
 		text := fmt.Sprint("Not sent again: ", ErrAlreadyRun)

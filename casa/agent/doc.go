@@ -7,9 +7,9 @@
 //
 // # Approval
 //
-// Casa's API runs every call at once, even one that turns on water. Casa's own
-// assistant asks a person before it uses most of the tools that write. A toolset
-// offers those tools to the model only if the host chooses one of these options:
+// Casa's API runs every call immediately, even one that turns on water. Casa's own assistant asks a person before it
+// uses most of the tools that write. A toolset offers those tools to the model only if the host chooses one of these
+// options:
 //
 //   - [WithApprover] asks a person while the call waits.
 //   - [WithDeferredApproval] stores the call, for a person to approve or deny later.
@@ -28,18 +28,18 @@
 //
 // # Files
 //
-// A model can attach only the files that the host gives to [WithFiles] or
-// [WithAttachments]. The tools that store files get a files argument for their names.
-// A name with the wrong case, accents or quotes is accepted if only one file matches it.
+// A model can attach only the files that the host gives to [WithFiles] or [WithAttachments]. The tools that store
+// files get a files argument for their names. If only one file matches, a name may differ from it in case, in the
+// kind of quotation marks, or in how its accents are encoded.
 //
 // # Arguments
 //
 // A value is accepted in any form that has only one meaning, such as "12" for 12.
 //
-// Models often fill in arguments that they have no value for. These count as such
-// placeholders, and are not sent: null, blank text, an empty list, a 0 where 0 is
-// not allowed, and words such as "N/A" in an argument that is not free text. So an
-// update cannot erase a text by sending "". It has to name the text in its clear argument.
+// Models often fill in arguments that they have no value for. Such a dummy value is called a placeholder, and is not
+// sent. These values count as placeholders: null, blank text, an empty list, a 0 where 0 is not allowed, and words
+// such as "N/A" in an argument that is not free text. So an update cannot erase a text by sending "". It has to name
+// the text in its clear argument.
 //
 // Some values can be either a placeholder or a real change. The toolset does not
 // guess. It sends nothing, and asks the model to correct the call, for:

@@ -94,7 +94,8 @@ func (o *offeredFiles) find(written string) (name string, file casa.Attachment, 
 		return "", file, fmt.Errorf("files: %.200q is not on offer; these are: [%s]", written, o.list())
 	}
 	if len(matches) > 1 {
-		return "", file, fmt.Errorf("files: %.200q could be any of %+.200q: write one of them exactly", written, matches)
+		return "", file, fmt.Errorf("files: %.200q could be any of %+.200q: write one of them exactly",
+			written, matches)
 	}
 
 	name = matches[0]

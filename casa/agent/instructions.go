@@ -13,8 +13,8 @@ import (
 const (
 	aboutCasa = "Casa is the user's home record. " + toolcall.AnswersAreData
 
-	aboutUnknownOutcomes = "If an answer says that a write may have happened, do not repeat it or send a variant of it. " +
-		"Finding the record in a list proves that it happened. " +
+	aboutUnknownOutcomes = "If an answer says that a write may have happened, " +
+		"do not repeat it or send a variant of it. Finding the record in a list proves that it happened. " +
 		"Finding nothing proves nothing, because a slow write can land later and lists leave some records out, " +
 		"so tell the user and let them decide."
 

@@ -14,11 +14,12 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// This file holds what a toolset does differently for the two tools that move water.
-// The client keeps their calls in order. The toolset's part is that a start is never
-// late, and that a stop is sent quickly, every time, and whatever the store does.
+// This file holds what a toolset does differently for the two irrigation tools, which start and stop the water. The
+// client keeps their calls in order. The toolset makes sure that a start is never sent after its request has expired,
+// and that a stop is sent quickly, on every approval, and even if the store fails.
 
-// toolRules tells the rest of the package how to treat a tool, so that it need not know which tools move water.
+// toolRules tells the rest of the package how to treat a tool, so that it need not know which tools control the
+// water.
 type toolRules struct {
 	// sentEveryTime says that the call has no key and no stored outcome, so each approval sends it again.
 	sentEveryTime bool
@@ -85,7 +86,8 @@ func awaitResponseToStart(ctx context.Context, tool *spec.Tool) context.Context 
 func (ts *Toolset) storeContext(
 	ctx context.Context, tool *spec.Tool, since pipeline.Moment,
 ) (context.Context, context.CancelFunc) {
-	// A graceful context sends a stop even after it has ended, so a request has to be read to see whether it is one.
+	// Under [casa.ContextWithGracefulCancel], a stop is sent even after ctx has ended. So a request whose tool is not
+	// known yet must still be read from the store, because it may be a stop.
 	mayBeStop := tool == unknownTool && ctx.Err() != nil && ts.internals.IsGraceful(ctx)
 	if !tool.StopsWater && !mayBeStop {
 		return ctx, func() {}
@@ -94,9 +96,10 @@ func (ts *Toolset) storeContext(
 }
 
 // sendEveryTime sends a stop, unless the store says in time that its request was closed first.
-func (d *decider) sendEveryTime(ctx context.Context, call *checked) Output {
+func (d *decider) sendEveryTime(ctx context.Context, call *checkedCall) Output {
 	if d.stored.Decision == undecided {
-		// A copy stores the approval, because it carries on after the stop has been sent if the store is slow.
+		// If the store is slow, the task that stores the approval outlives this call. So it works on its own copy of
+		// the decider.
 		storer := *d
 		var err error
 		storing := d.ledger.Tasks.Start(func() {

@@ -55,8 +55,8 @@ func WithApprover(approve func(context.Context, Request) (bool, error)) Option {
 // [Output].Pending. Pass the request's ID to [Toolset.Approve] or [Toolset.Decline].
 func WithDeferredApproval() Option { return func(c *config) { c.deferred = true } }
 
-// WithoutApproval runs every tool at once, even the one that turns on water.
-// Casa is never told that a person agreed.
+// WithoutApproval runs every tool without asking anyone, even the one that turns on water. Casa is never told that a
+// person agreed.
 func WithoutApproval() Option { return func(c *config) { c.noApproval = true } }
 
 // WithApprovalFor requires approval for these tools, as well as for those that Casa's own assistant asks about.

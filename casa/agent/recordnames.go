@@ -19,7 +19,7 @@ const (
 
 // nameRecords describes each argument that is a record's id, by argument name. The description quotes the line of
 // Casa's list that shows the id, so that a person can see which record the call is about.
-func (ts *Toolset) nameRecords(ctx context.Context, call *checked) map[string]string {
+func (ts *Toolset) nameRecords(ctx context.Context, call *checkedCall) map[string]string {
 	if !call.confirm {
 		return nil // no person will read the card, so the names are not worth a call to Casa
 	}

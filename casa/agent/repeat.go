@@ -43,7 +43,7 @@ type keyChoice struct {
 // chooseKey chooses the key for a call that may be sent until keepUntil.
 // The date is the one that the toolset is going to fill in, or "".
 func (ts *Toolset) chooseKey(
-	ctx context.Context, call *checked, files []File, date string, keepUntil time.Time,
+	ctx context.Context, call *checkedCall, files []File, date string, keepUntil time.Time,
 ) (keyChoice, error) {
 	if err := ts.ledger.CheckAddress(ctx); err != nil {
 		return keyChoice{}, err
@@ -66,7 +66,8 @@ func (ts *Toolset) chooseKey(
 		}
 		shared := decodeSharedKey(*entry)
 		key.serial = max(shared.Serial, 1)
-		// The stored number passes only finished writes, because the key of an unfinished one may come free again.
+		// The stored serial number is advanced only past finished writes. An unfinished write may turn out not to
+		// have happened, and its key is then used again.
 		firstUnfinished := key.nextWithout(writes, ledger.Done, ledger.Refused)
 		firstFree := firstUnfinished.nextWithout(writes, ledger.Done, ledger.Refused, ledger.Sending, ledger.InDoubt)
 		choice.id = firstFree.id()
@@ -84,9 +85,9 @@ func (ts *Toolset) chooseKey(
 }
 
 // relatedWrites returns the writes that the call may repeat although they are in another group.
-func (ts *Toolset) relatedWrites(ctx context.Context, call *checked, files []File) ([]ledger.Write, error) {
+func (ts *Toolset) relatedWrites(ctx context.Context, call *checkedCall, files []File) ([]ledger.Write, error) {
 	groups := []string{groupBeforeV040(call, files)}
-	if args := ts.respellToday(call); args != nil {
+	if args := ts.toggleTodaysDate(call); args != nil {
 		group, err := groupOf(call, args, files)
 		if err != nil {
 			return nil, err
@@ -105,7 +106,7 @@ func (ts *Toolset) relatedWrites(ctx context.Context, call *checked, files []Fil
 }
 
 // groupOf returns the group of keys for all calls that are the same write, as idempotency keys judge that.
-func groupOf(call *checked, args spec.Args, files []File) (string, error) {
+func groupOf(call *checkedCall, args spec.Args, files []File) (string, error) {
 	var hashed []content.File
 	for _, file := range files {
 		hashed = append(hashed, content.File{Name: path.Base(file.Name), SHA256: file.SHA256})
@@ -119,7 +120,7 @@ func groupOf(call *checked, args spec.Args, files []File) (string, error) {
 
 // groupBeforeV040 returns the group in which earlier releases stored the call's writes.
 // A write in doubt may still be there.
-func groupBeforeV040(call *checked, files []File) string {
+func groupBeforeV040(call *checkedCall, files []File) string {
 	return fmt.Sprintf("agent/%x", sha256.Sum256(encode([]any{call.Name, call.args, call.copy, files})))
 }
 
@@ -152,7 +153,9 @@ func (c keyChoice) notice() string {
 	return ""
 }
 
-// repeatNote tells the model why it gets the outcome of earlier, and not of the write with that key.
+// repeatNote returns the text that tells the model that nothing was sent, and that the outcome which follows is that
+// of the earlier write. If that write has the same name as key, the same request was approved before. Otherwise an
+// identical call made it.
 func repeatNote(earlier ledger.Write, key ledger.Key, needsApproval bool, copyNumber int) string {
 	if earlier.Name == key.Name {
 		return "This request was approved before, and was not sent again. The outcome of that approval:"

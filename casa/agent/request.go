@@ -51,7 +51,7 @@ type Request struct {
 
 // newRequest turns a checked call into a request. If the call leaves out a date that defaults
 // to today, and the user's time zone is known, the request gets that date now, so that its card can show it.
-func (ts *Toolset) newRequest(ctx context.Context, call *checked) (Request, error) {
+func (ts *Toolset) newRequest(ctx context.Context, call *checkedCall) (Request, error) {
 	if ctx.Err() != nil && !rulesFor(call.Tool).urgent {
 		return Request{}, transport.ContextError(ctx)
 	}
@@ -67,7 +67,7 @@ func (ts *Toolset) newRequest(ctx context.Context, call *checked) (Request, erro
 		Files:     files,
 		Confirm:   call.confirm,
 		ExpiresAt: time.Now().Add(ts.expiryFor(call.Tool)).UTC(),
-		Account:   ts.ledger.Marks(id)[0],
+		Account:   ts.ledger.AccountHashes(id)[0],
 		WriteKey:  requestWrites + "/" + id,
 	}
 	req.Home, _ = call.args["home"].(string)
@@ -83,7 +83,7 @@ func (ts *Toolset) newRequest(ctx context.Context, call *checked) (Request, erro
 			return Request{}, err
 		}
 		if dateParam != "" && call.confirm {
-			choice.pendingWithOtherDate, err = ts.noteAsking(ctx, splitKey(choice.id).group, today, req)
+			choice.pendingWithOtherDate, err = ts.recordLastRequest(ctx, splitKey(choice.id).group, today, req)
 			if err != nil {
 				return Request{}, err
 			}

@@ -19,7 +19,7 @@ func fileEntry(requestID string, index int) string {
 }
 
 // storeFiles stores the call's files that came from [WithAttachments], and returns their indexes.
-func (ts *Toolset) storeFiles(ctx context.Context, req Request, call *checked) ([]int, error) {
+func (ts *Toolset) storeFiles(ctx context.Context, req Request, call *checkedCall) ([]int, error) {
 	var indexes []int
 	for i, file := range call.files {
 		if !slices.Contains(ts.files.givenNames, call.names[i]) {

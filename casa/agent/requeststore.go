@@ -104,7 +104,7 @@ func (ts *Toolset) save(ctx context.Context, stored *storedRequest) (bool, error
 }
 
 // storePending stores a request for a later approval, with the files that the approving toolset will need.
-func (ts *Toolset) storePending(ctx context.Context, req Request, call *checked) error {
+func (ts *Toolset) storePending(ctx context.Context, req Request, call *checkedCall) error {
 	heldFiles, err := ts.storeFiles(ctx, req, call)
 	if err != nil {
 		return err

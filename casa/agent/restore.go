@@ -23,7 +23,7 @@ func (ts *Toolset) verify(req Request) (spec.Args, error) {
 		return nil, errors.New("the request was altered after it was prepared")
 	}
 	namesAccount := req.Version > 1
-	if namesAccount && !slices.Contains(ts.ledger.Marks(req.ID), req.Account) {
+	if namesAccount && !slices.Contains(ts.ledger.AccountHashes(req.ID), req.Account) {
 		return nil, ErrOtherAccount
 	}
 	return args, nil
@@ -31,7 +31,7 @@ func (ts *Toolset) verify(req Request) (spec.Args, error) {
 
 // restore turns a request back into a call, without its files. It fails if this
 // toolset's options forbid the call, or if the client would send something other than what was shown.
-func (ts *Toolset) restore(req Request) (*checked, error) {
+func (ts *Toolset) restore(req Request) (*checkedCall, error) {
 	args, err := ts.verify(req)
 	if err != nil {
 		return nil, err
@@ -48,5 +48,5 @@ func (ts *Toolset) restore(req Request) (*checked, error) {
 		return nil, errors.New("the request has files, and this toolset lacks the scope for them")
 	}
 	tool.confirm = req.Confirm
-	return &checked{offeredTool: tool, args: args}, nil
+	return &checkedCall{offeredTool: tool, args: args}, nil
 }

@@ -15,7 +15,7 @@ import (
 type bridgeCall = bridge.Call[casa.Attachment]
 
 // toBridge returns the call for the client to send. If the call needs approval, it must have been approved at calledAt.
-func (c *checked) toBridge(calledAt pipeline.Moment) bridgeCall {
+func (c *checkedCall) toBridge(calledAt pipeline.Moment) bridgeCall {
 	return bridgeCall{
 		Tool:           c.Tool,
 		Args:           c.args,

@@ -22,7 +22,7 @@ func (ts *Toolset) today() string {
 }
 
 // unsetDateParam returns the name of a parameter that defaults to today and that the call leaves out, or "".
-func (c *checked) unsetDateParam() string {
+func (c *checkedCall) unsetDateParam() string {
 	for _, param := range c.Params {
 		if param.DefaultsToToday && c.args[param.Name] == nil {
 			return param.Name
@@ -31,9 +31,9 @@ func (c *checked) unsetDateParam() string {
 	return ""
 }
 
-// respellToday returns the other way to write the call's arguments: with today's date if the call
-// leaves it out, and without if the call gives it. It returns nil if there is no other way.
-func (ts *Toolset) respellToday(call *checked) spec.Args {
+// toggleTodaysDate returns the other way to write the call's arguments: with today's date if the call leaves it out,
+// and without if the call gives it. It returns nil if there is no other way.
+func (ts *Toolset) toggleTodaysDate(call *checkedCall) spec.Args {
 	index := slices.IndexFunc(call.Params, func(param spec.Param) bool { return param.DefaultsToToday })
 	today := ts.today()
 	if index < 0 || today == "" {
@@ -57,10 +57,12 @@ type lastAsked struct {
 	RequestID string `json:"requestId"`
 }
 
-// noteAsking records that a person is asked about req, a call of the group that is given that date. It reports
+// recordLastRequest records that a person is asked about req, a call of the group that is given that date. It reports
 // whether the group's previous request has another date and is still waiting, as when two people are in different
 // time zones. Those two requests cannot share a key, because each must be sent with the date that its card shows.
-func (ts *Toolset) noteAsking(ctx context.Context, group, date string, req Request) (otherIsPending bool, _ error) {
+func (ts *Toolset) recordLastRequest(
+	ctx context.Context, group, date string, req Request,
+) (otherIsPending bool, _ error) {
 	var previous lastAsked
 	err := ts.ledger.Update(ctx, group+"/last-asked", func(entry *casastore.Entry) (bool, error) {
 		_ = json.Unmarshal(entry.Value, &previous) // it stays zero if there is no entry

@@ -14,11 +14,11 @@ import (
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
 )
 
-// requestWrites starts the key of a write that no other request can share, such as an update.
+// requestWrites is the prefix of the key of a write that no other request can share, such as an update.
 const requestWrites = "agent/write"
 
-// keyParts is the ID of the key of a call that adds a record, taken apart.
-// The ID is <group>/<serial>, followed by @<date> if the toolset has filled in the call's date.
+// keyParts is the parsed ID of the key for a call that adds a record. The ID is <group>/<serial>, followed by @<date>
+// if the toolset has filled in the call's date.
 type keyParts struct {
 	group  string // agent/<hash>; identical calls have the same one
 	serial int
@@ -51,7 +51,8 @@ func (p keyParts) nextWithout(writes []ledger.Write, states ...ledger.State) key
 // sharedEntry returns the store's key for the group's [sharedKey].
 func (p keyParts) sharedEntry() string { return p.group + "/shared@" + p.date }
 
-// sharedKey is what identical calls have in common. It is a stored format.
+// sharedKey is the entry in the store through which identical calls agree on the key that they use. It is a stored
+// format.
 type sharedKey struct {
 	// Serial keeps their serial number from going back when older writes expire.
 	Serial int `json:"serial"`

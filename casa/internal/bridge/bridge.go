@@ -12,10 +12,10 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// Client is the inside of a casa.Client. Package casa imports this package,
-// so its types Attachment and Result are type parameters here.
+// Client is the internal interface of a casa.Client. Package casa imports this package, so its types Attachment and
+// Result are type parameters here.
 type Client[Attachment, Result any] interface {
-	// Ledger returns the client's account in its store.
+	// Ledger returns the ledger in which the client records its account's writes.
 	Ledger() *ledger.Ledger
 	// Redact returns text without the API key.
 	Redact(text string) string
@@ -41,7 +41,7 @@ type Call[Attachment any] struct {
 	OnClaim func(context.Context, *ledger.Claim) error
 }
 
-// Handle holds the inside of a client.
+// Handle holds the internal interface of a client.
 type Handle[Attachment, Result any] struct {
 	client Client[Attachment, Result]
 }
@@ -53,7 +53,7 @@ func NewHandle[Attachment, Result any](client Client[Attachment, Result]) Handle
 
 func (h Handle[Attachment, Result]) open() Client[Attachment, Result] { return h.client }
 
-// Open returns the inside of a *casa.Client.
+// Open returns the internal interface of a *casa.Client.
 func Open[Attachment, Result any](client interface {
 	open() Client[Attachment, Result]
 }) Client[Attachment, Result] {

@@ -92,8 +92,9 @@ func (c *Content) Stored(key string) ledger.Contents {
 	return holds
 }
 
-// FieldHashes returns a hash of each field that is set, or nil if the tool's records cannot be updated.
-// The key salts the hashes. If lastSent has an older kind of hash of the same value, that one is returned.
+// FieldHashes returns a hash of each field that is set, or nil if the tool's records cannot be updated. The key salts
+// the hashes. The map lastSent has the stored hashes. If one of those is the hash that v0.2.0 made of the same value,
+// FieldHashes returns it, so that the field does not count as changed.
 func (c *Content) FieldHashes(key string, lastSent map[string]string) map[string]string {
 	if spec.UpdaterOf(c.Tool) == nil {
 		return nil
@@ -144,7 +145,8 @@ func fingerprint(args map[string]any, files []File) string {
 	return hashJSON(parts...)
 }
 
-// isSet reports whether the value says anything. An empty text does so only in an update, where it erases a field.
+// isSet reports whether the value counts as set. Null never does. An empty text does not in a tool that adds a
+// record, but it does in an update, where it erases a field.
 func (c *Content) isSet(value any) bool { return value != nil && (value != "" || !c.Tool.Adds()) }
 
 // canonical returns the one spelling of a number or an instant, and any other value as it is.

@@ -32,9 +32,9 @@ func (s Step) Handle(ctx context.Context, req *pipeline.Request, next pipeline.H
 	return next(ctx, req)
 }
 
-// sendAndWait is for a graceful call. If ctx ends while the request waits in a queue, the request
-// is not sent. Once an attempt has begun, sendAndWait waits for its response whatever happens to ctx.
-// It runs as a task only so that Client.Wait waits for it too.
+// sendAndWait sends a call that was made under casa.ContextWithGracefulCancel. If ctx ends while the request waits in
+// a queue, the request is not sent. Once an attempt has begun, sendAndWait waits for its response whatever happens to
+// ctx. It runs as a task only so that Client.Wait waits for it too.
 func (s Step) sendAndWait(ctx context.Context, req pipeline.Request, next pipeline.Handler) (reply pipeline.Reply) {
 	req.AttemptContext = context.WithoutCancel(ctx)
 	req.LateAnswerCounts = true

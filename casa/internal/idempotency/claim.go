@@ -38,7 +38,8 @@ func (s Step) claimAndSend(
 	req.NeedsResponse = true
 	req.BeforeSend = func() error { return claim.Report(ctx, ledger.Sending) }
 	req.BeforeLastByte = func() error { return claim.Confirm(attemptCtx) }
-	// If the process dies between two attempts, the write is then known not to have happened.
+	// After an attempt that had no effect, the state goes back to Waiting. If the process dies before the next
+	// attempt, the write is then known not to have happened, and is not left in doubt.
 	req.NotSent = func() { _ = claim.Report(ctx, ledger.Waiting) }
 
 	reply.State = ledger.InDoubt // It stays so if a later step panics.

@@ -71,7 +71,8 @@ func replay(once *pipeline.Once, first ledger.Write, waitErr error) pipeline.Rep
 	var reply pipeline.Reply
 	switch {
 	case first.Unfinished():
-		// The arguments are not compared. An error about them would suggest a new key, which could make the write twice.
+		// The arguments are not compared. An error about them would suggest a new key, which could make the write
+		// twice.
 		reply = pipeline.Failure(ledger.InDoubt, StillInDoubt(first, waitErr))
 	case first.State == ledger.Withdrawn:
 		reply = pipeline.Failure(ledger.Withdrawn, ledger.ErrWithdrawn)

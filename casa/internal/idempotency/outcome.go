@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// storeWait is how long a call waits for its outcome to be stored. After that, the storing goes on in the background.
+	// storeWait is how long a call waits for its outcome to be stored. After that, the storing goes on in the
+	// background.
 	storeWait = 5 * time.Second
 
 	// A graceful call waits this much longer once its context has ended.
@@ -43,7 +44,8 @@ func (s Step) storeOutcome(ctx context.Context, claim *ledger.Claim, keyName str
 	if reply.MayHaveHappened() {
 		ctx, cancel := ledger.Detached(ctx)
 		defer cancel()
-		// The address only guards against a mistake in a later configuration, so the write does not fail without it.
+		// The stored base URL only serves to catch a client that is later given the wrong one. So a failure to store
+		// it does not fail the write.
 		_ = s.Ledger.SetAddress(ctx)
 	}
 }

@@ -20,9 +20,9 @@ func (l *Ledger) Peek(ctx context.Context, id string) (Write, error) {
 	return write, err
 }
 
-// Apply stores what event makes of the current write, and returns the result. If current is out of date,
-// Apply reads the write again and applies event to that. If event does not apply, the error is [ErrChanged].
-// With an error, it returns the write as it last saw it.
+// Apply applies event to the current write, stores the result and returns it. If current is out of date, Apply reads
+// the write again and applies event to that. If event does not apply, the error is [ErrChanged]. With an error, it
+// returns the write as it last saw it.
 func (l *Ledger) Apply(ctx context.Context, current Write, event Event) (Write, error) {
 	for {
 		next, applies := event.transition(current)

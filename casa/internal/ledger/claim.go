@@ -21,8 +21,8 @@ const (
 
 	// retryOutcomeFor is how long [Claim.End] keeps trying to store an outcome.
 	retryOutcomeFor = 5 * time.Minute
-	// outcomeTimeout limits each of those tries. It is longer than storeTimeout, so that in
-	// the queue of an overloaded store, new claims give up and outcomes keep their places.
+	// outcomeTimeout limits each of those tries. It is longer than storeTimeout, so that when the store is
+	// overloaded, new claims time out first and the outcomes still get stored.
 	outcomeTimeout = 3 * storeTimeout
 	// lateCommitWithin is how soon a database is assumed to commit a statement that its client has given up on.
 	lateCommitWithin = time.Second
@@ -54,7 +54,8 @@ type Claim struct {
 func (l *Ledger) Claim(ctx context.Context, write, plannedOn Write) *Claim {
 	write.Sender = rand.Text()
 	return &Claim{
-		// The claim never abandons a change, which could then be made after End had found nothing to undo.
+		// The claim waits for each store operation to return, even after a timeout. Otherwise an abandoned operation
+		// could take effect after End had run, and leave the key claimed.
 		ledger:   &Ledger{Store: l.Store, Account: l.Account, waitsForStore: true},
 		tasks:    &l.Tasks,
 		ctx:      context.WithoutCancel(ctx),

@@ -10,7 +10,7 @@ var ErrChanged = errors.New("another call has changed the key's write")
 
 // Event is something that happens to a write. [State] has the diagram of all events.
 type Event interface {
-	// transition returns what the event makes of the current write, and whether the event applies to it.
+	// transition returns the write as it is after the event, and whether the event applies to it.
 	transition(current Write) (next Write, applies bool)
 }
 

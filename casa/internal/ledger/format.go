@@ -15,8 +15,9 @@ const formatVersion = 2
 // They have a group of their own so that they can be listed without reading all the others.
 const unfinishedGroup = "unfinished"
 
-// needsEntry reports whether there is anything to store. A write that was not sent has an entry only
-// if its key has an earlier record to remember, or if a person settled it and its sender may yet correct that.
+// needsEntry reports whether there is anything to store. A write that was not sent has an entry in only two cases.
+// Either it is a change by Ensure, and the key must still remember its record. Or a person has settled it as not
+// done, and its sender may yet report that it was done.
 func (w Write) needsEntry() bool { return w.State != NotSent || w.First != nil || w.ByPerson }
 
 // encode returns the entry that stores write.

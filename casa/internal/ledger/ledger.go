@@ -14,9 +14,9 @@ type Ledger struct {
 	Account string
 	Address string // the base URL of the Casa that the account's writes go to
 
-	// Marks returns salted hashes that identify the account, with the preferred one first.
-	// A hash reveals neither the account's name nor its API key.
-	Marks func(salt string) []string
+	// AccountHashes returns salted hashes that identify the account, with the preferred one first. A hash reveals
+	// neither the account's name nor its API key.
+	AccountHashes func(salt string) []string
 	// Tasks is the work that goes on after its caller has returned.
 	Tasks background.Group
 

@@ -21,8 +21,9 @@ const unlocked = "unlocked"
 // WithLock runs work while no other client of the account holds the lock with that key. It is for short
 // changes of the store that depend on several entries. No write to Casa takes a lock.
 //
-// It gives work the version that the lock had, and returns the version in which it leaves the lock.
-// If one call's result is what the next call's work gets, nobody else has held the lock in between.
+// The lock is an entry in the store, whose version changes each time it is taken or released. WithLock passes work
+// the version from before it took the lock, and returns the version from after it released the lock. So if work gets
+// the version that an earlier call returned, nobody else has held the lock in between.
 func (l *Ledger) WithLock(
 	ctx context.Context, key string, work func(ctx context.Context, version string) error,
 ) (version string, err error) {

@@ -18,7 +18,8 @@ type Changes struct {
 
 type entryID struct{ account, key string }
 
-// Over returns a view of store with the changes applied. Changing the view adds to the changes, and never changes store.
+// Over returns a view of store with the changes applied. Changing the view adds to the changes, and never changes
+// store.
 func (c *Changes) Over(store casastore.Store) casastore.Store { return overlay{store, c} }
 
 // swap is a compare-and-swap on the changes. The first change of an entry always succeeds.

@@ -8,9 +8,9 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// Version 1 of the format stored each change that Ensure made to a record in an entry of its own,
-// numbered from 1, and had one more entry as a bookmark. Version 2 keeps all that in the key's
-// one entry. This file merges the old entries when their key is first read.
+// Version 1 of the format stored each change that Ensure made to a record in an entry of its own, numbered from 1,
+// and had one more entry, the bookmark, with the number of the change at which to start reading. Version 2 keeps all
+// that in the key's one entry. This file merges the old entries when their key is first read.
 
 func version1ChangeID(name string, number int) string {
 	return fmt.Sprintf("ensure/%d/%s", number, name)
@@ -88,6 +88,7 @@ func (l *Ledger) upgradeChange(ctx context.Context, change Write) (Write, error)
 	return Write{}, l.Remove(ctx, change.ID)
 }
 
-// Blocked reports whether w is a placeholder from version 1, and not a real refusal. That version
-// stored one under the key of a request that was closed after its approval, so that it could not be sent.
+// Blocked reports whether w is a marker that version 1 stored as a refusal, although Casa refused nothing. That
+// version put one under the key of a request that was closed after its approval, so that the request could not be
+// sent.
 func (w Write) Blocked() bool { return w.Version == 1 && w.State == Refused && w.Sender == "" }

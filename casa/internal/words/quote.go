@@ -6,7 +6,8 @@ import (
 	"github.com/casa-sdk/casa-go/internal/visible"
 )
 
-// A backslash is escaped only before a quotation mark, where it could hide where the quotation ends.
+// Backslashes are doubled only before a quotation mark, including the closing one, where a reader could take them for
+// an escape. All others are left as they are.
 var (
 	innerQuote    = regexp.MustCompile(`(\\*)"`)
 	lastBackslash = regexp.MustCompile(`\\+$`)
