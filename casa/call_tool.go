@@ -20,13 +20,13 @@ func (c *Client) Call(ctx context.Context, tool string, args any, opts ...CallOp
 	if known == nil {
 		known = &spec.Tool{Name: tool, Writes: true}
 	}
-	return c.runOpen(ctx, c.newToolCall(ctx, known, opts), args)
+	return c.runUntyped(ctx, c.newToolCall(ctx, known, opts), args)
 }
 
-// runOpen runs a tool with arguments of any type.
-func (c *Client) runOpen(ctx context.Context, cl *call, args any) (*Result, error) {
+// runUntyped runs a tool with arguments of any type.
+func (c *Client) runUntyped(ctx context.Context, cl *call, args any) (*Result, error) {
 	return observe(ctx, cl, args, func(ctx context.Context) (*Result, error) {
-		encoded, err := c.encodeOpenArgs(cl.request.Tool, args)
+		encoded, err := c.encodeUntypedArgs(cl.request.Tool, args)
 		if err != nil {
 			return nil, transport.Invalid("%w", err)
 		}

@@ -47,7 +47,7 @@ func (b bridgedClient) Send(
 		args.Source, _ = request.Args["source"].(string)
 		result, err = b.client.runSuggestion(ctx, cl, args)
 	} else {
-		result, err = b.client.runOpen(ctx, cl, request.Args)
+		result, err = b.client.runUntyped(ctx, cl, request.Args)
 	}
 	return result, cl.reply.Earlier, err
 }

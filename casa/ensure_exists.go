@@ -64,7 +64,7 @@ func (r *wantedRecord) checkNotListed(ctx context.Context) error {
 		return nil
 	}
 	source := listSource{kind: r.create.Record, home: r.want.Home, lowPriority: r.lowPriority}
-	needsSearch, err := r.checkWholeList(ctx, source)
+	needsSearch, err := r.checkCachedList(ctx, source)
 	if err != nil || !needsSearch {
 		return err
 	}
@@ -75,9 +75,9 @@ func (r *wantedRecord) checkNotListed(ctx context.Context) error {
 	return r.checkList(ctx, found)
 }
 
-// checkWholeList checks the list that this run shares, and reports whether a search
+// checkCachedList checks the list that this run shares, and reports whether a search
 // by name is needed too.
-func (r *wantedRecord) checkWholeList(ctx context.Context, source listSource) (needsSearch bool, _ error) {
+func (r *wantedRecord) checkCachedList(ctx context.Context, source listSource) (needsSearch bool, _ error) {
 	cached := r.client.lists.get(source)
 	if !cached.lock(ctx) {
 		return false, transport.ContextError(ctx)
@@ -86,7 +86,7 @@ func (r *wantedRecord) checkWholeList(ctx context.Context, source listSource) (n
 
 	// An earlier read can show a record that has been deleted since, so such a match needs a new read.
 	mustRead := cached.hasExpired()
-	if !mustRead && !cached.canBlock(r.key.Name) {
+	if !mustRead && !cached.canTrustMatch(r.key.Name) {
 		err := r.checkList(ctx, cached.list)
 		if !isExistsError(err) {
 			cached.markUsed()
@@ -102,7 +102,7 @@ func (r *wantedRecord) checkWholeList(ctx context.Context, source listSource) (n
 	cached.markUsed()
 	err := r.checkList(ctx, cached.list)
 	if isExistsError(err) {
-		cached.markBlocked(r.key.Name)
+		cached.recordConflict(r.key.Name)
 	}
 	return cached.needsSearch, err
 }
@@ -148,28 +148,28 @@ func (r *wantedRecord) checkList(ctx context.Context, list *rows.List) error {
 	if err != nil {
 		return err
 	}
-	unidentified := 0
+	possibleOwners := 0
 	for _, write := range writes {
 		if write.ID == r.key.ID {
 			return ledger.ErrChanged // another replica has got to this key in the meantime
 		}
-		if r.isUnidentifiedNamesake(write) {
-			unidentified++
+		if r.mayOwnSameNamedRecord(write) {
+			possibleOwners++
 		}
 	}
 	owners := ownersOf(writes)
 	isOwned := func(row Row) bool { return owners.has(row.ID) }
 	found.Rows = slices.DeleteFunc(found.Rows, isOwned)
 	found.Similar = slices.DeleteFunc(found.Similar, isOwned)
-	if len(found.Rows)+len(found.Similar) <= unidentified {
+	if len(found.Rows)+len(found.Similar) <= possibleOwners {
 		return nil
 	}
 	return found
 }
 
-// isUnidentifiedNamesake reports whether another key may have made a record with the same name and home
+// mayOwnSameNamedRecord reports whether another key may have made a record with the same name and home
 // without learning its id, as when its create is in flight or in doubt. Such a key accounts for one listed row.
-func (r *wantedRecord) isUnidentifiedNamesake(other ledger.Write) bool {
+func (r *wantedRecord) mayOwnSameNamedRecord(other ledger.Write) bool {
 	first := other.FirstWrite()
 	mayHaveCreated := first.Tool == r.create.Name && first.State != ledger.Waiting
 	held := other.Contents

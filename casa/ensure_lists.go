@@ -13,12 +13,14 @@ import (
 
 // Ensure reads a list once in a run. A client cannot see where a run of its program ends, so these limits define it.
 const (
-	// runEndsAfter is the pause between two creates that ends a run. It is longer than a wait for the rate limit.
-	runEndsAfter = 2 * time.Minute
+	// listIdleTimeout is the pause between two creates that ends a run. It is longer than a wait for the rate limit.
+	listIdleTimeout = 2 * time.Minute
 	// maxListAge ends a run that never pauses.
 	maxListAge = 30 * time.Minute
-	// briefListAge is how long a list may stop creates, and how long a read that got no answer is not repeated.
-	briefListAge = time.Minute
+	// trustMatchesFor is how long after a read its matches may be reported without a new read. See canTrustMatch.
+	trustMatchesFor = time.Minute
+	// retryFailedReadAfter is how long a failed read is cached, so that each create does not wait for it to fail again.
+	retryFailedReadAfter = time.Minute
 )
 
 // listTimeout is how long a create waits for the response to its read. The wait for the rate limit does not count.
@@ -60,25 +62,25 @@ type cachedList struct {
 
 	list *rows.List // nil if the read failed
 	// needsSearch says that the list may have been cut short before a record that no key owns, and takes a query.
-	needsSearch bool
-	blocked     []string // the keys whose creates this read has stopped
+	needsSearch     bool
+	conflictingKeys []string // the keys whose creates this read has stopped
 
 	readAt, usedAt time.Time
 	maxAge         time.Duration
 }
 
 func (c *cachedList) hasExpired() bool {
-	return time.Since(c.usedAt) >= runEndsAfter || time.Since(c.readAt) >= c.maxAge
+	return time.Since(c.usedAt) >= listIdleTimeout || time.Since(c.readAt) >= c.maxAge
 }
 
 func (c *cachedList) markUsed() { c.usedAt = time.Now() }
 
-func (c *cachedList) markBlocked(key string) { c.blocked = append(c.blocked, key) }
+func (c *cachedList) recordConflict(key string) { c.conflictingKeys = append(c.conflictingKeys, key) }
 
-// canBlock reports whether the list may stop the key's create without being read again. It may if it has
+// canTrustMatch reports whether the list may stop the key's create without being read again. It may if it has
 // just stopped other keys, as in a run that has lost its store. A key that comes a second time gets a new read.
-func (c *cachedList) canBlock(key string) bool {
-	return len(c.blocked) > 0 && !slices.Contains(c.blocked, key) && time.Since(c.readAt) < briefListAge
+func (c *cachedList) canTrustMatch(key string) bool {
+	return len(c.conflictingKeys) > 0 && !slices.Contains(c.conflictingKeys, key) && time.Since(c.readAt) < trustMatchesFor
 }
 
 // refresh reads the list again. Its errors are those of [Client.readList], and failures of the store.
@@ -94,7 +96,7 @@ func (c *cachedList) refresh(ctx context.Context, client *Client, source listSou
 			return err
 		}
 	}
-	c.list, c.needsSearch, c.blocked = list, needsSearch, nil
+	c.list, c.needsSearch, c.conflictingKeys = list, needsSearch, nil
 	c.readAt, c.maxAge = time.Now(), maxAge
 	return nil
 }
@@ -146,7 +148,7 @@ func (c *Client) readList(
 	}
 	cl.request.NotSent = func() { timeout.Stop() }
 
-	res, err := c.runOpen(attemptCtx, cl, args)
+	res, err := c.runUntyped(attemptCtx, cl, args)
 	switch {
 	case err == nil && res.OK:
 		return rows.Read(res.Tool, res.Text), maxListAge, nil
@@ -157,7 +159,7 @@ func (c *Client) readList(
 	case attemptCtx.Err() != nil && allowed < listTimeout:
 		return nil, 0, nil // this caller had little time for the response, and the next may have more
 	}
-	return nil, briefListAge, nil
+	return nil, retryFailedReadAfter, nil
 }
 
 // responseTimeout returns how long to wait for the response to a read that is sent now.

@@ -36,7 +36,7 @@ func (s *ensureStep) send(ctx context.Context) (*Result, error) {
 	if s.tool == record.create {
 		return record.client.runTyped(ctx, cl, s.args)
 	}
-	return record.client.runOpen(ctx, cl, s.args)
+	return record.client.runUntyped(ctx, cl, s.args)
 }
 
 // planCreate returns the step for a key that has no record. It carries as many of the files as one call can.

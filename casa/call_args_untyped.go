@@ -12,9 +12,9 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// encodeOpenArgs encodes the args of [Client.Call], and fills in the default home. They are "open" in that they may
-// have any type, and are not checked against the tool's schema.
-func (c *Client) encodeOpenArgs(tool *spec.Tool, args any) (json.RawMessage, error) {
+// encodeUntypedArgs encodes the args of [Client.Call], and fills in the default home. The args may have any type, and
+// are not checked against the tool's schema.
+func (c *Client) encodeUntypedArgs(tool *spec.Tool, args any) (json.RawMessage, error) {
 	if tool.Name == "" || !utf8.ValidString(tool.Name) {
 		return nil, errors.New("tool must be a tool's name")
 	}
