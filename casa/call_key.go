@@ -16,8 +16,9 @@ import (
 // text, and never expires. What a repeat does depends on the key's first write:
 //
 //   - If it was done, the repeat returns its result, with Replayed true.
-//   - If it is in progress, the repeat waits for it. If its process does not
-//     renew its lease for 10 seconds, the write is taken to be in doubt.
+//   - If it is in progress, the repeat waits for it. The client that is sending
+//     it holds a lease on the key in the store, and renews that automatically. If
+//     10 seconds pass without a renewal, as after a crash, the write is in doubt.
 //   - If it was refused or did not happen, the repeat is sent.
 //   - If it may have happened, the repeat is [ErrOutcomeUnknown] until the
 //     write is settled. See [Client.WritesInDoubt].

@@ -8,9 +8,11 @@ import (
 	"github.com/casa-sdk/casa-go/internal/transport"
 )
 
-// Observer sees a client's calls, for tracing, metrics or an audit log. It is
-// the same type as nosso's, so one value serves both clients. Each function is
-// optional, and must be safe for concurrent calls.
+// Observer sees a client's calls, for tracing, metrics or an audit log. Each function is optional, and must be safe
+// for concurrent calls.
+//
+// Package [github.com/casa-sdk/casa-go/nosso], the client of another household service, has the same Observer type,
+// so one value serves both clients.
 type Observer = struct {
 	// Begin runs first, before the arguments are checked. If it returns a context, the
 	// call uses that context, and passes it to RateLimited and End. It may return nil.

@@ -4,6 +4,9 @@
 // Casa's tools is a method: list_tasks is [Client.ListTasks], which takes a
 // [ListTasksArgs]. The comment of each args type lists its fields.
 //
+// In these comments, Casa's "guide" is its API documentation, at https://dear.casa/docs/agent-api.md. "Activity" is
+// the home's timeline in Casa's app, which shows the writes that were made with an API key.
+//
 // # Finding and changing a record
 //
 // An update needs the record's id, and Casa's lists are written in prose.

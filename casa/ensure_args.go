@@ -58,7 +58,8 @@ func (r *wantedRecord) encode(ctx context.Context) error {
 
 	checkedAs := r.create
 	if r.keepUnset {
-		checkedAs = withNothingRequired(r.create) // a create checks them again
+		// An update may leave required fields out. If the record has to be created, that call checks for them.
+		checkedAs = withNothingRequired(r.create)
 	}
 	var err error
 	cl.request.Args, err = r.client.encodeTypedArgs(checkedAs, r.args, len(r.files))

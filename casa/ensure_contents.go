@@ -21,7 +21,9 @@ func knownContents(latest ledger.Write) ledger.Contents {
 		held.Unsure = slices.Compact(held.Unsure)
 		held.LateUntil = latest.ChangedAt.Add(ledger.LandsWithin)
 	case held.Fields == nil:
-		held.Partial = true // every create has a required field, so this write was remembered without its arguments
+		// A real create always has a hash, since every create tool has a required field. So this write came from
+		// [Client.RememberWrite], and the record's values are unknown.
+		held.Partial = true
 	}
 	return held
 }

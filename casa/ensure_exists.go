@@ -56,8 +56,8 @@ func (r *wantedRecord) listedName() string {
 	return strings.TrimSpace(name)
 }
 
-// checkNotListed returns an [*ExistsError] if creating the record would duplicate one that belongs to no key.
-// A list that Casa fails to give shows no such record, so it does not stop the create.
+// checkNotListed returns an [*ExistsError] if creating the record would duplicate one that belongs to no key. If Casa
+// refuses or fails to return the list, there is no evidence of a duplicate, so the check passes.
 func (r *wantedRecord) checkNotListed(ctx context.Context) error {
 	name := r.listedName()
 	if r.duplicateAllowed || name == "" {
@@ -75,8 +75,8 @@ func (r *wantedRecord) checkNotListed(ctx context.Context) error {
 	return r.checkList(ctx, found)
 }
 
-// checkCachedList checks the list that this run shares, and reports whether a search
-// by name is needed too.
+// checkCachedList looks for the record's name in the client's cached list, and reads that list first if necessary. It
+// also reports whether the caller must search Casa for the name, in case the list was truncated.
 func (r *wantedRecord) checkCachedList(ctx context.Context, source listSource) (needsSearch bool, _ error) {
 	cached := r.client.lists.get(source)
 	if !cached.lock(ctx) {

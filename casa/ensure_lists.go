@@ -11,11 +11,14 @@ import (
 	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
-// Ensure reads a list once in a run. A client cannot see where a run of its program ends, so these limits define it.
+// Before Ensure creates a record, it looks for the name in Casa's list of such records. The client caches each list,
+// so that a job that creates many records reads it only once. A client cannot tell when a job ends and the next one
+// begins, so a cached list expires after these times.
 const (
-	// listIdleTimeout is the pause between two creates that ends a run. It is longer than a wait for the rate limit.
+	// listIdleTimeout is how long a cached list lasts if no create uses it. It is longer than a wait for the rate
+	// limit, so that such a wait does not make the list expire.
 	listIdleTimeout = 2 * time.Minute
-	// maxListAge ends a run that never pauses.
+	// maxListAge is how long a cached list lasts even if it is in constant use.
 	maxListAge = 30 * time.Minute
 	// trustMatchesFor is how long after a read its matches may be reported without a new read. See canTrustMatch.
 	trustMatchesFor = time.Minute
@@ -26,7 +29,8 @@ const (
 // listTimeout is how long a create waits for the response to its read. The wait for the rate limit does not count.
 const listTimeout = 20 * time.Second
 
-// listSource says which list to read. It includes the priority, so that no call waits for a slower call's read.
+// listSource says which list to read, and is the key of the cache. It includes the priority, so that a call of normal
+// priority never waits for a low-priority read.
 type listSource struct {
 	kind, home  string
 	lowPriority bool
@@ -61,9 +65,12 @@ type cachedList struct {
 	contextLock
 
 	list *rows.List // nil if the read failed
-	// needsSearch says that the list may have been cut short before a record that no key owns, and takes a query.
-	needsSearch     bool
-	conflictingKeys []string // the keys whose creates this read has stopped
+	// needsSearch says that each create must also search Casa for its name, because Casa may have truncated the list.
+	// Truncation cannot be detected. So it is set if the list tool takes a query, and the list shows any record that
+	// belongs to no key, which suggests that there are more such records.
+	needsSearch bool
+	// conflictingKeys are the keys that have got an [*ExistsError] from this read of the list.
+	conflictingKeys []string
 
 	readAt, usedAt time.Time
 	maxAge         time.Duration
@@ -77,8 +84,11 @@ func (c *cachedList) markUsed() { c.usedAt = time.Now() }
 
 func (c *cachedList) recordConflict(key string) { c.conflictingKeys = append(c.conflictingKeys, key) }
 
-// canTrustMatch reports whether the list may stop the key's create without being read again. It may if it has
-// just stopped other keys, as in a run that has lost its store. A key that comes a second time gets a new read.
+// canTrustMatch reports whether a match for the key in the cached list may be reported without reading the list
+// again. It may if the list is recent, and has already given other keys an [*ExistsError]. Otherwise a job that has
+// lost its store, so that every key has a match, would read the list once for each key.
+//
+// A key that has already got that error needs a new read, because the caller may have deleted the record since.
 func (c *cachedList) canTrustMatch(key string) bool {
 	return len(c.conflictingKeys) > 0 && !slices.Contains(c.conflictingKeys, key) && time.Since(c.readAt) < trustMatchesFor
 }
@@ -102,7 +112,7 @@ func (c *cachedList) refresh(ctx context.Context, client *Client, source listSou
 }
 
 func (c *Client) showsUnownedRecord(ctx context.Context, list *rows.List) (bool, error) {
-	listed, _ := list.Rows() // the rows that could be read are evidence enough
+	listed, _ := list.Rows() // lines that cannot be parsed are ignored
 	if len(listed) == 0 {
 		return false, nil
 	}
@@ -114,11 +124,12 @@ func (c *Client) showsUnownedRecord(ctx context.Context, list *rows.List) (bool,
 	return slices.ContainsFunc(listed, func(row rows.Row) bool { return !owners.has(row.ID) }), nil
 }
 
-// readList returns the widest list of the source, narrowed by query if that is not empty. The list is
-// nil if the read fails or is refused. The maxAge says for how long another read would be of no use.
+// readList calls the source's list tool with the arguments that return the most records, and with query if that is
+// not empty. The list is nil if the read fails or is refused. The maxAge is how long the result, even a nil one, may
+// be cached.
 //
-// It returns an error only if the caller has no time to wait for the read's turn under the rate limit.
-// That says nothing about the list, so the create must not go ahead unchecked.
+// It returns an error only if ctx has ended, or if the read gave up waiting for the rate limit. In those cases the
+// list may well be readable, so the create must not go ahead unchecked.
 func (c *Client) readList(
 	ctx context.Context, source listSource, query string,
 ) (list *rows.List, maxAge time.Duration, _ error) {

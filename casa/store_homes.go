@@ -123,8 +123,9 @@ type homeCheck struct {
 	checkedAt time.Time
 }
 
-// mayBeOneHome reports whether RenameHome would accept those names. It is only for advice.
-// After a rename, each key of a sync asks this, so the last result is reused for a moment.
+// mayBeOneHome reports whether RenameHome would accept those names. It only decides the advice in an error of Ensure.
+// After a home has been renamed in the app, a job gets that error for each of its keys, and each check would read all
+// the keys. So for a large account, the last result is cached for a few seconds.
 func (c *Client) mayBeOneHome(ctx context.Context, from, to string) bool {
 	last := c.homeCheck.Load()
 	isSameQuestion := last != nil && last.from == from && last.to == to

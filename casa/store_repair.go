@@ -80,7 +80,7 @@ func (c *Client) checkWasRenamed(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	// Earlier releases stored only the key's first name.
+	// Earlier releases did not store RenamedFrom. They stored only FormerKey, which is the key's original name.
 	if cmp.Or(target.Contents.RenamedFrom, target.Contents.FormerKey) != from {
 		return errNoSuchKey
 	}

@@ -49,7 +49,8 @@ func (ts *Toolset) Decline(ctx context.Context, id string) (Output, error) {
 	return ts.DeclineWithReason(ctx, id, "")
 }
 
-// DeclineWithReason is [Toolset.Decline] with the person's own words, such as "it was 204", which the model is told.
+// DeclineWithReason is like [Toolset.Decline], and also tells the model the person's reason in their own words, such
+// as "the amount was $204".
 func (ts *Toolset) DeclineWithReason(ctx context.Context, id, reason string) (Output, error) {
 	return ts.decideForHost(ctx, ActionDecline, Request{ID: id}, func(d *decider, ctx context.Context) Output {
 		return d.close(ctx, declined, ts.storableReason(reason))
@@ -77,7 +78,8 @@ func (ts *Toolset) Withdraw(ctx context.Context, id string) (Output, error) {
 // A request from v0.1.0, with Version 1, names no account and no time. It can
 // run once on any account and never expires, but it cannot start the water.
 func (ts *Toolset) Run(ctx context.Context, req Request) (Output, error) {
-	// Whether this toolset may send it is checked later, since another toolset may have sent it already.
+	// This toolset's options are not checked here. Even if they forbid the request, another toolset may have sent it
+	// already, and the caller must then get that outcome.
 	if _, err := ts.verify(req); err != nil {
 		event := Event{Action: ActionApprove, RequestID: req.ID, Tool: req.Tool}
 		return ts.perform(ctx, event, func(context.Context, *Event) Output { return unsent(invalid(err)) })

@@ -50,7 +50,8 @@ func (ts *Toolset) decideForHost(
 		out := d.decide(ctx, act)
 		event.Tool, event.Args = d.stored.Request.Tool, d.stored.Request.Args
 		if event.Tool != "" {
-			// A host passes this text on in a message of its own, perhaps hours after the call.
+			// The text must say which call it is about. The host gives it to the model in a separate message, and not
+			// as the tool call's result, perhaps hours after the call.
 			args := toolcall.Shorten(string(event.Args), maxQuotedBytes)
 			out.Text += fmt.Sprintf("\nThis is the outcome of the call %s %s", event.Tool, args)
 		}

@@ -65,7 +65,8 @@ func (d *decider) findWrite(ctx context.Context) (ledger.Key, ledger.Write, erro
 		if !write.Blocked() || key.Group == "" {
 			return key, write, err
 		}
-		// v0.2.0 blocked this key when it closed an identical request, so this request uses the next one.
+		// When v0.2.0 closed an identical request, it stored a marker under this key so that nothing could be sent
+		// with it. This request therefore uses the next serial number.
 		next := splitKey(id)
 		next.serial++
 		id = next.id()

@@ -23,10 +23,9 @@ func (t Tool) SchemaMap() map[string]any { return toolcall.SchemaMap(t.InputSche
 // CallDecoded is like [Toolset.Call], for a library that has already decoded
 // the model's arguments, usually into a map[string]any.
 //
-// A float64 does not keep a number as it was written: a long policy number
-// loses its last digits, and model 2.10 becomes 2.1. So a call is not sent if it
-// has a float64 for a text argument, or one with more than 15 digits. The model
-// is told to put the number in quotes. Use Call if you still have the model's JSON.
+// A float64 does not keep a number as it was written: a long policy number loses its last digits, and an appliance's
+// model number 2.10 becomes 2.1. So a call is not sent if it has a float64 for a text argument, or one with more than
+// 15 digits. The model is told to put the number in quotes. Use Call if you still have the model's JSON.
 func (ts *Toolset) CallDecoded(ctx context.Context, name string, args any) (Output, error) {
 	raw, err := json.Marshal(args)
 	fields, isObject := args.(map[string]any)

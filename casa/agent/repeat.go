@@ -16,16 +16,19 @@ import (
 
 // This file keeps a model from adding the same record twice.
 //
-// Every call that adds a record is a keyed write, and identical calls form a group
-// of keys (writekey.go). They share one key until it has a write, so the ledger lets
-// only one of them through. After that, a call that repeats a recent write is given that
-// write's key and gets its outcome. If a person will be asked, they get a notice instead.
+// Every call that adds a record gets an idempotency key. The key is a hash of the call, which is called its group,
+// and a serial number (writekey.go). Identical calls get the same serial number until one of them is sent. So if they
+// race, the ledger lets only one through.
+//
+// After that, a call that repeats a recent write is given that write's key, and so gets its outcome. A call that
+// needs approval gets the next serial number instead, and its card warns the person that it is a repeat.
 
 const (
 	// repeatWindow is how long after a write an identical call counts as a repeat of it.
 	repeatWindow = 10 * time.Minute
-	// keepAnswer is how long the answer to a write is stored. It is longer than
-	// the window, because a repeat may wait in another replica's queue.
+	// keepAnswer is how long the answer to a write is stored. It is longer than repeatWindow, because an identical
+	// call on another replica may still be waiting for the rate limit. When that call's turn comes, it must find the
+	// key used, or it would make the write again.
 	keepAnswer = time.Hour
 	// keepInDoubt is how long a write that got no answer is stored, and so blocks identical calls.
 	keepInDoubt = 30 * 24 * time.Hour

@@ -54,7 +54,8 @@ func (p keyParts) sharedEntry() string { return p.group + "/shared@" + p.date }
 // sharedKey is the entry in the store through which identical calls agree on the key that they use. It is a stored
 // format.
 type sharedKey struct {
-	// Serial keeps their serial number from going back when older writes expire.
+	// Serial is the lowest serial number that a new call may use. Without it, the number of an earlier write would be
+	// used again once that write had expired from the store.
 	Serial int `json:"serial"`
 	// KeepUntil is the latest time at which one of them can be sent. Their write is kept until then.
 	KeepUntil time.Time `json:"keepUntil"`

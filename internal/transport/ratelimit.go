@@ -12,7 +12,9 @@ const failFastDuration = 3 * time.Minute
 const (
 	rampDuration         = 2 * time.Minute // counted from the end of the Retry-After
 	responsesPerRampStep = 10
-	maxRampDelay         = 2 * time.Second // the longest that a slow attempt delays the next
+	// maxRampDelay keeps a slow attempt from stalling the ramp. Once this long has passed since the last attempt
+	// started, the next one may start, however many are in flight.
+	maxRampDelay = 2 * time.Second
 )
 
 // rateLimit is a 429 that a queue is obeying.

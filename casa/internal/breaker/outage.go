@@ -57,7 +57,8 @@ func (o *outage) untilNextProbe() time.Duration { return max(probeEvery-time.Sin
 // hasBeenIdle reports whether what is known of Casa is so old that writes should wait for a new probe.
 func (o *outage) hasBeenIdle() bool {
 	if o.hangs {
-		return time.Since(o.lastNews) > evidenceLasts // if Casa still hangs, the whole wait is in vain
+		// If Casa is still timing out, the probe will use up all of longProbeWait. So writes wait for it less often.
+		return time.Since(o.lastNews) > evidenceLasts
 	}
 	return time.Since(o.lastNews) > idleAfter // if Casa still answers with errors, the probe ends quickly
 }
@@ -99,7 +100,9 @@ func (s *Step) probeIfDue(req *pipeline.Request, send pipeline.Handler) (probe *
 	}
 
 	tool := s.tools[req.Tool.Name]
-	sentEitherWay := o.failedWrites < failuresToOpen && !tool.isOpen() // only callers' deadlines speak against Casa
+	// If Casa itself has failed too few writes, the outage is suspected only because callers' own deadlines ended the
+	// others. That is no reason to delay this write.
+	sentEitherWay := o.failedWrites < failuresToOpen && !tool.isOpen()
 	heldEitherWay := tool.isOpen() && !tool.trialIsDue()
 	if !o.wasConfirmed() && (sentEitherWay || heldEitherWay) {
 		return nil, 0

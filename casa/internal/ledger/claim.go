@@ -50,7 +50,8 @@ type Claim struct {
 	renewal    *time.Timer
 }
 
-// Claim prepares to replace the key's entry plannedOn with write. It does not use the store yet.
+// Claim returns a claim for write, and does not use the store yet. The argument plannedOn is the key's entry as the
+// caller last read it. The first [Claim.Report] replaces that entry by compare-and-swap, and fails if it has changed.
 func (l *Ledger) Claim(ctx context.Context, write, plannedOn Write) *Claim {
 	write.Sender = rand.Text()
 	return &Claim{
@@ -115,7 +116,8 @@ func (c *Claim) End(state State, answer []byte) error {
 		}
 		claimTimedOut := c.stored.Sender != c.reported.Sender && errors.Is(c.saveErr, context.DeadlineExceeded)
 		if claimTimedOut {
-			// If the database still commits the claim, the next read must see it, or nobody would remove it.
+			// The database may still commit the claim that timed out. Wait for that, so that saveOutcome finds the
+			// claim and ends it. Otherwise the key would stay claimed until its lease expired.
 			time.Sleep(lateCommitWithin)
 		}
 		return background.Retry(retryOutcomeFor, c.saveOutcome)
@@ -150,7 +152,8 @@ func (c *Claim) change(ctx context.Context, edit func(*Write)) error {
 		case c.ended:
 			return ErrChanged
 		case ctx.Err() != nil:
-			// The caller has stopped waiting, and may have made a newer report since.
+			// The caller gave up while this change waited for the lock. It may have reported a newer state since,
+			// which this change must not overwrite.
 			return storeTimeoutError(ctx)
 		}
 		edit(&c.reported)
