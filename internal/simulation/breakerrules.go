@@ -15,10 +15,12 @@ func (c *apiCall) heldBack() bool { return errors.Is(c.err, casa.ErrUnavailable)
 
 // checkBreakerEvidence fails a call that was held back, unless its client had seen a reason for that.
 func (w *world) checkBreakerEvidence(call *apiCall) {
-	tools := []string{"create_expense", updateTool, "attach_file"} // Ensure may use any of these.
-	_, isEnsure := call.subject.(bill)
-	if callErr, ok := errors.AsType[*casa.CallError](call.err); ok && !isEnsure {
+	var tools []string
+	if callErr, ok := errors.AsType[*casa.CallError](call.err); ok {
 		tools = []string{callErr.Tool}
+	}
+	if wanted, ok := call.subject.(bill); ok {
+		tools = []string{wanted.kind.createTool, wanted.kind.updateTool, "attach_file"}
 	}
 	if step, ok := call.subject.(outageCall); ok {
 		tools = []string{step.tool}

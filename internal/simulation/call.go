@@ -81,6 +81,8 @@ type job struct {
 	timeout time.Duration
 	// mayBeInvalid is for a call that the SDK can rightly reject.
 	mayBeInvalid bool
+	// mayFindRecord is for a call of Ensure whose [casa.ExistsError] the theme's own rules judge.
+	mayFindRecord bool
 	// mayOutlastContext is for a call that can rightly go on after its context has ended.
 	mayOutlastContext bool
 }

@@ -11,7 +11,8 @@ import (
 // checkCalls applies the rules that hold for the calls of every theme.
 func (w *world) checkCalls() {
 	for _, call := range w.calls {
-		if errors.Is(call.err, casa.ErrInvalid) && !call.mayBeInvalid {
+		excusedInvalid := call.mayBeInvalid || call.mayFindRecord && call.existsError() != nil
+		if errors.Is(call.err, casa.ErrInvalid) && !excusedInvalid {
 			w.fail("a valid call is ErrInvalid", "%v: %v", call, call.err)
 		}
 		returnedLate := call.deadline > 0 && call.ended > call.deadline+returnGrace

@@ -2,10 +2,10 @@
 // virtual time, and judges each one by what the sandbox stored.
 //
 // A seed picks a theme, and the rate at which each fault strikes. A theme is a
-// small workload with its rules: idempotency keys, Ensure, a model's repeated
-// calls, approval cards, irrigation, or outages. Up to three replicas share one
-// store and one Casa, and two operators settle the writes in doubt. When the
-// workload ends, so do the faults, and every write that was begun must be able to finish.
+// small workload with its rules: idempotency keys, Ensure and the records that it
+// finds or adopts, a model's repeated calls, approval cards, irrigation, or outages.
+// Up to three replicas share one store and one Casa, and two operators settle the writes
+// in doubt. When the workload ends, so do the faults, and every write that was begun must be able to finish.
 //
 // The rules ask two questions. Did something bad happen, such as a second write,
 // or water that outlasts its stop? And did a safeguard harm a healthy call, by

@@ -71,8 +71,9 @@ func (w *world) preview(rng random, writes []write) (plan *casa.Plan, recordIDs 
 		return reportOfError(client.Wait(ctx))
 	}
 	call := w.mustFinish(rng, job{name: "a dry run of the next writes", run: dryRun})
-	if call.changedStore || call.firstAttempt > 0 {
-		w.fail("a dry run changes the store or calls Casa", "%v", call)
+	isItsWrite := func(request *httpAttempt) bool { return request.call == call }
+	if call.changedStore || slices.ContainsFunc(w.requests, isItsWrite) {
+		w.fail("a dry run changes the store or sends a write", "%v", call)
 	}
 	return plan, recordIDs
 }

@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -10,44 +9,8 @@ import (
 	"github.com/casa-sdk/casa-go/casa/agent"
 )
 
-const (
-	billKey = "bill"
-	// lateUpdateWithin is how long Ensure refuses to send other values after an update that got no response.
-	lateUpdateWithin = 10 * time.Minute
-)
-
-// fields are the values of the record that Ensure keeps. There are few, so that the same ones often recur.
-type fields struct {
-	amount float64
-	payee  string
-}
-
-// bill is what one call of Ensure wants.
-type bill struct {
-	fields
-	files int
-}
-
-func newBill(rng random, withFiles bool) bill {
-	wanted := bill{fields: fields{float64(rng.between(1, 3)), pick(rng, "", "Ana", "Rui")}}
-	if withFiles {
-		wanted.files = pick(rng, 0, 1, 1, 2, 2, len(receipts))
-	}
-	return wanted
-}
-
-func (b bill) send(ctx context.Context, client *casa.Client) (*casa.Result, error) {
-	args := casa.CreateExpenseArgs{Amount: b.amount, Payee: b.payee, Category: casa.ExpenseCategoryRepairs}
-	return casa.Ensure(ctx, client, billKey, args, casa.WithAttachments(receipts[:b.files]...))
-}
-
-func (b bill) job() job {
-	return job{
-		name:    fmt.Sprintf("Ensure $%v to %q with %d files", b.amount, b.payee, b.files),
-		subject: b,
-		run:     func(ctx context.Context, proc *process) report { return reportOfResult(b.send(ctx, proc.client)) },
-	}
-}
+// lateUpdateWithin is how long Ensure refuses to send other values after an update that got no response.
+const lateUpdateWithin = 10 * time.Minute
 
 // recordVersion is what a record held from one write on.
 type recordVersion struct {
@@ -56,55 +19,97 @@ type recordVersion struct {
 	write    *httpAttempt
 }
 
-// billRun is a schedule in which callers keep one record up to date.
+// billRun is a schedule in which callers keep records of one kind up to date.
 type billRun struct {
 	*world
-	erased   bool // the store forgets the record once, so a second one is right
-	versions []recordVersion
+	kind      recordKind
+	withFiles bool
+	erased    bool // the store forgets a key once, so a second record is right
+	versions  []recordVersion
+	// strays are the ids of the records that were in Casa without belonging to any key.
+	strays []string
 }
 
-func startEnsure(w *world, rng random) (finish func()) { return (&billRun{world: w}).start(rng) }
+func newBillRun(w *world, rng random, kind recordKind) *billRun {
+	r := &billRun{world: w, kind: kind, withFiles: rng.percent(40)}
+	r.onStored = r.keepVersion
+	return r
+}
+
+func (r *billRun) newBill(key, name string) bill { return bill{kind: r.kind, key: key, name: name} }
+
+func startEnsure(w *world, rng random) (finish func()) {
+	return newBillRun(w, rng, expenses).keepOneRecord(rng, nil)
+}
 
 func startEnsureAndErase(w *world, rng random) (finish func()) {
-	return (&billRun{world: w, erased: true}).start(rng)
+	r := newBillRun(w, rng, expenses)
+	r.erased = true
+	return r.keepOneRecord(rng, r.erase)
 }
 
-func (r *billRun) start(rng random) (finish func()) {
-	r.onStored = r.keepVersion
-	withFiles := rng.percent(40)
-	first := newBill(rng, false)
+// keepOneRecord has several callers use one key. If interfere is not nil, it runs beside them.
+func (r *billRun) keepOneRecord(rng random, interfere func(random)) (finish func()) {
+	record := r.newBill(billKey, billName)
 	r.spawn(rng, func(rng random) {
 		if rng.percent(70) {
-			r.do(rng, first.job())
+			r.do(rng, record.withNewValues(rng, r.withFiles && rng.percent(30)).job())
 		}
-		if r.erased {
-			r.spawn(rng, r.erase)
+		if interfere != nil {
+			r.spawn(rng, interfere)
 		}
-		for range rng.between(1, 3) {
-			r.spawn(rng, func(rng random) {
-				for range rng.between(1, 2) {
-					r.pause(rng)
-					if rng.percent(15) {
-						time.Sleep(rng.duration(time.Minute, time.Hour))
-					}
-					r.do(rng, newBill(rng, withFiles).job())
-				}
-			})
-		}
+		r.spawnCallers(rng, func(rng random) { r.do(rng, record.withNewValues(rng, r.withFiles).job()) })
 	})
 
 	return func() {
-		r.checkLastWins()
-		if rng.percent(50) {
-			r.settleAll(rng)
-		} else {
-			r.settleAll(rng, updateTool) // Ensure resends an update in doubt by itself.
-		}
-		time.Sleep(lateUpdateWithin + maxSkew)
-		last := []write{newBill(rng, withFiles), newBill(rng, withFiles)}
-		r.previewAndFinish(rng, last[:rng.between(1, 2)])
+		r.settleAndWait(rng)
+		r.finishBill(rng, record)
 		r.checkRecords()
 	}
+}
+
+// spawnCallers starts up to three actors, each of which calls act once or twice.
+func (r *billRun) spawnCallers(rng random, act func(random)) {
+	for range rng.between(1, 3) {
+		r.spawn(rng, func(rng random) {
+			for range rng.between(1, 2) {
+				r.pause(rng)
+				if rng.percent(15) {
+					time.Sleep(rng.duration(time.Minute, time.Hour))
+				}
+				act(rng)
+			}
+		})
+	}
+}
+
+// settleAndWait does what is needed, after the faults have ended, for Ensure to accept any values.
+func (r *billRun) settleAndWait(rng random) {
+	r.checkLastWins()
+	if rng.percent(50) {
+		r.settleAll(rng)
+	} else {
+		r.settleAll(rng, r.kind.updateTool) // Ensure resends an update in doubt by itself.
+	}
+	time.Sleep(lateUpdateWithin + maxSkew)
+}
+
+// finishBill gives the record new values once or twice, which must succeed.
+func (r *billRun) finishBill(rng random, record bill) {
+	last := []write{record.withNewValues(rng, r.withFiles), record.withNewValues(rng, r.withFiles)}
+	r.previewAndFinish(rng, last[:rng.between(1, 2)])
+}
+
+// addStray makes a record that belongs to no key, as a person does in the app. It returns the record's id.
+func (r *billRun) addStray(rng random, name string) string {
+	stray := r.newBill(billKey, name).withNewValues(rng, false)
+	stray.duplicateAllowed = true
+	app := r.casa.Client(casa.WithStore(casa.NewMemoryStore(), "app"))
+	id, _ := must(stray.send(context.Background(), app)).CreatedID()
+	r.keepVersion(&httpAttempt{call: &apiCall{}, arrivesAt: r.now()})
+	r.strays = append(r.strays, id)
+	r.log(nil, "a person adds the %s %q in the app, as %s", r.kind.name, name, id)
+	return id
 }
 
 // erase makes the store forget the record.
@@ -124,10 +129,8 @@ func (r *billRun) erase(rng random) {
 
 // keepVersion notes the new values of each record that a write has changed.
 func (r *billRun) keepVersion(request *httpAttempt) {
-	for _, record := range r.casa.Records("expense") {
-		version := recordVersion{recordID: record.ID, write: request}
-		version.amount, _ = record.Fields["amount"].(float64)
-		version.payee, _ = record.Fields["payee"].(string)
+	for _, record := range r.casa.Records(r.kind.name) {
+		version := recordVersion{fields: r.kind.fieldsOf(record), recordID: record.ID, write: request}
 		versions := r.versionsOf(record.ID)
 		if len(versions) == 0 || versions[len(versions)-1].fields != version.fields {
 			r.versions = append(r.versions, version)
@@ -153,9 +156,7 @@ func (r *billRun) checkLastWins() {
 }
 
 func (r *billRun) checkRecords() {
-	if records := len(r.casa.Records("expense")); records > 2 || records > 1 && !r.erased {
-		r.fail("a write is made twice", "%d expenses for one key", records)
-	}
+	r.checkOneRecordForEachKey()
 	type attachment struct{ recordID, name string }
 	attached := map[attachment]int{}
 	for _, file := range r.casa.Files() {
@@ -176,6 +177,23 @@ func (r *billRun) checkRecords() {
 			if attached[attachment{call.recordID, file.Filename}] == 0 {
 				r.fail("Ensure reports a file that Casa does not hold", "%v: %s", call, file.Filename)
 			}
+		}
+	}
+}
+
+func (r *billRun) checkOneRecordForEachKey() {
+	allowed := 1
+	if r.erased {
+		allowed = 2
+	}
+	created := map[string]int{}
+	for _, create := range r.storedWrites(func(request *httpAttempt) bool { return request.Tool == r.kind.createTool }) {
+		key := create.call.subject.(bill).key
+		if !slices.Contains(r.strays, create.recordID) {
+			created[key]++
+		}
+		if created[key] > allowed {
+			r.fail("a write is made twice", "%d records for the key %s", created[key], key)
 		}
 	}
 }

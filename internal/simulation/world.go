@@ -35,6 +35,8 @@ var themes = []theme{
 		[]fault{storeHangs, storeCutOff, uplinkSlow, processDies, rateLimited, responseLost}},
 	{"ensure", 3, startEnsure, []fault{casaSlow, responseLost, errorThenArrives}},
 	{"ensure and erase", 3, startEnsureAndErase, []fault{casaSlow, rateLimited}},
+	{"ensure by name", 3, startEnsureByName, []fault{casaSlow, storeSlow, responseLost, requestLost, rateLimited}},
+	{"ensure and adopt", 3, startAdoption, []fault{storeSlow, storeFails, storeFailsAfter, processDies}},
 	{"repeats", 3, startRepeats, []fault{storeHangs, rateLimited, requestLost}},
 	{"cards", 3, startCards, []fault{storeSlow, storeFails, callerGivesUp, rateLimited, connectionRefused}},
 	{"duplicate cards", 3, startDuplicateCards, []fault{storeSlow, rateLimited, connectionRefused, requestLost}},
