@@ -39,6 +39,9 @@ func (r *billRun) keysRaceForRecord(rng random) (finish func()) {
 	}
 
 	return func() {
+		if r.adoptionOutlastedLock() {
+			return
+		}
 		r.settleAndWait(rng)
 		owner := r.checkOwners(rng)[recordID]
 		if owner == "" {
@@ -161,6 +164,17 @@ func (r *billRun) checkOwners(rng random) map[string]string {
 		}
 	}
 	return owners
+}
+
+// adoptionOutlastedLock reports whether the store carried out an adoption long after that had failed. The store has no
+// transaction over two entries, so no lock can then keep a second key from getting the record.
+func (r *billRun) adoptionOutlastedLock() bool {
+	for call := range callsOf[adoption](r.world) {
+		if call.status != agent.StatusDone && call.metAny(storeCommitsLate) {
+			return true
+		}
+	}
+	return false
 }
 
 // wasAdoptedBefore reports whether a call had given the record to a key by that time.

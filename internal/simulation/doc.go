@@ -20,6 +20,7 @@
 //     the store. They agree on when an approval request expires.
 //   - The wall clock and the monotonic clock are one, so no machine goes to sleep.
 //   - An operator waits for the requests in flight, and cannot see a frozen sender.
+//   - Two keys may get one record if the store takes over a second to commit an adoption that has given up.
 //   - The water may stay on if a start arrives after its client was told 504, or
 //     in the cases that checkStopTakesEffect excuses.
 //   - A stop that one replica sends or resends may end a later start of another.

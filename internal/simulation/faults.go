@@ -16,6 +16,8 @@ const (
 	maxHang = 3 * time.Minute
 	// lease is how long the SDK's claim on an idempotency key lasts without renewal.
 	lease = 10 * time.Second
+	// lateCommitWithin is how soon the SDK expects a store to commit a change that its client has given up on.
+	lateCommitWithin = time.Second
 	// maxSkew is the most by which two replicas' clocks differ. The SDK allows for half a lease.
 	maxSkew = 4 * time.Second
 )
@@ -33,6 +35,7 @@ const (
 	storeIgnoresContext
 	storeCutOff
 	storeAnswersLate
+	storeCommitsLate // follows from other faults
 
 	uplinkSlow
 	casaSlow
@@ -71,6 +74,7 @@ var faults = [faultCount]struct {
 	storeIgnoresContext: {"the store ignores its context", 100},
 	storeCutOff:         {"the store is unreachable for a while", 12},
 	storeAnswersLate:    {"the store answers a change just before the lease would expire", 20},
+	storeCommitsLate:    {"the store commits a change long after its client has given up", 0},
 	uplinkSlow:          {"the uplink is slow", 60},
 	casaSlow:            {"Casa is slow", 80},
 	callerGivesUp:       {"the caller gives up", 60},

@@ -35,6 +35,9 @@ func startEnsureByName(w *world, rng random) (finish func()) {
 	r.spawn(rng, pick(rng, r.keysShareName, r.keysShareName, r.appHasRecord, r.appDeletesRecord, r.storeIsLost))
 
 	return func() {
+		if len(r.bills) > 1 && r.adoptionOutlastedLock() {
+			return
+		}
 		r.settleAndWait(rng)
 		for _, record := range r.bills {
 			isBlocked := r.sync(rng, record).existsError() != nil

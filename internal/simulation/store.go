@@ -92,12 +92,15 @@ func (l storeLink) List(ctx context.Context, account, group string) ([]casastore
 }
 
 func (l storeLink) Put(ctx context.Context, account string, entry casastore.Entry, ifVersion string) (bool, error) {
-	recordsStop := strings.HasPrefix(entry.Key, stopKeyPrefix)
+	recordsStop, began := strings.HasPrefix(entry.Key, stopKeyPrefix), time.Now()
 	ok, err := useStore(ctx, l, changes, entry.Key, func(call *apiCall) bool {
 		ok := l.world.store.put(account, shiftTimes(entry, l.clockOffset), ifVersion)
 		l.world.log(call, "  put %s as %v: %t", entry.Key, valueSummary(entry.Value), ok)
 		if ok && recordsStop {
 			call.recordStopStored(false)
+		}
+		if ok && ctx.Err() != nil && time.Since(began) > lateCommitWithin {
+			call.countFault(storeCommitsLate)
 		}
 		return ok
 	})
