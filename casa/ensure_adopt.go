@@ -81,6 +81,7 @@ func (r *wantedRecord) adopted(stored ledger.Write, id string) ledger.Write {
 		held = knownContents(stored)
 		if formerID := createdID(first); formerID != id {
 			first.Answer, first.ByPerson = adoption.Answer, true
+			first.Sender = adoption.Sender // so that an old verdict on the create cannot bring back its record
 			if formerID != "" {
 				// The key had another record before. Its files, and any update that may still arrive, went to that
 				// record and not to this one.

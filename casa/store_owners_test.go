@@ -14,6 +14,7 @@ import (
 
 	"github.com/casa-sdk/casa-go/casa"
 	"github.com/casa-sdk/casa-go/casa/casastore"
+	"github.com/casa-sdk/casa-go/casa/casatest"
 )
 
 // countingStore counts the entries that are listed.
@@ -71,7 +72,7 @@ func TestGivingManyIDsIsNotQuadratic(t *testing.T) {
 				require.NoError(t, client.RememberWrite(t.Context(), past))
 			}
 		}
-		assert.Less(t, store.listed.Load(), int64(25_000), "reading all the keys each time would list 500,000")
+		assert.Less(t, store.listed.Load(), int64(50_000), "reading all the keys each time would list 1,000,000")
 	})
 }
 
@@ -147,4 +148,103 @@ func BenchmarkAdopt(b *testing.B) {
 			}
 		})
 	}
+}
+
+// interruptedStore lets a test act just before and just after the first listing of the finished keys.
+type interruptedStore struct {
+	casa.Store
+	before, after func()
+	interrupted   atomic.Bool
+}
+
+func (s *interruptedStore) List(ctx context.Context, account, group string) ([]casastore.Entry, error) {
+	if group == "key/" && !s.interrupted.Swap(true) {
+		s.before()
+		defer s.after()
+	}
+	return s.Store.List(ctx, account, group)
+}
+
+func TestAKeyThatIsUpdatedWhileTheKeysAreListedStillOwnsItsRecord(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		owner := f.replica()
+		id := mustID(t)(casa.Ensure(t.Context(), owner, "water", casa.CreateServiceArgs{Name: "Water"}))
+		f.Inject(casatest.Fault{Tool: "update_service", Delay: 2 * time.Second})
+		var updating sync.WaitGroup
+		beginUpdate := func() {
+			updating.Go(func() {
+				_, err := casa.Check(casa.Ensure(t.Context(), owner, "water", casa.CreateServiceArgs{Name: "City water"}))
+				assert.NoError(t, err)
+			})
+			time.Sleep(time.Second)
+		}
+
+		store := &interruptedStore{Store: f.store, before: beginUpdate, after: updating.Wait}
+		err := adoptService(t.Context(), f.Client(casa.WithStore(store, storeAccount)), "other", id)
+		require.ErrorContains(t, err, `belongs to the key "water"`)
+		assert.True(t, store.interrupted.Load())
+	})
+}
+
+func TestAnOldVerdictDoesNotUndoTheAdoptionOfAReplacement(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		ctx, client := t.Context(), f.replica()
+		f.Inject(casatest.Fault{Tool: "create_service", LoseRequest: true})
+		_, err := casa.Ensure(ctx, client, "water", casa.CreateServiceArgs{Name: "Water"})
+		require.ErrorIs(t, err, casa.ErrOutcomeUnknown)
+		doubt := f.doubts()[0]
+		require.NoError(t, client.SettleAsDone(ctx, doubt, "service-1"))
+		require.NoError(t, adoptService(ctx, client, "water", "service-2"))
+
+		require.ErrorIs(t, client.SettleAsDone(ctx, doubt, "service-1"), casa.ErrInvalid)
+		writes, err := client.KeyedWrites(ctx, "water")
+		require.NoError(t, err)
+		assert.Equal(t, "service-2", writes[0].RecordID)
+	})
+}
+
+// delayedStore changes how long the store takes over the Put of one key.
+type delayedStore struct {
+	casa.Store
+	key          string
+	commitsAfter time.Duration // even if its caller has given up by then
+	answersAfter time.Duration
+}
+
+func (s delayedStore) Put(ctx context.Context, account string, entry casastore.Entry, ifVersion string) (bool, error) {
+	if entry.Key == s.key {
+		time.Sleep(s.commitsAfter)
+		defer time.Sleep(s.answersAfter)
+	}
+	return s.Store.Put(context.WithoutCancel(ctx), account, entry, ifVersion)
+}
+
+func (f *fleet) ownersOf(id string) (keys []string) {
+	writes, err := f.replica().KeyedWrites(f.t.Context(), "")
+	require.NoError(f.t, err)
+	for _, write := range writes {
+		if write.RecordID == id {
+			keys = append(keys, write.Key)
+		}
+	}
+	return keys
+}
+
+func TestAnAdoptionThatCommitsJustAfterItsCallerHasGoneStillExcludesOthers(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		slow := delayedStore{Store: f.store, key: "key/a", commitsAfter: 500 * time.Millisecond}
+		impatient := within(t, 100*time.Millisecond)
+		require.Error(t, adoptService(impatient, f.Client(casa.WithStore(slow, storeAccount)), "a", "service-1"))
+		require.ErrorIs(t, adoptService(t.Context(), f.replica(), "b", "service-1"), casa.ErrInvalid)
+		assert.Equal(t, []string{"a"}, f.ownersOf("service-1"))
+	})
+}
+
+func TestAnAdoptionDoesNotRelyOnALockThatItLearnsOfTooLate(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		slow := delayedStore{Store: f.store, key: "lock/owners", answersAfter: time.Minute}
+		err := adoptService(t.Context(), f.Client(casa.WithStore(slow, storeAccount)), "a", "service-1")
+		require.ErrorIs(t, err, casa.ErrStore)
+		assert.Empty(t, f.ownersOf("service-1"))
+	})
 }

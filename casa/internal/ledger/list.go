@@ -14,7 +14,13 @@ func (l *Ledger) Writes(ctx context.Context, group, prefix string) ([]Write, err
 	byID := map[string]Write{}
 	// An entry can move into or out of the unfinished group at any time.
 	// Listing that group both before and after the other finds an entry that moves either way.
-	for _, listed := range []string{unfinishedGroup, group, unfinishedGroup} {
+	groups := []string{unfinishedGroup, group, unfinishedGroup}
+	if group == UserKeys {
+		// Each change by Ensure moves its entry out of the group and back. A second round finds an entry that did so
+		// during the first. To be missed now, a key must make two writes that each span one listing of its group.
+		groups = append(groups, group, unfinishedGroup)
+	}
+	for _, listed := range groups {
 		writes, err := l.listWrites(ctx, listed, prefix)
 		if err != nil {
 			return nil, err

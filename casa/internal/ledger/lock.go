@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/casa-sdk/casa-go/casa/casastore"
@@ -31,13 +32,22 @@ func (l *Ledger) WithLock(
 	if err != nil {
 		return "", err
 	}
-	workCtx, cancel := context.WithTimeout(ctx, lockedWorkTimeout)
+	// The lease began when the lock was requested, and the store's answer may have used up some of it.
+	workCtx, cancel := context.WithTimeout(ctx, remainingLease(entry)-leaseDuration)
 	defer cancel()
 	err = work(workCtx, formerVersion)
+	abandoned := workCtx.Err() != nil && errors.Is(err, workCtx.Err())
+	if abandoned && ctx.Err() == nil {
+		err = storeTimeoutError(workCtx)
+	}
 
 	// The lock is released even if the caller has gone. If that fails, its lease runs out.
 	released := false
 	release := l.Tasks.Start(func() {
+		if abandoned {
+			// If the database still commits the work's change, the lock's next holder must see it.
+			time.Sleep(lateCommitWithin)
+		}
 		ctx, cancel := Detached(ctx)
 		defer cancel()
 		entry.Value = []byte(unlocked)
