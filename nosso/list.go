@@ -8,7 +8,7 @@ import (
 // ListArgs holds the arguments of [Client.List].
 type ListArgs struct {
 	// Place is the ID of a place, such as a shop. A call without Place returns the
-	// IDs. With it, the open items are grouped by that place's sections.
+	// IDs. With Place, the items still to buy are grouped by the sections of that place.
 	Place string `json:"place,omitzero"`
 }
 

@@ -29,7 +29,8 @@ func (h handler) ask(ctx context.Context, req *mcp.CallToolRequest, pending agen
 }
 
 // elicit sends the form over the session and waits for the answer, as protocols before 2026-07-28 require.
-// go-sdk can do this by itself, but it turns an empty form into a protocol error, which the model never sees.
+// go-sdk can do this by itself, but if the host submits the form without its required field, go-sdk fails the call
+// with a protocol error, which the model never sees.
 func elicit(ctx context.Context, session *mcp.ServerSession, pending agent.Request) formAnswer {
 	ctx, cancel := context.WithDeadline(ctx, pending.ExpiresAt)
 	defer cancel()

@@ -72,7 +72,7 @@ func definition(tool agent.Tool) *mcp.Tool {
 		Annotations: &mcp.ToolAnnotations{
 			Title:          tool.Title, // Protocol 2025-03-26 has the title only here.
 			ReadOnlyHint:   tool.ReadOnly,
-			IdempotentHint: tool.ReadOnly, // Even a repeated update adds an entry to Casa's Activity log.
+			IdempotentHint: tool.ReadOnly, // Even a repeated update adds an entry to Casa's Activity page.
 			// This hint makes hosts ask the user first. CasaAsks marks the tools for which the assistant in Casa's
 			// own app asks first. They count as destructive because their calls cannot be undone.
 			DestructiveHint: new(tool.Overwrites || tool.CasaAsks),

@@ -111,7 +111,7 @@ func (t *Tool) isPlaceholder(p *Param, written, converted any) bool {
 }
 
 // isPlaceholderNumber reports whether number is a 0 or -1 that can only mean that the optional parameter p is unset.
-// That is so in any read, for the floor area of a new record, and when the number is outside p's range.
+// That is so if the tool only reads, if p is the floor area of a new record, or if the number is outside p's range.
 func (t *Tool) isPlaceholderNumber(p *Param, number float64) bool {
 	isZeroOrMinusOne := number == 0 || number == -1
 	if p.Required || !isZeroOrMinusOne {

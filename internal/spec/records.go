@@ -15,9 +15,9 @@ func UpdaterOf(create *Tool) *Tool {
 	return nil
 }
 
-// ListerOf returns the entry of [Tools] whose answer shows the ids of that kind
-// of record, with new arguments that make the answer widest. It returns nil if
-// there is none. Even the widest answer can leave records out.
+// ListerOf returns the tool that lists that kind of record with its ids, or nil if there is none. It also returns the
+// arguments with which the tool lists the most records, in a new map that the caller may change. Even with those
+// arguments, the list can leave records out.
 func ListerOf(record string) (tool *Tool, args Args) {
 	for _, t := range Tools {
 		if slices.Contains(t.ShowsIDs, record) {
@@ -27,7 +27,8 @@ func ListerOf(record string) (tool *Tool, args Args) {
 	return nil, nil
 }
 
-// NameField returns the argument of create by which its record can be told in a list, or "" if there is none.
+// NameField returns the parameter of create that holds the record's name or title, or "" if there is none.
+// That value identifies the record in a list.
 func NameField(create *Tool) string {
 	for _, name := range []string{"name", "title"} {
 		if create.Param(name) != nil {

@@ -36,7 +36,7 @@ type Tool struct {
 	Description string
 	Scope       string   // the scope that a key needs
 	Module      string   // the part of the Casa app; empty if Casa's guide names none
-	Capability  string   // view, create or edit
+	Capability  string   // the permission that the account needs in Module: view, create or edit
 	Record      string   // the kind of record that it reads or writes
 	IDParam     string   // for an update, the parameter with the id of the record to change
 	ShowsIDs    []string // the kinds of record whose ids appear in its answer
