@@ -11,7 +11,8 @@ import (
 )
 
 // MaxArgumentBytes is the limit on a call's arguments when they are encoded as JSON: 1 MiB.
-// Attachments do not count. A call over the limit is [ErrInvalid], and is not sent.
+// Attachments do not count, and nor does the escaping of characters that JSON allows as they are, such as "<".
+// A call over the limit is [ErrInvalid], and is not sent.
 const MaxArgumentBytes = 1 << 20
 
 var errArgsTooLarge = fmt.Errorf("the arguments are larger than the limit of %d MiB: "+
@@ -52,12 +53,18 @@ func (c *Client) encodeTypedArgs(tool *spec.Tool, ptr any, fileCount int) (json.
 	return encodeWithinLimit(ptr)
 }
 
+// optionalEscapes undoes the escapes that encoding/json adds for the sake of HTML and JavaScript.
+// Its first pair skips an escaped backslash, which starts no escape.
+var optionalEscapes = strings.NewReplacer(
+	`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&", `\u2028`, "\u2028", `\u2029`, "\u2029",
+)
+
 func encodeWithinLimit(args any) (json.RawMessage, error) {
 	encoded, err := json.Marshal(args)
 	if err != nil {
 		return nil, fmt.Errorf("args: %w", err)
 	}
-	if len(encoded) > MaxArgumentBytes {
+	if len(encoded) > MaxArgumentBytes && len(optionalEscapes.Replace(string(encoded))) > MaxArgumentBytes {
 		return nil, errArgsTooLarge
 	}
 	return encoded, nil

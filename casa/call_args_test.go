@@ -211,3 +211,16 @@ func TestArgumentsOverTheLimitAreNotSent(t *testing.T) {
 	require.NoError(t,
 		errOf(client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: half}, attach(t, "a.txt", []byte(whole)))))
 }
+
+func TestOptionalEscapesDoNotCountTowardsTheLimit(t *testing.T) {
+	client, seen := recording(t)
+	for _, text := range []string{"<", ">", "&", "\u2028", "\u2029"} {
+		body := strings.Repeat(text, (casa.MaxArgumentBytes-100)/len(text))
+		require.NoError(t, errOf(client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: body})))
+		require.NoError(t, errOf(client.Call(t.Context(), "create_note", map[string]string{"body": body})))
+	}
+	assert.Len(t, seen.all(), 10)
+
+	spelledOut := strings.Repeat(`\u003c`, casa.MaxArgumentBytes/6)
+	require.ErrorIs(t, errOf(client.Call(t.Context(), "create_note", map[string]string{"body": spelledOut})), casa.ErrInvalid)
+}

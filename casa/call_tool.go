@@ -54,6 +54,9 @@ func (cl *call) runTool(ctx context.Context, args json.RawMessage) (*Result, err
 	if err := cl.setToolBody(args); err != nil {
 		return nil, err
 	}
+	if tool := cl.request.Tool; tool.Creates() && cl.record == nil && cl.idempotencyKey == nil {
+		defer cl.client.lists.markStale(tool.Record) // Ensure must see this record, which no key owns
+	}
 	if err := cl.send(ctx); err != nil {
 		return nil, err
 	}

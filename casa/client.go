@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/casa-sdk/casa-go/casa/internal/bridge"
@@ -31,9 +30,9 @@ type Client struct {
 	plan      *Plan // nil unless it is a dry run
 	pipeline  pipeline.Handler
 
-	lists     *listCache
-	owners    *ownerCache
-	homeCheck *atomic.Pointer[homeCheck]
+	lists      *listCache
+	owners     *ownerCache
+	homeChecks *homeChecks
 
 	toolsURL, mindURL, suggestURL *url.URL
 
@@ -104,7 +103,7 @@ func newClient(key string, cfg config) (*Client, error) {
 		plan:       cfg.plan,
 		lists:      &listCache{},
 		owners:     &ownerCache{},
-		homeCheck:  &atomic.Pointer[homeCheck]{},
+		homeChecks: &homeChecks{},
 		toolsURL:   base.JoinPath(spec.ToolsPath),
 		mindURL:    base.JoinPath(spec.MindPath),
 		suggestURL: base.JoinPath(spec.SuggestPath),

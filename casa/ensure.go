@@ -9,6 +9,7 @@ import (
 
 	"github.com/casa-sdk/casa-go/casa/internal/idempotency"
 	"github.com/casa-sdk/casa-go/casa/internal/ledger"
+	"github.com/casa-sdk/casa-go/internal/spec"
 )
 
 // Ensure creates or updates the record that belongs to key, so that it has the values in args. The first call creates
@@ -43,14 +44,15 @@ func Ensure[Args RecordArgs](
 ) (*Result, error) {
 	record := newRecord(c, key, &args, opts)
 	if err := record.encode(ctx); err != nil {
-		return nil, record.endWithError(ctx, err)
+		return nil, record.endWithError(ctx, record.create, err)
 	}
 	return record.ensure(ctx)
 }
 
 // WithUnsetFieldsKept has [Ensure] change only the fields that are set in its arguments, and leave the others as it
 // last sent them. Once the key has a record, even required fields can be left out, except a note's body, which Casa
-// requires in every update. Other calls ignore it.
+// requires in every update. An empty Home then stands for the record's own home, even on a client with [WithHome].
+// Other calls ignore it.
 func WithUnsetFieldsKept() CallOption { return func(cl *call) { cl.keepUnset = true } }
 
 // WithPaused has [Ensure] pause a maintenance plan, for which its arguments have no field.
@@ -79,7 +81,7 @@ func (r *wantedRecord) ensure(ctx context.Context) (*Result, error) {
 		case lostRace(err):
 			continue
 		case err != nil:
-			return nil, r.endWithError(ctx, err)
+			return nil, r.endWithError(ctx, r.nextTool(stored), err)
 		case step == nil && progress.result == nil:
 			return withRecord(r.endUnchanged(ctx, stored), stored), nil
 		case step == nil:
@@ -105,6 +107,14 @@ func (r *wantedRecord) ensure(ctx context.Context) (*Result, error) {
 		mustStillPause := step.tool == r.create && r.paused // a create cannot pause
 		progress.fieldsSent = !mustStillPause
 	}
+}
+
+// nextTool returns the tool that an error of Ensure names: the update tool once the key has its record.
+func (r *wantedRecord) nextTool(stored ledger.Write) *spec.Tool {
+	if first := stored.FirstWrite(); first.State == ledger.Done && first.Tool == r.create.Name {
+		return r.update
+	}
+	return r.create
 }
 
 // lostRace reports whether another call changed the key first, so that this one must plan again.

@@ -22,8 +22,8 @@ import (
 // In args, give only the values that you know the record to hold, which may be none. The next Ensure sends each of
 // its fields that differs or was left out here. It does not empty a field that both calls leave out. No tool can
 // change a record's home, or a field such as ItemID, so if you leave one of those out, the next Ensure assumes that
-// the record already has the value that you pass to it. An empty Home stands for the home of [WithHome], if the
-// client has one.
+// the record already has the value that you pass to it. An empty Home is left out too, even on a client with
+// [WithHome].
 //
 // The files are those that the record already holds. Ensure attaches any others.
 // If the key had this record before, the files that it attached to it still count.
@@ -84,8 +84,8 @@ func (r *wantedRecord) adopted(stored ledger.Write, id string) ledger.Write {
 			first.Sender = adoption.Sender // so that an old verdict on the create cannot bring back its record
 			if formerID != "" {
 				// The key had another record before. Its files, and any update that may still arrive, went to that
-				// record and not to this one.
-				held.Files, held.LateUntil = nil, time.Time{}
+				// record and not to this one, which may also be in another home.
+				held.Files, held.LateUntil, held.Home = nil, time.Time{}, ""
 			}
 		}
 		adoption.First = &first
@@ -93,7 +93,7 @@ func (r *wantedRecord) adopted(stored ledger.Write, id string) ledger.Write {
 		adoption.Fingerprint = r.want.Fingerprint()
 	}
 
-	held.Home = cmp.Or(r.want.Home, held.Home)
+	held.Home = cmp.Or(r.statedHome(), held.Home)
 	held.Files = slices.Concat(held.Files, r.filesNotIn(held.Files).sums())
 	held.Fields, held.Unsure, held.Partial = nil, nil, true
 	held.Fields = r.wantedHashes(held)

@@ -239,7 +239,9 @@ func TestTheRemediesForAClearedCostWork(t *testing.T) {
 func TestWhatAdoptWasToldIsChecked(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		ctx, oak := t.Context(), f.replica(casa.WithHome("Oak"))
-		require.NoError(t, casa.Adopt(ctx, oak, "bill", "service-1", waterBill(40)))
+		bill := waterBill(40)
+		bill.Home = "Oak"
+		require.NoError(t, casa.Adopt(ctx, oak, "bill", "service-1", bill))
 		_, err := casa.Ensure(ctx, f.replica(casa.WithHome("Maple")), "bill", waterBill(40))
 		require.ErrorContains(t, err, `the record is in "Oak"`)
 		require.ErrorIs(t, errOf(oak.CreateService(ctx, waterBill(41), casa.WithIdempotencyKey("bill"))), casa.ErrInvalid)

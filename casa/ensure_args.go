@@ -30,6 +30,9 @@ type wantedRecord struct {
 	// The method encode sets these. The files in options are in the order of want.Files.
 	options
 	want *content.Content
+	// leavesHomeOpen says that the arguments are partial and name no home. The client's default home then
+	// applies to a create, but says nothing about a record that exists.
+	leavesHomeOpen bool
 }
 
 func newRecord[Args RecordArgs](c *Client, key string, args *Args, opts []CallOption) *wantedRecord {
@@ -60,6 +63,7 @@ func (r *wantedRecord) encode(ctx context.Context) error {
 	if r.keepUnset {
 		// An update may leave required fields out. If the record has to be created, that call checks for them.
 		checkedAs = withNothingRequired(r.create)
+		r.leavesHomeOpen = r.create.TakesHome() && reflect.ValueOf(r.args).Elem().FieldByName("Home").IsZero()
 	}
 	var err error
 	cl.request.Args, err = r.client.encodeTypedArgs(checkedAs, r.args, len(r.files))
@@ -79,6 +83,14 @@ func (r *wantedRecord) encode(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// statedHome returns the home that the caller says an existing record is in, or "".
+func (r *wantedRecord) statedHome() string {
+	if r.leavesHomeOpen {
+		return ""
+	}
+	return r.want.Home
 }
 
 func (r *wantedRecord) checkOptions() error {

@@ -50,7 +50,7 @@ func (r *wantedRecord) withAssumptions(held ledger.Contents) ledger.Contents {
 	if !held.Partial {
 		return held
 	}
-	held.Home = cmp.Or(held.Home, r.want.Home)
+	held.Home = cmp.Or(held.Home, r.statedHome())
 	hashes := r.wantedHashes(held)
 	maps.DeleteFunc(hashes, func(name, _ string) bool { return r.update.Param(name) != nil })
 	maps.Copy(hashes, held.Fields)

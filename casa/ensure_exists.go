@@ -64,30 +64,32 @@ func (r *wantedRecord) checkNotListed(ctx context.Context) error {
 		return nil
 	}
 	source := listSource{kind: r.create.Record, home: r.want.Home, lowPriority: r.lowPriority}
-	needsSearch, err := r.checkCachedList(ctx, source)
+	cached := r.client.lists.get(source)
+	needsSearch, err := r.checkCachedList(ctx, cached, source)
 	if err != nil || !needsSearch {
 		return err
 	}
-	found, _, err := r.client.readList(ctx, source, name)
+	found, err := r.client.readList(ctx, source, name, &cached.failures)
 	if err != nil {
 		return err
 	}
-	return r.checkList(ctx, found)
+	return r.checkList(ctx, found.list)
 }
 
 // checkCachedList looks for the record's name in the client's cached list, and reads that list first if necessary. It
 // also reports whether the caller must search Casa for the name, in case the list was truncated.
-func (r *wantedRecord) checkCachedList(ctx context.Context, source listSource) (needsSearch bool, _ error) {
-	cached := r.client.lists.get(source)
+func (r *wantedRecord) checkCachedList(
+	ctx context.Context, cached *cachedList, source listSource,
+) (needsSearch bool, _ error) {
 	if !cached.lock(ctx) {
 		return false, transport.ContextError(ctx)
 	}
 	defer cached.unlock()
 
 	// An earlier read can show a record that has been deleted since, so such a match needs a new read.
-	mustRead := cached.hasExpired()
+	mustRead := cached.hasExpired() || cached.isStale.Load()
 	if !mustRead && !cached.canTrustMatch(r.key.Name) {
-		err := r.checkList(ctx, cached.list)
+		err := r.checkReads(ctx, cached.reads)
 		if !isExistsError(err) {
 			cached.markUsed()
 			return cached.needsSearch, err
@@ -100,11 +102,21 @@ func (r *wantedRecord) checkCachedList(ctx context.Context, source listSource) (
 		}
 	}
 	cached.markUsed()
-	err := r.checkList(ctx, cached.list)
+	err := r.checkReads(ctx, cached.reads)
 	if isExistsError(err) {
 		cached.recordConflict(r.key.Name)
 	}
 	return cached.needsSearch, err
+}
+
+// checkReads returns the first error of checkList, starting from the latest read.
+func (r *wantedRecord) checkReads(ctx context.Context, reads []*rows.List) error {
+	for _, list := range slices.Backward(reads) {
+		if err := r.checkList(ctx, list); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func isExistsError(err error) bool {

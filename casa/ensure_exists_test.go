@@ -2,6 +2,7 @@ package casa_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"testing"
@@ -242,9 +243,10 @@ func TestAReadThatFailsStopsNoCreate(t *testing.T) {
 			f.Inject(c.fault)
 			client, start := f.replica(), time.Now()
 			mustID(t)(f.ensureService(client, "Water"))
-			assert.LessOrEqual(t, time.Since(start), 20*time.Second, name)
+			assert.LessOrEqual(t, time.Since(start), 3*(2*time.Minute+time.Second), name)
 
 			reads := len(f.reads())
+			assert.LessOrEqual(t, reads, 3, name)
 			mustID(t)(f.ensureService(client, "Gas"))
 			assert.Len(t, f.reads(), reads, name)
 			time.Sleep(time.Minute)
@@ -381,5 +383,128 @@ func TestACreateDoesNotGoUncheckedBecauseTheQuotaIsUsedUp(t *testing.T) {
 		require.ErrorIs(t, err, casa.ErrRateLimited)
 		require.NotErrorIs(t, err, casa.ErrOutcomeUnknown)
 		assert.Equal(t, []string{id}, existingIDs(t, errOf(casa.Ensure(within(t, 90*time.Second), client, "water", water))))
+	})
+}
+
+// recoverRecord is the manual's loop for a lost store.
+func recoverRecord[Args casa.RecordArgs](t *testing.T, client *casa.Client, key string, args Args) {
+	t.Helper()
+	_, err := casa.Check(casa.Ensure(t.Context(), client, key, args))
+	if exists, ok := errors.AsType[*casa.ExistsError](err); ok && len(exists.Rows) == 1 {
+		var unknown Args
+		require.NoError(t, casa.Adopt(t.Context(), client, key, exists.Rows[0].ID, unknown))
+		_, err = casa.Check(casa.Ensure(t.Context(), client, key, args))
+	}
+	require.NoError(t, err)
+}
+
+func TestAPassingFailureOfTheListMakesNoDuplicate(t *testing.T) {
+	for name, fault := range map[string]casatest.Fault{
+		"two 503s": {Status: 503, Times: 2},
+		"slow":     {Delay: 100 * time.Second},
+		"silent":   {Delay: 10 * time.Minute},
+		"lost":     {LoseReply: true},
+	} {
+		withFleet(t, func(t *testing.T, f *fleet) {
+			names, client := []string{"Water", "Gas"}, f.replica()
+			for _, name := range names {
+				f.addService(name)
+			}
+			fault.Tool = "list_services"
+			f.Inject(fault)
+			for _, name := range names {
+				recoverRecord(t, client, name, casa.CreateServiceArgs{Name: name})
+			}
+			assert.Len(t, f.Records("service"), 2, name)
+		})
+	}
+}
+
+func TestASilentListIsNotAwaitedByEachCreateWithADeadline(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		f.Inject(casatest.Fault{Tool: "list_services", Delay: 10 * time.Minute, Times: casatest.Always})
+		client := f.replica()
+		for i := range 10 {
+			name := fmt.Sprint("Bill ", i)
+			mustID(t)(casa.Ensure(within(t, time.Minute), client, name, casa.CreateServiceArgs{Name: name}))
+		}
+		assert.Len(t, f.reads(), 3)
+	})
+}
+
+func TestAFailingSearchIsRetriedButNotForEachCreate(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		mustID(t)(f.Client().CreateContact(t.Context(), casa.CreateContactArgs{Name: "Plumber"}))
+		client := f.replica()
+		for i := range 10 {
+			name := fmt.Sprint("Contact ", i)
+			mustID(t)(casa.Ensure(t.Context(), client, name, casa.CreateContactArgs{Name: name}))
+			if i == 0 {
+				f.Inject(casatest.Fault{Tool: "list_contacts", Status: 503, Times: casatest.Always})
+			}
+		}
+		assert.Len(t, f.reads(), 2+3)
+	})
+}
+
+func TestAFailedReadDoesNotReplaceAGoodOne(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		client, id := f.replica(), f.addService("Water")
+		mustID(t)(f.ensureService(client, "Gas"))
+		f.Inject(casatest.Fault{Tool: "list_services", Status: 503, Times: casatest.Always})
+		assert.Equal(t, []string{id}, existingIDs(t, errOf(f.ensureService(client, "Water"))))
+	})
+}
+
+func TestARowPushedOutOfAFullListIsNotTakenForDeleted(t *testing.T) {
+	const listed = 30
+	for _, count := range []int{listed, listed + 1, listed + 5} {
+		withFleet(t, func(t *testing.T, f *fleet) {
+			for range 2 {
+				client := f.Client(casa.WithStore(casa.NewMemoryStore(), storeAccount))
+				for i := range count {
+					title := fmt.Sprint("Note ", i)
+					recoverRecord(t, client, title, casa.CreateNoteArgs{Title: title, Body: "Text"})
+				}
+			}
+			assert.Len(t, f.Records("note"), count+count-listed, "only the notes that Casa never listed are made again")
+		})
+	}
+}
+
+func TestEnsureSeesAPlainCreateOfTheSameClient(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		client := f.replica()
+		mustID(t)(f.ensureService(client, "Gas"))
+		id := mustID(t)(client.CreateService(t.Context(), waterBill(1)))
+		assert.Equal(t, []string{id}, existingIDs(t, errOf(f.ensureService(client, "Water"))))
+	})
+}
+
+func TestTheDefaultHomeSaysNothingOfARecordThatExists(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		ctx, client, kept := t.Context(), f.replica(casa.WithHome("Oak")), casa.WithUnsetFieldsKept()
+		bill := casa.CreateServiceArgs{Home: "Maple", Name: "Water"}
+		plan := casa.CreateMaintenancePlanArgs{Home: "Maple", Title: "Filter", EveryN: 1, Unit: casa.IntervalUnitDay}
+		mustID(t)(client.CreateService(ctx, bill))
+		recoverRecord(t, client, "bill", bill)
+		mustID(t)(casa.Ensure(ctx, client, "plan", plan))
+
+		mustID(t)(casa.Ensure(ctx, client, "bill", casa.CreateServiceArgs{Status: casa.ServiceStatusCancelled}, kept))
+		mustID(t)(casa.Ensure(ctx, client, "plan", casa.CreateMaintenancePlanArgs{}, kept, casa.WithPaused()))
+		mustID(t)(f.ensureService(client, "Gas", kept))
+		assert.Equal(t, "cancelled", f.Records("service")[0].Fields["status"])
+		assert.Equal(t, false, f.Records("maintenance")[0].Fields["active"])
+		assert.Equal(t, map[string]string{"bill": "Maple", "plan": "Maple", "Gas": "Oak"}, f.homesOfKeys())
+	}, casatest.WithHomes("Oak", "Maple"))
+}
+
+func TestAnUpdateOfANoteSaysThatItNeedsTheBody(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		ctx, client := t.Context(), f.replica()
+		mustID(t)(casa.Ensure(ctx, client, "note", casa.CreateNoteArgs{Title: "Old", Body: "Text"}))
+		_, err := casa.Ensure(ctx, client, "note", casa.CreateNoteArgs{Title: "New"}, casa.WithUnsetFieldsKept())
+		require.ErrorContains(t, err, "body is required in every update of a note")
+		assert.Equal(t, "update_note", as[*casa.CallError](t, err).Tool)
 	})
 }

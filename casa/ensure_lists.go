@@ -2,9 +2,9 @@ package casa
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/casa-sdk/casa-go/casa/internal/rows"
@@ -22,12 +22,7 @@ const (
 	maxListAge = 30 * time.Minute
 	// trustMatchesFor is how long after a read its matches may be reported without a new read. See canTrustMatch.
 	trustMatchesFor = time.Minute
-	// retryFailedReadAfter is how long a failed read is cached, so that each create does not wait for it to fail again.
-	retryFailedReadAfter = time.Minute
 )
-
-// listTimeout is how long a create waits for the response to its read. The wait for the rate limit does not count.
-const listTimeout = 20 * time.Second
 
 // listSource says which list to read, and is the key of the cache. It includes the priority, so that a call of normal
 // priority never waits for a low-priority read.
@@ -60,24 +55,40 @@ func (c *listCache) clear() {
 	c.lists = nil
 }
 
-// cachedList is the latest read of one list. Its lock is held during a read, so concurrent creates share that read.
+// markStale has the lists of that kind read again before their next use.
+func (c *listCache) markStale(kind string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for source, cached := range c.lists {
+		if source.kind == kind {
+			cached.isStale.Store(true)
+		}
+	}
+}
+
+// cachedList is what the client has read of one list. Its lock is held during a read, so concurrent creates share that
+// read.
 type cachedList struct {
 	contextLock
 
-	list *rows.List // nil if the read failed
+	// reads holds the latest read, after any earlier ones that it does not replace. See refresh.
+	reads []*rows.List
 	// needsSearch says that each create must also search Casa for its name, because Casa may have truncated the list.
 	// Truncation cannot be detected. So it is set if the list tool takes a query, and the list shows any record that
 	// belongs to no key, which suggests that there are more such records.
 	needsSearch bool
-	// conflictingKeys are the keys that have got an [*ExistsError] from this read of the list.
+	// conflictingKeys are the keys that have got an [*ExistsError] since the latest read.
 	conflictingKeys []string
 
-	readAt, usedAt time.Time
-	maxAge         time.Duration
+	firstReadAt, lastReadAt, usedAt time.Time
+
+	// These two are used without the lock.
+	isStale  atomic.Bool
+	failures readFailures
 }
 
 func (c *cachedList) hasExpired() bool {
-	return time.Since(c.usedAt) >= listIdleTimeout || time.Since(c.readAt) >= c.maxAge
+	return time.Since(c.usedAt) >= listIdleTimeout || time.Since(c.firstReadAt) >= maxListAge
 }
 
 func (c *cachedList) markUsed() { c.usedAt = time.Now() }
@@ -90,25 +101,49 @@ func (c *cachedList) recordConflict(key string) { c.conflictingKeys = append(c.c
 //
 // A key that has already got that error needs a new read, because the caller may have deleted the record since.
 func (c *cachedList) canTrustMatch(key string) bool {
-	return len(c.conflictingKeys) > 0 && !slices.Contains(c.conflictingKeys, key) && time.Since(c.readAt) < trustMatchesFor
+	isRecent := time.Since(c.lastReadAt) < trustMatchesFor
+	return isRecent && len(c.conflictingKeys) > 0 && !slices.Contains(c.conflictingKeys, key)
 }
 
 // refresh reads the list again. Its errors are those of [Client.readList], and failures of the store.
+//
+// The new read replaces the earlier ones only if it shows that the records which it lacks are gone. A read that fails
+// does not show that. Nor does a list that is at its limit, since newer records may have pushed the others out.
 func (c *cachedList) refresh(ctx context.Context, client *Client, source listSource) error {
-	list, maxAge, err := client.readList(ctx, source, "")
-	if err != nil {
+	if c.hasExpired() {
+		c.reads, c.needsSearch, c.conflictingKeys, c.firstReadAt = nil, false, nil, time.Now()
+	}
+	c.isStale.Store(false) // before the read, so that a create which ends during it is not missed
+	read, err := client.readList(ctx, source, "", &c.failures)
+	if err != nil || read.failed {
+		c.isStale.Store(true)
 		return err
 	}
+	tool, _ := spec.ListerOf(source.kind)
 	needsSearch := false
-	if tool, _ := spec.ListerOf(source.kind); list != nil && tool.Param("query") != nil {
-		needsSearch, err = client.showsUnownedRecord(ctx, list)
+	if read.list != nil && tool.Param("query") != nil {
+		needsSearch, err = client.showsUnownedRecord(ctx, read.list)
 		if err != nil {
+			c.isStale.Store(true)
 			return err
 		}
 	}
-	c.list, c.needsSearch, c.conflictingKeys = list, needsSearch, nil
-	c.readAt, c.maxAge = time.Now(), maxAge
+	if !isAtLimit(read.list, tool) {
+		c.reads, c.firstReadAt = nil, time.Now()
+	}
+	c.reads = append(c.reads, read.list)
+	c.needsSearch, c.conflictingKeys, c.lastReadAt = needsSearch, nil, time.Now()
 	return nil
+}
+
+// isAtLimit reports whether the list, which may be nil, has as many rows as the tool can return.
+func isAtLimit(list *rows.List, tool *spec.Tool) bool {
+	limit := tool.Param("limit")
+	if list == nil || limit == nil {
+		return false
+	}
+	listed, _ := list.Rows()
+	return len(listed) >= int(limit.Max)
 }
 
 func (c *Client) showsUnownedRecord(ctx context.Context, list *rows.List) (bool, error) {
@@ -122,64 +157,6 @@ func (c *Client) showsUnownedRecord(ctx context.Context, list *rows.List) (bool,
 	}
 	owners := ownersOf(writes)
 	return slices.ContainsFunc(listed, func(row rows.Row) bool { return !owners.has(row.ID) }), nil
-}
-
-// readList calls the source's list tool with the arguments that return the most records, and with query if that is
-// not empty. The list is nil if the read fails or is refused. The maxAge is how long the result, even a nil one, may
-// be cached.
-//
-// It returns an error only if ctx has ended, or if the read gave up waiting for the rate limit. In those cases the
-// list may well be readable, so the create must not go ahead unchecked.
-func (c *Client) readList(
-	ctx context.Context, source listSource, query string,
-) (list *rows.List, maxAge time.Duration, _ error) {
-	tool, args := spec.ListerOf(source.kind)
-	if source.home != "" {
-		args["home"] = source.home
-	}
-	if query != "" {
-		args["query"] = query
-	}
-	var opts []CallOption
-	if source.lowPriority {
-		opts = append(opts, WithLowPriority())
-	}
-
-	attemptCtx, giveUp := context.WithCancel(ctx)
-	defer giveUp()
-	allowed := listTimeout
-	timeout := time.AfterFunc(allowed, giveUp)
-	timeout.Stop() // it runs only while an attempt is in flight
-	defer timeout.Stop()
-	cl := c.newToolCall(ctx, tool, opts)
-	cl.request.BeforeSend = func() error {
-		allowed = responseTimeout(ctx)
-		timeout.Reset(allowed)
-		return nil
-	}
-	cl.request.NotSent = func() { timeout.Stop() }
-
-	res, err := c.runUntyped(attemptCtx, cl, args)
-	switch {
-	case err == nil && res.OK:
-		return rows.Read(res.Tool, res.Text), maxListAge, nil
-	case err == nil || errors.Is(err, ErrForbidden):
-		return nil, maxListAge, nil
-	case ctx.Err() != nil || errors.Is(err, ErrRateLimited):
-		return nil, 0, err
-	case attemptCtx.Err() != nil && allowed < listTimeout:
-		return nil, 0, nil // this caller had little time for the response, and the next may have more
-	}
-	return nil, retryFailedReadAfter, nil
-}
-
-// responseTimeout returns how long to wait for the response to a read that is sent now.
-// It leaves the create half of the time until ctx's deadline.
-func responseTimeout(ctx context.Context) time.Duration {
-	if deadline, ok := ctx.Deadline(); ok {
-		return min(listTimeout, time.Until(deadline)/2)
-	}
-	return listTimeout
 }
 
 // contextLock is a mutex whose waiters can give up. The zero value is unlocked.

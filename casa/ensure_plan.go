@@ -55,7 +55,7 @@ func (r *wantedRecord) planCreate(stored ledger.Write) *ensureStep {
 // planChange returns the next step for a key that has a record, or nil if the record is up to date.
 func (r *wantedRecord) planChange(ctx context.Context, stored ledger.Write, fieldsSent bool) (*ensureStep, error) {
 	held := r.withAssumptions(knownContents(stored))
-	if r.want.InOtherHome(held.Home) {
+	if !r.leavesHomeOpen && r.want.InOtherHome(held.Home) {
 		return nil, r.otherHomeError(ctx, held.Home)
 	}
 	var changed []string

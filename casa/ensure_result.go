@@ -39,8 +39,8 @@ func (r *wantedRecord) endUnchanged(ctx context.Context, stored ledger.Write) *R
 
 // endWithError returns an error that Ensure met outside its writes as a [*CallError].
 // The observers see it as a failed call.
-func (r *wantedRecord) endWithError(ctx context.Context, err error) error {
-	cl := r.client.newToolCall(ctx, r.create, r.opts)
+func (r *wantedRecord) endWithError(ctx context.Context, tool *spec.Tool, err error) error {
+	cl := r.client.newToolCall(ctx, tool, r.opts)
 	if other, ok := errors.AsType[*CallError](err); ok {
 		// The error is about another call: the read of a list, or an earlier write that is in doubt.
 		cl.reply.RetryAfter = other.RetryAfter

@@ -115,7 +115,10 @@ func (r *wantedRecord) updateValue(field spec.Param, isSet bool) (any, error) {
 		return r.want.Values[field.Name], nil
 	case param.Clearable:
 		return "", nil
-	case param.Required || field.Required:
+	case param.Required:
+		return nil, fmt.Errorf("%s is required in every update of a %s, even if it has not changed, "+
+			"so WithUnsetFieldsKept cannot keep it: set it", field.Name, r.create.Record)
+	case field.Required:
 		return nil, errors.New(field.Name + " is required for this update")
 	}
 	return nil, fmt.Errorf("%s is no longer set, and %s cannot empty it: "+

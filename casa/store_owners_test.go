@@ -30,7 +30,7 @@ func (s *countingStore) List(ctx context.Context, account, group string) ([]casa
 }
 
 func adoptService(ctx context.Context, client *casa.Client, key, id string) error {
-	return casa.Adopt(ctx, client, key, id, casa.CreateServiceArgs{})
+	return casa.Adopt(ctx, client, key, id, casa.CreateServiceArgs{Home: client.Home()})
 }
 
 // adoptMany gives the account enough records for a client to reuse their owners.

@@ -199,3 +199,48 @@ func TestAHomeThatWasRenamedIsStillAnotherHome(t *testing.T) {
 		require.ErrorContains(t, f.replica().RenameHome(t.Context(), "Oak", "Maple"), "would merge")
 	})
 }
+
+func TestAMoveToAHomeWithoutKeysIsNoRename(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		oak, maple := f.replica(casa.WithHome("Oak")), f.replica(casa.WithHome("Maple"))
+		for _, name := range []string{"Water", "Gas"} {
+			mustID(t)(f.ensureService(oak, name))
+		}
+		for _, name := range []string{"Water", "Gas"} {
+			_, err := f.ensureService(maple, name)
+			require.ErrorContains(t, err, "use a new key")
+			assert.NotContains(t, err.Error(), "RenameHome")
+		}
+		assert.Len(t, f.reads(), 1+2, "the two errors share their reads")
+
+		err := maple.RenameHome(t.Context(), "Oak", "Maple")
+		require.ErrorIs(t, err, casa.ErrInvalid)
+		require.ErrorContains(t, err, `still has a home called "Oak"`)
+		assert.Equal(t, map[string]string{"Water": "Oak", "Gas": "Oak"}, f.homesOfKeys())
+	}, casatest.WithHomes("Oak", "Maple"))
+}
+
+func TestAFailedReadDoesNotStopRenameHome(t *testing.T) {
+	for _, status := range []int{403, 503} {
+		withFleet(t, func(t *testing.T, f *fleet) {
+			mustID(t)(f.ensureService(f.replica(casa.WithHome("Oak")), "Water"))
+			f.RenameHome("Oak", "Elm")
+			f.Inject(casatest.Fault{Status: status, Times: casatest.Always})
+			require.NoError(t, f.replica().RenameHome(t.Context(), "Oak", "Elm"))
+			assert.Equal(t, map[string]string{"Water": "Elm"}, f.homesOfKeys())
+		}, casatest.WithHomes("Oak"))
+	}
+}
+
+func TestAHomeOfAdoptedKeysCanBeRenamedAfterACreate(t *testing.T) {
+	withFleet(t, func(t *testing.T, f *fleet) {
+		f.addService("Water")
+		recoverRecord(t, f.replica(), "Water", casa.CreateServiceArgs{Home: "Oak", Name: "Water"})
+		f.RenameHome("Oak", "Elm")
+		elm := f.replica(casa.WithHome("Elm"))
+		mustID(t)(f.ensureService(elm, "Gas"))
+		require.ErrorContains(t, errOf(f.ensureService(elm, "Water")), "RenameHome")
+		require.NoError(t, elm.RenameHome(t.Context(), "Oak", "Elm"))
+		assert.Equal(t, map[string]string{"Water": "Elm", "Gas": "Elm"}, f.homesOfKeys())
+	}, casatest.WithHomes("Oak"))
+}

@@ -2,6 +2,7 @@ package casasql
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -38,6 +39,9 @@ const (
 	unfinishedAddress = "(unknown, because CopyAccount has not finished: run it again before you use this store)"
 )
 
+// keyGroups are the groups in which clients keep the entries of idempotency keys.
+var keyGroups = []string{"key/", "unfinished"}
+
 // CopyAccount copies every entry of the account to target, for a backup or for a move to another database. It changes
 // nothing in s. When it returns nil, target holds every entry of the account that s held at one moment near the end
 // of the call.
@@ -48,9 +52,10 @@ const (
 // It is safe to call again, after an error or to bring a backup up to date. While target holds only part of the
 // account's first copy, clients refuse to make keyed writes on it.
 //
-// It never removes the record of a write from target. It deletes none of the account's entries there, and replaces
-// only those that an earlier copy from s wrote. If target has any other entry that differs, as when clients have used
-// it since, the error is [ErrCopyConflict]. If s has no entries for the account, the error is [ErrNoAccount].
+// It replaces only those entries of target that an earlier copy from s wrote. If target has any other entry that
+// differs, as when clients have used it since, the error is [ErrCopyConflict]. It also removes the idempotency keys
+// that an earlier copy wrote and that s has since renamed or forgotten. But if s has lost the account and started it
+// again, the keys from before that stay in target. If s has no entries for the account, the error is [ErrNoAccount].
 func (s *Store) CopyAccount(ctx context.Context, account string, target casastore.Store) error {
 	if target == nil {
 		return errors.New("casasql: the target of CopyAccount is nil")
@@ -70,6 +75,10 @@ type accountCopy struct {
 
 	// versionPrefix starts the version of each entry that is copied from this source.
 	versionPrefix string
+	// generationPrefix is versionPrefix and then a hash of the version of the source's address entry. Clients write
+	// that entry when they start the account, so the hash changes if the source loses the account and starts it again.
+	// It is "" if the account has no address.
+	generationPrefix string
 	// seen holds, by key, the version in the source that has been compared with the target.
 	seen map[string]string
 }
@@ -82,15 +91,23 @@ func (c *accountCopy) run(ctx context.Context) error {
 	if err := c.source.engine.read(ctx, queryValue(&location, c.source.engine.locationQuery())); err != nil {
 		return err
 	}
-	digest := sha256.Sum256([]byte(location))
-	c.versionPrefix = fmt.Sprintf("%s%x:", copiedVersion, digest[:8])
+	c.versionPrefix = copiedVersion + versionPart(location)
 
 	for range maxCopyRounds {
-		changed, err := c.changedKeys(ctx)
+		versions, err := c.sourceVersions(ctx)
 		if err != nil {
 			return err
 		}
+		c.generationPrefix = ""
+		if addressVersion := versions[addressKey]; addressVersion != "" {
+			c.generationPrefix = c.versionPrefix + versionPart(addressVersion)
+		}
+		changed := c.changedKeys(versions)
 		if len(changed) == 0 {
+			// This comes after the writes, so that the target never lacks both names of a renamed key.
+			if err := c.removeKeysNotIn(ctx, versions); err != nil {
+				return err
+			}
 			return c.finish(ctx)
 		}
 		// Every entry is compared before any is written, so that a conflict leaves the target as it was.
@@ -105,15 +122,20 @@ func (c *accountCopy) run(ctx context.Context) error {
 	return errors.New("it changes faster than it can be copied: stop its clients and copy it again")
 }
 
-// changedKeys returns the keys whose present version in the source has not been seen yet. It lists them in one
+func versionPart(text string) string {
+	digest := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%x:", digest[:8])
+}
+
+// sourceVersions returns the version of each of the source's entries, by key. It lists them in one
 // statement, which reads a consistent snapshot. With several statements, a concurrent rename of a key could make it
 // miss both the old name and the new one.
-func (c *accountCopy) changedKeys(ctx context.Context) ([]string, error) {
+func (c *accountCopy) sourceVersions(ctx context.Context) (map[string]string, error) {
 	scan := func(rows *sql.Rows) (row keyVersion, err error) {
 		err = rows.Scan(&row.key, &row.version)
 		return row, err
 	}
-	const query = `SELECT entry_key, version FROM casa_entries WHERE account = $1 ORDER BY entry_key`
+	const query = `SELECT entry_key, version FROM casa_entries WHERE account = $1`
 	rows, err := queryRows(ctx, c.source, scan, query, c.account)
 	if err != nil {
 		return nil, err
@@ -121,13 +143,47 @@ func (c *accountCopy) changedKeys(ctx context.Context) ([]string, error) {
 	if len(rows) == 0 {
 		return nil, ErrNoAccount
 	}
-	var changed []string
+	versions := make(map[string]string, len(rows))
 	for _, row := range rows {
-		if c.seen[row.key] != row.version {
-			changed = append(changed, row.key)
+		versions[row.key] = row.version
+	}
+	return versions, nil
+}
+
+// changedKeys returns, in order, the keys whose present version in the source has not been seen yet.
+func (c *accountCopy) changedKeys(versions map[string]string) []string {
+	var changed []string
+	for key, version := range versions {
+		if c.seen[key] != version {
+			changed = append(changed, key)
 		}
 	}
-	return changed, nil
+	slices.Sort(changed)
+	return changed
+}
+
+// removeKeysNotIn deletes the target's idempotency keys that the source has removed since they were copied.
+// Otherwise a record whose key was renamed would have two keys after a restore.
+func (c *accountCopy) removeKeysNotIn(ctx context.Context, versions map[string]string) error {
+	if c.generationPrefix == "" {
+		return nil
+	}
+	for _, group := range keyGroups {
+		entries, err := c.target.List(ctx, c.account, group)
+		if err != nil {
+			return fmt.Errorf("reading the target: %w", err)
+		}
+		for _, entry := range entries {
+			wasRemoved := versions[entry.Key] == "" && strings.HasPrefix(entry.Version, c.generationPrefix)
+			if !wasRemoved {
+				continue
+			}
+			if _, err := c.target.Delete(ctx, c.account, entry.Key, entry.Version); err != nil {
+				return fmt.Errorf("writing to the target: %w", err)
+			}
+		}
+	}
+	return nil
 }
 
 // compare returns those of the keys that the target lacks or has an older copy of, with their versions there.
@@ -222,7 +278,7 @@ func (c *accountCopy) getBoth(ctx context.Context, key string) (ours, theirs cas
 }
 
 func (c *accountCopy) put(ctx context.Context, entry casastore.Entry, ifVersion string) error {
-	entry.Version = c.versionPrefix + rand.Text()
+	entry.Version = cmp.Or(c.generationPrefix, c.versionPrefix) + rand.Text()
 	stored, err := c.target.Put(ctx, c.account, entry, ifVersion)
 	if err != nil {
 		return fmt.Errorf("writing to the target: %w", err)

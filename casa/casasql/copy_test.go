@@ -161,7 +161,7 @@ func TestAnUnfinishedCopyIsNoSource(t *testing.T) {
 	assert.ErrorContains(t, partial.CopyAccount(t.Context(), family, casa.NewMemoryStore()), "unfinished copy")
 }
 
-func TestARepeatedBackupWritesOnlyChangesAndForgetsNothing(t *testing.T) {
+func TestARepeatedBackupWritesOnlyChangesAndKeepsEntriesThatAreNoKeys(t *testing.T) {
 	ctx, source, backup := t.Context(), emptyStore(t), casa.NewMemoryStore()
 	for _, key := range []string{"same", "changed", "deleted"} {
 		set(t, source, key, "old")
@@ -277,4 +277,48 @@ func TestCopyAccountNamesWhatIsWrong(t *testing.T) {
 
 	require.NoError(t, source.CopyAccount(ctx, family, source), "a copy to itself has nothing to do")
 	assert.Empty(t, valueOf(t, source, "address"))
+}
+
+func (h household) keysIn(store casa.Store) (keys []string) {
+	writes, err := h.client(store).KeyedWrites(h.t.Context(), "")
+	require.NoError(h.t, err)
+	for _, write := range writes {
+		keys = append(keys, write.Key)
+	}
+	return keys
+}
+
+func TestARepeatedBackupDropsRenamedAndForgottenKeys(t *testing.T) {
+	for _, backup := range []casa.Store{emptyStore(t), casa.NewMemoryStore()} {
+		ctx, home, source := t.Context(), newHousehold(t), emptyStore(t)
+		client := home.client(source)
+		home.createTasks(source, "kept", "typo", "forgotten")
+		home.srv.Inject(casatest.Fault{LoseReply: true})
+		require.Error(t, home.tryTask(source, "was in doubt"))
+		require.NoError(t, source.CopyAccount(ctx, family, backup))
+		home.createTasks(backup, "the target's own")
+
+		doubts, err := client.WritesInDoubt(ctx)
+		require.NoError(t, err)
+		require.NoError(t, client.SettleAsDone(ctx, doubts[0], ""))
+		require.NoError(t, client.Forget(ctx, "was in doubt"))
+		require.NoError(t, client.Forget(ctx, "forgotten"))
+		require.NoError(t, client.RenameKey(ctx, "typo", "renamed"))
+		require.NoError(t, source.CopyAccount(ctx, family, backup))
+		assert.Equal(t, []string{"kept", "renamed", "the target's own"}, home.keysIn(backup))
+	}
+}
+
+func TestASourceThatHasLostItsDataRemovesNothingFromItsBackup(t *testing.T) {
+	ctx, home, source, backup := t.Context(), newHousehold(t), emptyStore(t), casa.NewMemoryStore()
+	home.createTasks(source, "a", "b")
+	require.NoError(t, source.CopyAccount(ctx, family, backup))
+	require.NoError(t, source.DeleteAccount(ctx, family))
+	require.ErrorIs(t, source.CopyAccount(ctx, family, backup), casasql.ErrNoAccount)
+
+	home.createTasks(source, "c")
+	for range 2 {
+		require.NoError(t, source.CopyAccount(ctx, family, backup))
+		assert.Equal(t, []string{"a", "b", "c"}, home.keysIn(backup))
+	}
 }
