@@ -215,7 +215,7 @@ func TestArgumentsOverTheLimitAreNotSent(t *testing.T) {
 func TestOptionalEscapesDoNotCountTowardsTheLimit(t *testing.T) {
 	client, seen := recording(t)
 	for _, text := range []string{"<", ">", "&", "\u2028", "\u2029"} {
-		body := strings.Repeat(text, (casa.MaxArgumentBytes-100)/len(text))
+		body := "x" + strings.Repeat(text, (casa.MaxArgumentBytes-100)/len(text))
 		require.NoError(t, errOf(client.CreateNote(t.Context(), casa.CreateNoteArgs{Body: body})))
 		require.NoError(t, errOf(client.Call(t.Context(), "create_note", map[string]string{"body": body})))
 	}
