@@ -41,7 +41,8 @@ type CallError struct {
 	OutcomeUnknown bool          // whether the error matches [ErrOutcomeUnknown]
 	RetryAfter     time.Duration // what is left of the wait that a 429 asked for, or zero
 	// Repeat is the message to resend after [Client.Tell] has failed, with its ID and time filled in. Sending it
-	// again is always safe. It is nil if the client found the message invalid.
+	// again is always safe. It is nil if the client found the message invalid, or if a [Toolset] did not resend it
+	// because the date has changed.
 	Repeat *TellArgs
 	Err    error
 }

@@ -42,6 +42,8 @@ type dayKey struct {
 	date string
 }
 
+func dateInSaoPaulo(t time.Time) string { return t.In(saoPaulo()).Format(time.DateOnly) }
+
 // messageState is how far a message has got.
 type messageState int
 
@@ -81,7 +83,7 @@ func (r *messageRecord) isObsolete() bool {
 func (h *messageHistory) acquire(callID string, message TellArgs) (record *messageRecord, busy <-chan struct{}) {
 	content := messageContent{text: strings.Join(strings.Fields(message.Text), " "), context: message.Context}
 	sameCall := callKey{content, callID}
-	sameDay := dayKey{content, message.At.In(saoPaulo()).Format(time.DateOnly)}
+	sameDay := dayKey{content, dateInSaoPaulo(message.At)}
 
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -112,13 +112,12 @@ func TestTheSameTextAboutSomeoneElseIsANewMessage(t *testing.T) {
 	})
 }
 
-func TestOnlyTheSameCallIDIsARetryAfterMidnight(t *testing.T) {
+func TestAMessageIsNotResentAfterMidnight(t *testing.T) {
 	const pickUp = `{"text":"hoje eu busco"}`
 	onEveryServer(t, func(t *testing.T, srv *nossotest.Server) {
 		p := new(person)
 		ts := toolset(t, srv.Client(), p.option())
 		time.Sleep(untilMidnight - time.Minute)
-		yesterday := time.Now()
 		srv.Inject(lostRequests)
 		assert.Equal(t, nosso.StatusUnknown, call(t, ts, "1", "tell", pickUp).Status)
 		srv.ClearFaults()
@@ -126,11 +125,14 @@ func TestOnlyTheSameCallIDIsARetryAfterMidnight(t *testing.T) {
 		time.Sleep(time.Minute)
 		today := time.Now()
 		assert.False(t, call(t, ts, "2", "tell", pickUp).Repeat)
-		assert.True(t, call(t, ts, "1", "tell", pickUp).Repeat)
+		retry := call(t, ts, "1", "tell", pickUp)
+		assert.Equal(t, nosso.StatusUnknown, retry.Status)
+		require.ErrorIs(t, retry.Err, nosso.ErrOutcomeUnknown)
+		assert.Contains(t, retry.Text, "message of 1999-12-31")
+		assert.Contains(t, retry.Text, "look in the app")
 		messages := srv.Messages()
-		require.Len(t, messages, 2)
+		require.Len(t, messages, 1)
 		assert.WithinDuration(t, today, messages[0].At, 0)
-		assert.WithinDuration(t, yesterday, messages[1].At, 0, "the host's retry keeps the meaning of the first call")
 		assert.Len(t, p.shown, 2)
 	})
 }

@@ -139,9 +139,13 @@ func (ts *Toolset) approve(ctx context.Context, message TellArgs) error {
 
 // retry returns the answer to a message that was sent before. If that answer
 // was lost, it resends the message under the same ID, which the server records only once.
+// It does not resend on a later day, when the household would read yesterday's "today".
 func (c *modelCall) retry(ctx context.Context, record *messageRecord) Output {
 	if record.state == messageAnswered {
 		return c.toolset.answered(record.answer).asRepeat()
+	}
+	if day := dateInSaoPaulo(record.message.At); day != dateInSaoPaulo(time.Now()) {
+		return tooLateToRetry(day)
 	}
 	out := c.send(ctx, record)
 	switch out.Status {

@@ -74,6 +74,15 @@ func outcomeUnknown(err error) Output {
 	return Output{Text: text, Status: StatusUnknown, Err: err}
 }
 
+// tooLateToRetry returns the output for a retry of a message that was sent on an earlier day and got no answer.
+func tooLateToRetry(day string) Output {
+	text := "This call retries a message of " + day + " that got no answer, so the house may have been told then. " +
+		"It was not sent again, because the date in São Paulo has changed. Ask the user to look in the app. " +
+		"If the message is missing and they still want it sent, make a new call that names the day it is about."
+	cause := fmt.Errorf("the message of %s was not resent, because the date in São Paulo has changed", day)
+	return Output{Text: text, Status: StatusUnknown, Err: &CallError{Tool: tellTool, OutcomeUnknown: true, Err: cause}}
+}
+
 // failed returns the output for a call that changed nothing. The error is the client's, so it is a [*CallError].
 func failed(err error) Output {
 	callErr, _ := errors.AsType[*CallError](err)
