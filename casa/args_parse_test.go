@@ -128,3 +128,21 @@ func BenchmarkParseArgs(b *testing.B) {
 		})
 	}
 }
+
+func TestParseArgsReadsAnInstantWithoutSeconds(t *testing.T) {
+	for cell, want := range map[string]string{
+		"2026-10-03T15:00-07:00":    "2026-10-03T15:00:00-07:00",
+		"2026-10-03T09:00+10:00":    "2026-10-03T09:00:00+10:00",
+		"2026-10-03T09:00Z":         "2026-10-03T09:00:00Z",
+		"2026-10-03T09:00:00-10:00": "2026-10-03T09:00:00-10:00",
+	} {
+		args, err := casa.ParseArgs[casa.CreateTaskArgs](map[string]string{"Title": cell, "Due at": cell})
+		require.NoError(t, err, cell)
+		assert.Equal(t, want, args.DueAt.String())
+		assert.Equal(t, cell, args.Title)
+	}
+
+	_, err := casa.ParseArgs[casa.CreateTaskArgs](map[string]string{"Title": "x", "Due at": "2026-10-03T09:00-10:00"})
+	require.ErrorIs(t, err, casa.ErrInvalid)
+	assert.ErrorContains(t, err, `the column "Due at" is unclear: it looks like a range`)
+}

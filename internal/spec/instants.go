@@ -9,7 +9,8 @@ import (
 )
 
 var (
-	withoutOffset = regexp.MustCompile(`T[\d:.]+$`)
+	withoutOffset  = regexp.MustCompile(`T[\d:.]+$`)
+	withoutSeconds = regexp.MustCompile(`^(.+)T(\d\d:\d\d)(Z|[+-].+)$`)
 
 	// offsetInUse matches a time whose UTC offset is, or lately was, that of some place.
 	offsetInUse = regexp.MustCompile(
@@ -35,6 +36,21 @@ func (p *Param) toInstant(text string, zone *time.Location) (instant, problem st
 		problem += ": " + p.rangeCause()
 	}
 	return text, problem
+}
+
+// withSeconds adds the seconds that RFC 3339 requires to an instant from a spreadsheet. People write ranges there, so
+// it refuses a time such as 09:00-10:00, whose offset could as well be a later time on the same day.
+func (p *Param) withSeconds(text string) (instant, problem string) {
+	parts := withoutSeconds.FindStringSubmatch(text)
+	if parts == nil {
+		return text, ""
+	}
+	day, clock, offset := parts[1], parts[2], parts[3]
+	instant = day + "T" + clock + ":00" + offset
+	if end, isNegative := strings.CutPrefix(offset, "-"); isNegative && end > clock {
+		return text, "is unclear: " + p.rangeCause() + ", or write " + instant + " if it ends in a UTC offset"
+	}
+	return instant, ""
 }
 
 // addOffset gives a wall-clock time the offset that zone has at that time.

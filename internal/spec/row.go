@@ -40,6 +40,16 @@ func (t *Tool) ReadRow(row map[string]string, zone *time.Location) (Args, error)
 	}
 	// Attachments are passed to the call and are never in a row. Files: 1 skips the check that there is one.
 	args, err := t.ReadWith(fields, Reading{Zone: zone, Files: 1})
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		text, isText := args[name].(string)
+		if p := t.Param(name); isText && err == nil && p != nil && p.Kind == When {
+			var problem string
+			args[name], problem = p.withSeconds(text)
+			if problem != "" {
+				problems = append(problems, fmt.Sprintf("the column %.60q %s", headerOf[name], problem))
+			}
+		}
+	}
 	return args, errors.Join(joined(problems), err)
 }
 
