@@ -56,11 +56,9 @@ func (r Result) String() string {
 }
 
 // LogValue gives [log/slog] the tool, the outcome, the correlation ID and the id of any new record. It leaves out all
-// text about the household.
-func (r *Result) LogValue() slog.Value {
-	if r == nil {
-		return slog.AnyValue(nil) // the result of a call that failed
-	}
+// text about the household, whether it is given a Result or a pointer to one. For a nil pointer, which a failed call
+// returns, slog logs "LogValue panicked" in its place and carries on.
+func (r Result) LogValue() slog.Value {
 	attrs := []slog.Attr{
 		slog.String("tool", r.Tool),
 		slog.String("outcome", r.outcome()),

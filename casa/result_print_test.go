@@ -46,9 +46,10 @@ func TestALoggedResultHasNoHouseholdText(t *testing.T) {
 	}
 	var log strings.Builder
 	for _, handler := range []slog.Handler{slog.NewTextHandler(&log, nil), slog.NewJSONHandler(&log, nil)} {
-		slog.New(handler).Info("called", "res", res, "failed", (*casa.Result)(nil))
+		slog.New(handler).Info("called", "res", res, "copy", *res, "failed", (*casa.Result)(nil))
 	}
 	assert.Contains(t, log.String(),
-		"res.tool=create_task res.outcome=done res.correlation_id=run-42 res.created_id=t1 failed=<nil>")
+		"res.tool=create_task res.outcome=done res.correlation_id=run-42 res.created_id=t1 copy.tool=create_task")
+	assert.Equal(t, "<nil>", fmt.Sprint((*casa.Result)(nil)))
 	assert.NotContains(t, log.String(), "Elm")
 }
