@@ -55,6 +55,9 @@ func (r *Result) ReadRows() ([]Row, error) {
 // insurance policies, mortgages and activity entries have no name, so Find looks for the text in all their fields.
 // The name of a folder is its full path.
 //
+// Where a list does not mark its names with labels or quotation marks, a separator that its rows share ends the name,
+// as in "Fridge — Bosch". So if every listed name has the same separator in it, the text before that finds the row.
+//
 // Casa words its lists for people and does not promise a format, so Find returns an error when it is in doubt. The
 // error is a [*Refusal], or matches [ErrNotListed], [ErrAmbiguous] or [ErrUnreadable]. A blank text is [ErrInvalid].
 func (r *Result) Find(text string) (Row, error) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -51,6 +52,19 @@ func TestFindReadsCommonWordings(t *testing.T) {
 		"2 tasks match \"Water\":\n- Water (<1>)\n- Water softener (<2>)\n- … and 12 more",
 		"Tasks in Oak (id <3>):\n- WATER (<1>)",
 		"- Water (<1>)\n- Paint (<2>), room <3>",
+		`id=<1> title="Water" status=open`,
+		"id=<1> title=Water status=open\nid=<2> title=Water softener status=open",
+		"🔲 Water — high (id: <1>)\n✅ Gas — low (id: <2>)\n⚠️ Water softener — low (id: <3>)",
+		"☐ Water (<1>)\n☐ Gas (<2>)",
+		"- Water (Utilities) — $45/mo (id: <1>)",
+		"- Water (Utilities) (<1>)\n- Gas (Utilities) (<2>)",
+		"- Water — Bosch B36 (id: <1>)",
+		"- Water — every 3 months, next in May (<1>)\n- Gas — every year (<2>)",
+		"- Water — open, high (<1>)\n- Gas (mains) — open, low (<2>)",
+		"- Water: $45 (<1>)\n- Water softener: $9 (<2>)",
+		"Water | open | id=<1>",
+		"- [Water](https://casa.example/tasks/<1>) — open\n- [Water (hot)](https://casa.example/tasks/<2>) — open",
+		"| Title | Status |\n|---|---|\n| [Water](/tasks/<1>) | open |",
 	} {
 		row, err := listAnswer("list_tasks", text).Find("Water")
 		require.NoError(t, err, text)
@@ -69,18 +83,37 @@ func TestFindNeverGuesses(t *testing.T) {
 			"- \"Water, hot\" (<1>)",
 			"| Title | Water | Id |\n|---|---|---|\n| Paint | Water | <1> |",
 			"Tasks in Water:\n- Paint (<1>)",
+			"- task <1>; title: Water softener; status: open",
+			"- task <1>; title: Water, room: Hall; status: open",
+			`id=<1> title="Water softener" status=open`,
+			"- \"Water softener\" (<1>)",
+			"🔲 Water softener — high (id <1>)",
+			"- [Water softener](/tasks/<1>)",
 		},
 		casa.ErrAmbiguous: {
 			"- Water (<1>)\n- water (<2>)",
 			"- Water (hot) (<1>)\n- Gas (<2>)",
-			"- Water — upstairs (<1>)",
+			"- Water — upstairs (<1>)\n- Gas (<2>)",
+			"- Water — upstairs — open (<1>)\n- Gas — open (<2>)",
+			"- Water (hot) (<1>)",
+			"- Water (hot) — Oak (<1>)\n- Gas — Oak (east) (<2>)",
+			"- Water: cold · Hall (<1>)\n- Gas: mains · Hall (<2>)",
+			"- Water | paint (<1>)",
+			"- Water | paint (<1>)\n- Gas (<2>)",
+			"| Id | Title |\n|---|---|\n| <1> | Water | paint |",
+			"- Water overdue (<1>)",
+			"- OVERDUE Water (<1>)",
+			"- Water at Acme (<1>)",
+			"- Water 🔥 (<1>)",
+			"- _Water_ (<1>)",
+			"⚠️ Water (<1>)\nGas (<2>)",
+			"id: <1>, title: Water overdue",
+			"id: <1>; title: Water — open",
 			"- Paint (<1>) — Water",
 			"- Paint (<1>), room: Water",
 			"- Buy \"Water\" (<1>)",
 			"- Water, Gas (<2>)",
-			"- Water (Oak) (<1>)\n- Gas (Oak) (<2>)",
 			"- Water: high — Paint (<1>)",
-			"- task <1>; title: Water, room: Hall; status: open",
 			"- [t-1] Water, in Hall (<3>)",
 		},
 		casa.ErrUnreadable: {
@@ -110,6 +143,8 @@ func TestFindNeverGuesses(t *testing.T) {
 			"- Paint (<1>): ask about\nWater (<3>)",
 			"| Title | Room id |\n|---|---|\n| Water | <3> |",
 			"No tasks in Water (<3>).",
+			"- Water — [Hall](/rooms/<3>)",
+			"- Gas (<2>)\n…and 12 more.",
 		},
 	} {
 		for _, text := range texts {
@@ -127,11 +162,16 @@ func TestFindDoesNotTakeAFloorForItsRoom(t *testing.T) {
 		_, err := listAnswer("list_floors", text).Find("Hall")
 		require.ErrorIs(t, err, casa.ErrAmbiguous, text)
 	}
-	nested := listAnswer("list_floors", "Ground floor (id <1>):\n  - Living room (id <2>)")
-	for name, want := range map[string]string{"Ground floor": rowID(1), "Living room": rowID(2)} {
-		row, err := nested.Find(name)
-		require.NoError(t, err)
-		assert.Equal(t, want, row.ID)
+	for _, text := range []string{
+		"Ground floor (id <1>):\n  - Living room (id <2>)",
+		"Floor: Ground floor (level 0) [floor id: <1>]\n  Room: Living room (living room) [room id: <2>]",
+		"Floor: Ground floor (id <1>)\n  Room: Living room (living) (id <2>)\n  Room: Den (office) (id <3>)",
+	} {
+		for name, want := range map[string]string{"Ground floor": rowID(1), "Living room": rowID(2)} {
+			row, err := listAnswer("list_floors", text).Find(name)
+			require.NoError(t, err, text)
+			assert.Equal(t, want, row.ID)
+		}
 	}
 }
 
@@ -201,12 +241,32 @@ func TestFindTakesANameAsPeopleTypeIt(t *testing.T) {
 	require.ErrorIs(t, err, casa.ErrInvalid)
 }
 
+func TestEnsureCreatesOnlyWhatIsCertainlyNotListed(t *testing.T) {
+	for text, isCreated := range map[string]bool{
+		`id=<1> title="Water" status=open`: false,
+		"🔲 Water — high (id: <1>)":         false,
+		"- Water overdue (id: <1>)":        false,
+		"- Water at Acme (id: <1>)":        false,
+		"- Water softener (id: <1>)":       true,
+		`- "Water softener" (id: <1>)`:     true,
+	} {
+		srv := casatest.NewServer(casatest.WithInMemory())
+		t.Cleanup(srv.Close)
+		srv.SetAnswer("list_tasks", listAnswer("list_tasks", text).Text)
+		client := srv.Client(casa.WithStore(casa.NewMemoryStore(), "account"))
+		_, err := casa.Ensure(t.Context(), client, "water", casa.CreateTaskArgs{Title: "Water"})
+		_, exists := errors.AsType[*casa.ExistsError](err)
+		assert.Equal(t, !isCreated, exists, text)
+		assert.Equal(t, isCreated, len(srv.Records("task")) == 1, text)
+	}
+}
+
 // confusingNames are prefixes of each other, or equal a label or the value of another field.
 var confusingNames = []string{
 	"Water", "Water softener", "Hot water", "Water (hot)", "Water, gas", "Water - upstairs", "Water — Oak", "Water: cold",
 	"Water; gas", `Buy "Water"`, "Gas", "Hall", "open", "high", "title", "status", "task", "Renew ID card", "2026",
 	"No parking signs", "Clean living room", "水", "Água", "55\" TV", "C++", "Gas, meter: 2",
-	"Gas (mains)", "Gas — Oak", "Hall - east", "Hall: north",
+	"Gas (mains)", "Gas — Oak", "Hall - east", "Hall: north", "Hall | stairs", "Water for plants",
 }
 
 func TestFindFindsEveryNameInTheSandbox(t *testing.T) {
@@ -234,17 +294,21 @@ func TestFindIsRightOrReturnsAnErrorInAnyWording(t *testing.T) {
 		"{id} | {name} | {other}", "{name}\n  id: {id}", "id: {id}\n  title: {name}", "{name} ({id}), room {room}",
 		"{name}\n  id: {id}, after {other}", "{name} (id t-{n})", "{name} (id t-{n}, room {room})", "[high] {name} ({id})",
 		"{name} ({id})\n  see {other} ({room})", "{name}: {id}", "{name} (#{n}), see {room}", "high: {name} ({id})",
+		`id={id} title="{name}" status=open`, "🔲 {name} — high (id: {id})", "⚠️ {name} ({id})", "{name} overdue ({id})",
+		"{name} at {other} ({id})", "{name} (Utilities) — $45/mo (id: {id})", "{name} — {other} (id: {id})",
+		"{name} — every 3 months ({id})", "Task: {name} (chore) [task id: {id}]", "[{name}](/tasks/{id}) — {other}",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	found := 0
-	for range 3000 {
+	for range 5000 {
 		wording, marker := pick(wordings...), pick("", "- ", "* ", "1. ", "  • ")
-		var names, records []string
+		var names, others, records []string
 		for n := range 1 + random.IntN(5) {
 			names = append(names, pick(confusingNames...))
+			others = append(others, pick(confusingNames...))
 			records = append(records, marker+strings.NewReplacer(
-				"{id}", rowID(n), "{n}", fmt.Sprint(n+1), "{name}", names[n], "{other}", pick(confusingNames...),
+				"{id}", rowID(n), "{n}", fmt.Sprint(n+1), "{name}", names[n], "{other}", others[n],
 				"{room}", rowID(100+n),
 			).Replace(wording))
 		}
@@ -255,13 +319,38 @@ func TestFindIsRightOrReturnsAnErrorInAnyWording(t *testing.T) {
 			row, err := list.Find(name)
 			if err == nil {
 				found++
-				require.Equal(t, rowID(slices.Index(names, name)), row.ID, "%q in\n%s", name, text)
+				if row.ID != rowID(slices.Index(names, name)) {
+					require.True(t, isUndecidable(list, name, row.ID, wording, names, others), "%q in\n%s", name, text)
+				}
 			} else if slices.Contains(names, name) {
 				require.NotErrorIs(t, err, casa.ErrNotListed, "%q in\n%s", name, text)
 			}
 		}
 	}
 	assert.Greater(t, found, 1000, "a reader that always fails is of no use")
+}
+
+// isUndecidable reports whether a list of other records, one of them with that name and id, could have the same text.
+func isUndecidable(list *casa.Result, name, id, wording string, names, others []string) bool {
+	n := 0
+	for rowID(n) != id {
+		n++
+	}
+	if after, isShorter := strings.CutPrefix(names[n], name); isShorter {
+		// Every row has the separator that follows, so it looks like part of the wording.
+		separator := regexp.MustCompile(`^(?:[,;:] | [|—-] | \()`).FindString(after)
+		for i := range names {
+			inOther := strings.Contains(wording, "{other}") && strings.Contains(others[i], separator)
+			isRow := slices.ContainsFunc(list.Rows(), func(row casa.Row) bool { return row.ID == rowID(i) })
+			if isRow && !strings.Contains(names[i], separator) && !inOther {
+				return false
+			}
+		}
+		return separator != ""
+	}
+	// The text is the record's name together with the fields that follow it.
+	_, fields, _ := strings.Cut(strings.ReplaceAll(wording, "{other}", others[n]), "{name}")
+	return strings.HasPrefix(names[n]+fields, name)
 }
 
 func FuzzRows(f *testing.F) {

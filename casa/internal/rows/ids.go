@@ -139,7 +139,9 @@ func cutIDLabel(before string, kind listKind) (kept string, own bool) {
 		rest, word = cutLastWord(kept)
 	}
 	if word == "" {
-		return kept, true
+		_, collection := cutLastWord(strings.TrimSuffix(kept, "s/")) // as in the link "/rooms/<id>"
+		isLink := strings.HasSuffix(kept, "s/") && recordWords[collection]
+		return kept, !isLink || slices.Contains(kind.ownWords, collection)
 	}
 
 	rest = strings.TrimRight(rest, labelPunctuation)

@@ -33,7 +33,6 @@ type List struct {
 	kind   listKind
 	rows   []line
 	others []line // the lines that are not rows, except for the heading and a table's header
-	tagged bool   // every row has a checkbox, a status or a date before its name
 	err    error  // why no line can be trusted as a row
 }
 
@@ -68,7 +67,6 @@ func Read(tool, text string) *List {
 		}
 	}
 
-	list.tagged = allTagged(list.rows)
 	if problem := list.layoutProblem(); problem != "" {
 		list.rows, list.err = nil, unreadable(problem)
 	}
