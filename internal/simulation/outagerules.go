@@ -62,6 +62,8 @@ func (r *outageRun) checkHeldBack(call *apiCall, subject outageCall) {
 		r.fail("an update that is already in doubt is held back", "%v", call)
 	case subject.besideBrokenRecord:
 		r.fail("one record's failures hold back the others", "%v", call)
+	case subject.followsRecovery:
+		r.fail("a write is held back after Casa has answered again", "%v", call)
 	case !slices.ContainsFunc(r.outages, explains):
 		r.fail("a healthy write is held back", "%v", call)
 	}

@@ -23,6 +23,8 @@ type outageCall struct {
 	besideBrokenRecord bool
 	// resendsDoubt is set if the call is an Ensure whose update is already in doubt.
 	resendsDoubt bool
+	// followsRecovery is set if Casa has answered the client again after a total outage.
+	followsRecovery bool
 }
 
 // outageRun is a schedule in which one client works through an outage of Casa, or of a part of it.
@@ -41,6 +43,7 @@ func startOutage(w *world, rng random) (finish func()) {
 	r.spawn(rng, pick(rng,
 		r.oneToolFails, r.oneToolFails, r.oneRecordFails, r.oneRecordFails, r.impatientCallers, r.impatientCallers,
 		r.catalogFails, r.catalogFails, r.everythingFails, r.everythingFails, r.syncAgainstBrokenTool, r.casaHangs,
+		r.everythingFailsBriefly,
 	))
 	return r.check
 }
@@ -102,6 +105,21 @@ func (r *outageRun) everythingFails(rng random) {
 	r.begin(outage{fault: pick(rng, errorBefore, requestLost)}, length)
 	r.repeat(rng, length, 6, taskTool, pick(rng, taskTool, noteTool, readTool, stopTool))
 	r.repeat(rng, length+3*maxRecovery, 4, taskTool, noteTool)
+}
+
+// everythingFailsBriefly has Casa answer a read again before a trial of the tool that failed is due.
+func (r *outageRun) everythingFailsBriefly(rng random) {
+	r.log(nil, "scenario: everything fails briefly")
+	r.failBriefly("", func() {
+		for range failuresToOpen + 1 { // The last one starts a probe.
+			r.do(rng, toolJob(taskTool))
+			time.Sleep(rng.duration(time.Second, 5*time.Second))
+		}
+	})
+	r.do(rng, toolJob(readTool))
+	work := toolJob(taskTool)
+	work.subject = outageCall{tool: taskTool, followsRecovery: true}
+	r.do(rng, work)
 }
 
 // syncAgainstBrokenTool sends many records, one right after another, to a tool that always fails.
@@ -180,6 +198,9 @@ func (r *outageRun) oneRecordFails(rng random) {
 		if amountsChange {
 			amount = 3 + round
 		}
+		for range rng.IntN(failuresToOpen + 1) { // The caller may retry the broken record at once.
+			update(0, amount, false)
+		}
 		for record := range ids {
 			update(record, amount, round == rounds-1)
 		}
@@ -193,14 +214,14 @@ func (r *outageRun) begin(o outage, length time.Duration) *outage {
 	return r.beginOutage(o, length)
 }
 
-// failBriefly has a tool answer 503 for as long as act runs.
+// failBriefly has a tool answer 503 for as long as act runs. An empty name stands for every tool.
 func (r *outageRun) failBriefly(tool string, act func()) {
 	brief := r.begin(outage{fault: errorBefore, tool: tool}, time.Hour)
 	act()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	brief.to = r.now()
-	r.log(nil, "the outage of %s ends early", tool)
+	r.log(nil, "the outage of %q ends early", tool)
 }
 
 // repeat calls the tools in turn, in about that many rounds, until the end.

@@ -31,6 +31,8 @@ func (r *waterRun) checkStart(start waterCall) {
 	switch {
 	case len(writes) == 0 && start.status == agent.StatusDone && !start.repeat:
 		r.fail("done, but not stored", "%v", start.apiCall)
+	case len(writes) == 0 && start.status == agent.StatusRefused && !r.wasRefused(start):
+		r.fail("a start is reported as refused, but Casa did not refuse it", "%v", start.apiCall)
 	case len(writes) == 0:
 	case start.status == agent.StatusNotSent || start.status == agent.StatusRefused:
 		r.fail("not sent, but stored", "%v", start.apiCall)
@@ -46,6 +48,11 @@ func (r *waterRun) checkStart(start waterCall) {
 		r.checkEarlierTries(start)
 		r.checkNoStopCameFirst(start, writes[0])
 	}
+}
+
+// wasRefused reports whether Casa has refused the start, or another call with its card or key.
+func (r *waterRun) wasRefused(start waterCall) bool {
+	return slices.ContainsFunc(r.sameRequest(start), func(try waterCall) bool { return try.metAny(casaRefuses) })
 }
 
 // checkEarlierTries judges a start that Casa carried out by the earlier calls with its card or key.
