@@ -132,7 +132,24 @@ func (r *namedRun) checkBlockedCreates() {
 		if wanted.name != billName || !slices.ContainsFunc(exists.Rows, mayBeUnowned) {
 			r.fail("a healthy create is blocked", "%v: %v", call, exists)
 		}
+		if r.hadRecordBeforeRead(call, wanted.key) {
+			r.fail("a key that has a record gets an ExistsError", "%v", call)
+		}
 	}
+}
+
+// hadRecordBeforeRead reports whether the create of the key's own record was sent before the call had its list.
+func (r *namedRun) hadRecordBeforeRead(call *apiCall, key string) bool {
+	listedAt := call.began
+	for _, read := range call.process.attempts {
+		if read.call == call {
+			listedAt = read.endedAt
+		}
+	}
+	return slices.ContainsFunc(r.requests, func(request *httpAttempt) bool {
+		madeRecord := request.Tool == r.kind.createTool && request.stored && request.recordID != r.namesake
+		return madeRecord && request.call.subject.(bill).key == key && request.sentAt < listedAt
+	})
 }
 
 func (r *namedRun) mayBeUnownedDuring(call *apiCall, recordID string) bool {
