@@ -315,6 +315,24 @@ func TestALaterStartWaitsUntilAnotherReplicasStopHasBeenSentAgain(t *testing.T) 
 	})
 }
 
+func TestALaterStartWaitsForAResendAlthoughANewerStopHasReplacedThatStopInTheStore(t *testing.T) {
+	withGarden(t, 5*time.Second, func(t *testing.T, f *fleet) {
+		client := f.replica()
+		var starting sync.WaitGroup
+		starting.Go(func() { assert.NoError(t, water(t.Context(), client)) })
+		time.Sleep(time.Second)
+		require.NoError(t, stopWater(t.Context(), f.replica()))
+		f.Inject(casatest.Fault{Tool: "stop_irrigation_zone", Delay: 20 * time.Second})
+		time.Sleep(5 * time.Second) // The client is now sending that stop again, which takes a while.
+
+		require.NoError(t, stopWater(t.Context(), client))
+		require.NoError(t, water(t.Context(), client))
+		starting.Wait()
+		require.NoError(t, client.Wait(t.Context()))
+		assert.NotEmpty(t, f.Watering())
+	})
+}
+
 func TestTheDocumentedJobStopsOnlyItsOwnWater(t *testing.T) {
 	withFleet(t, func(t *testing.T, f *fleet) {
 		f.AddZone("", "Lawn")

@@ -107,7 +107,9 @@ func (s *Step) awaitTurn(ctx context.Context, st *start) error {
 		for other := range s.starts {
 			mustResend := func(remote stop) bool { return remote.Home.mayBe(other.home) && other.precedes(remote) }
 			isEarlierStart := other.calledAt.Before(st.calledAt)
-			if other.sent && isEarlierStart && slices.ContainsFunc(remoteStops, mustResend) {
+			// A stop of this client may have replaced, in the store, a stop that the other start is still resending.
+			mayResendReplaced := other.home.mayBe(st.home) && s.hasLaterLocalStop(other)
+			if other.sent && isEarlierStart && (mayResendReplaced || slices.ContainsFunc(remoteStops, mustResend)) {
 				return false
 			}
 		}
