@@ -155,7 +155,9 @@ func (r *namedRun) hadRecordBeforeRead(call *apiCall, key string) bool {
 func (r *namedRun) mayBeUnownedDuring(call *apiCall, recordID string) bool {
 	if recordID == r.namesake {
 		deletedEarlier := r.deletedAt > 0 && r.deletedAt < call.began
-		return !deletedEarlier && !r.wasAdoptedBefore(call.began, recordID)
+		// A read that fails cannot show the deletion, so the client goes by the list that it has.
+		knownAsDeleted := deletedEarlier && !call.process.lackedListDuring(call.began, call.ended)
+		return !knownAsDeleted && !r.wasAdoptedBefore(call.began, recordID)
 	}
 	// A key gives up the record that it has made if it adopts another.
 	for _, create := range r.storedWrites(func(request *httpAttempt) bool { return request.recordID == recordID }) {
@@ -203,21 +205,45 @@ func (r *namedRun) mayBelongToOtherKey(key string, at time.Duration) bool {
 }
 
 // followsFailedRead reports whether Ensure may have gone ahead with this create because it could not read the list.
+// A caller without a deadline waits for several tries.
 func (a *httpAttempt) followsFailedRead() bool {
-	const failureReusedFor = time.Minute
-	proc, since := a.call.process, a.call.began-failureReusedFor
-	lastReads := map[*apiCall]*httpAttempt{}
-	for _, read := range proc.attempts {
-		// An attempt that broke off early has no tool, and may have been a read.
-		mayBeList := read.isRead && !read.isProbe() || read.Tool == ""
-		if mayBeList && read.endedAt > since && read.endedAt < a.sentAt {
-			lastReads[read.call] = read
+	const tries = 3
+	proc, failures := a.call.process, 0
+	for _, read := range proc.listReads(0, a.sentAt) {
+		if read.gaveNoList() {
+			failures++
 		}
 	}
+	triedEnough := failures >= tries || a.call.deadline > 0
+	return triedEnough && proc.lackedListDuring(a.call.began, a.sentAt)
+}
+
+// lackedListDuring reports whether a call of the process failed to read a list in that time, or so shortly before
+// it that the client would not have tried again.
+func (p *process) lackedListDuring(from, to time.Duration) bool {
+	const skippedFor = time.Minute
+	lastReads := map[*apiCall]*httpAttempt{}
+	for _, read := range p.listReads(from-skippedFor, to) {
+		lastReads[read.call] = read
+	}
 	for _, read := range lastReads {
-		if read.outcome == failed || read.outcome == abandoned {
+		if read.gaveNoList() {
 			return true
 		}
 	}
-	return proc.frozeDuring(since, a.sentAt)
+	return p.frozeDuring(from-skippedFor, to)
 }
+
+// listReads returns the attempts to read a list that ended in that time, oldest first.
+func (p *process) listReads(from, to time.Duration) (reads []*httpAttempt) {
+	for _, attempt := range p.attempts {
+		// An attempt that broke off early has no tool, and may have been a read.
+		mayBeList := attempt.isRead && !attempt.isProbe() || attempt.Tool == ""
+		if mayBeList && attempt.endedAt > from && attempt.endedAt <= to {
+			reads = append(reads, attempt)
+		}
+	}
+	return reads
+}
+
+func (a *httpAttempt) gaveNoList() bool { return a.outcome == failed || a.outcome == abandoned }

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -66,12 +67,36 @@ func (r *waterRun) checkEarlierTries(start waterCall) {
 		switch {
 		case earlier.withdrawn() && !forgotten:
 			r.fail("a withdrawn start runs", "%v, after %v", start.apiCall, earlier.apiCall)
+		case earlier.key != "" && !forgotten && r.wasStoppedBeforeFailing(earlier):
+			r.fail("a retry undoes a stop that came during its first try", "%v, after %v", start.apiCall, earlier.apiCall)
 		case earlier.status == agent.StatusNotSent && isDenial(earlier.err):
 			r.fail("a write is made despite a denial or an expiry", "%v, after %v", start.apiCall, earlier.apiCall)
 		case len(r.startsSentBy(earlier)) > 0:
 			r.fail("a write is made twice", "%v and %v", earlier.apiCall, start.apiCall)
 		}
 	}
+}
+
+// wasStoppedBeforeFailing reports whether a start failed unsent, when a later stop was already done and stored.
+func (r *waterRun) wasStoppedBeforeFailing(start waterCall) bool {
+	if start.status != agent.StatusNotSent || start.firstAttempt == 0 {
+		return false
+	}
+	var failedAt time.Duration
+	for _, attempt := range start.process.attempts {
+		if attempt.call == start.apiCall {
+			failedAt = attempt.endedAt
+		}
+	}
+	callerGaveUp := errors.Is(start.err, context.Canceled) || errors.Is(start.err, context.DeadlineExceeded)
+	if callerGaveUp && start.deadline <= start.ended {
+		failedAt = max(failedAt, start.deadline)
+	}
+	return slices.ContainsFunc(r.stops(), func(stop waterCall) bool {
+		isLater := stop.decidedAt > start.firstAttempt && maybeSameHome(stop.target, start.target)
+		wasDone := stop.status == agent.StatusDone && stop.ended < failedAt
+		return isLater && wasDone && stop.stopAcknowledged && stop.stopStoredAt < failedAt
+	})
 }
 
 // checkNoStopCameFirst fails a start that its client sent after Casa had accepted a later stop for that home.
