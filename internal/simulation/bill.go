@@ -17,15 +17,18 @@ const (
 type recordKind struct {
 	name                    string
 	createTool, updateTool  string
+	listTool                string
 	amountField, payeeField string
 }
 
 var (
 	// expenses have no name, so Ensure reads no list before it creates one.
-	expenses = recordKind{"expense", "create_expense", updateTool, "amount", "payee"}
-	services = recordKind{"service", "create_service", "update_service", "cost", "provider_name"}
+	expenses = recordKind{"expense", "create_expense", updateTool, "", "amount", "payee"}
+	services = recordKind{"service", "create_service", "update_service", "list_services", "cost", "provider_name"}
 	// items have a list that Ensure may also search.
-	items = recordKind{"item", "create_inventory_item", "update_inventory_item", "purchase_price", "store"}
+	items = recordKind{
+		"item", "create_inventory_item", "update_inventory_item", "search_inventory", "purchase_price", "store",
+	}
 )
 
 // fields are the values of the record that Ensure keeps. There are few, so that the same ones often recur.

@@ -32,6 +32,12 @@ func startEnsureByName(w *world, rng random) (finish func()) {
 	if rng.percent(30) {
 		r.addStray(rng, "Dishwasher") // With this in the list, Ensure searches for an item's name too.
 	}
+	if rng.percent(15) {
+		r.mu.Lock()
+		listFails := outage{fault: pick(rng, rateLimited, errorBefore), tool: r.kind.listTool}
+		r.beginOutage(listFails, rng.duration(10*time.Second, 9*time.Minute))
+		r.mu.Unlock()
+	}
 	r.spawn(rng, pick(rng, r.keysShareName, r.keysShareName, r.appHasRecord, r.appDeletesRecord, r.storeIsLost))
 
 	return func() {
