@@ -323,7 +323,7 @@ func TestALaterStartWaitsForAResendAlthoughANewerStopHasReplacedThatStopInTheSto
 		time.Sleep(time.Second)
 		require.NoError(t, stopWater(t.Context(), f.replica()))
 		f.Inject(casatest.Fault{Tool: "stop_irrigation_zone", Delay: 20 * time.Second})
-		time.Sleep(5 * time.Second) // The client is now sending that stop again, which takes a while.
+		time.Sleep(15 * time.Second) // The client is now sending that stop again, which takes a while.
 
 		require.NoError(t, stopWater(t.Context(), client))
 		require.NoError(t, water(t.Context(), client))

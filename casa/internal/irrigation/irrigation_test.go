@@ -150,3 +150,12 @@ func TestTheStoreKeepsOnlyTheLatestStopsAndNoKey(t *testing.T) {
 		assert.NotContains(t, string(g.entry.Value), "casa_test_key")
 	})
 }
+
+func TestAStopFromASlowClockIsNotSupersededByAnEarlierOne(t *testing.T) {
+	stopAt := func(id string, seconds int64) stop {
+		return stop{ID: id, CalledAt: pipeline.Moment{Time: time.Unix(seconds, 0)}, Args: []byte(`{}`)}
+	}
+	earlier, fromSlowClock, muchLater := stopAt("a1", 102), stopAt("b1", 100), stopAt("c1", 112)
+	assert.Equal(t, []stop{earlier, fromSlowClock}, withoutSuperseded([]stop{earlier, fromSlowClock}))
+	assert.Equal(t, []stop{muchLater}, withoutSuperseded([]stop{earlier, fromSlowClock, muchLater}))
+}

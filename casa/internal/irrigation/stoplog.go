@@ -43,8 +43,13 @@ type stop struct {
 // Without this, a stop that is retried many times could push a different one out of the log.
 func (s stop) supersedes(other stop) bool {
 	bothEnded := !s.Pending && !other.Pending
-	return bothEnded && other.CalledAt.Before(s.CalledAt) && bytes.Equal(other.Args, s.Args)
+	// Two replicas' clocks differ, so a stop of the one may only seem to be earlier than a stop of the other.
+	orderIsCertain := s.clientID() == other.clientID() || s.CalledAt.Time.Sub(other.CalledAt.Time) >= maxClockSkew
+	return bothEnded && orderIsCertain && other.CalledAt.Before(s.CalledAt) && bytes.Equal(other.Args, s.Args)
 }
+
+// clientID returns the first half of the stop's ID, which all stops of one client share.
+func (s stop) clientID() string { return s.ID[:len(s.ID)/2] }
 
 func withoutSuperseded(stops []stop) []stop {
 	return slices.DeleteFunc(slices.Clone(stops), func(candidate stop) bool {
