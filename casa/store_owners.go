@@ -61,7 +61,7 @@ func (c *Client) checkRecordID(id string) error {
 // the map of owners is cached for a few seconds, unless another client has assigned a record to a key since. The
 // cache can then lack only the records that were created in those seconds.
 const (
-	reuseOwnersFrom = 200 // records
+	reuseOwnersFrom = 200 // keys
 	reuseOwnersFor  = 5 * time.Second
 )
 
@@ -73,6 +73,7 @@ type ownerCache struct {
 	contextLock
 
 	owners      recordOwners
+	keyCount    int // how many keys were read
 	readAt      time.Time
 	lockVersion string // of ownersLock, when this client last released it
 }
@@ -97,7 +98,7 @@ func (c *Client) assignRecord(ctx context.Context, stored ledger.Write, id strin
 			if err != nil {
 				return err
 			}
-			cache.owners, cache.readAt = ownersOf(writes), time.Now()
+			cache.owners, cache.keyCount, cache.readAt = ownersOf(writes), len(writes), time.Now()
 		}
 		if owner := cache.owners.keyOf(id); owner != "" && ledger.UserKey(owner).ID != stored.ID {
 			return transport.Invalid("the record %q belongs to the key %q: to change its key, use RenameKey", id, owner)
@@ -115,6 +116,6 @@ func (c *Client) assignRecord(ctx context.Context, stored ledger.Write, id strin
 // showsUnowned reports whether the cache is enough to tell that no key has the id. The cache is never trusted to show
 // that a key does have the id, because that key may have been forgotten since.
 func (c *ownerCache) showsUnowned(id, lockVersion string) bool {
-	isCurrent := lockVersion == c.lockVersion && time.Since(c.readAt) < reuseOwnersFor
-	return isCurrent && len(c.owners) >= reuseOwnersFrom && !c.owners.has(id)
+	isCurrent := c.owners != nil && lockVersion == c.lockVersion && time.Since(c.readAt) < reuseOwnersFor
+	return isCurrent && c.keyCount >= reuseOwnersFrom && !c.owners.has(id)
 }
