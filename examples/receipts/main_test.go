@@ -186,13 +186,14 @@ func TestARenamedHomeGetsNoFileTwice(t *testing.T) {
 		bulktest.Type(t, "no\n")
 		_, err := receipts("-real", "-yes", dir)
 		require.NoError(t, err)
+		srv.RenameHome("Old", "New")
 		t.Setenv("CASA_HOME", "New")
 		_, err = receipts("-real", dir)
 		require.ErrorContains(t, err, "nothing was sent")
 		_, err = receipts("-real", "-former-home", "Old", dir)
 		require.NoError(t, err)
-		assert.Len(t, srv.Calls(), 1)
-	}, casatest.WithHomes("Old", "New"))
+		assert.Len(t, srv.Files(), 1)
+	}, casatest.WithHomes("Old"))
 }
 
 func docx(t *testing.T) string {

@@ -90,9 +90,7 @@ func (s *Step) admit(req *pipeline.Request) (trialOf *toolFailures, held *hold) 
 	if s.outage.isDown() {
 		return nil, &hold{errOutage, s.outage.untilNextProbe()}
 	}
-	if !s.outage.isSuspected() && s.tools[req.Tool.Name].isOutOfDate() {
-		delete(s.tools, req.Tool.Name)
-	}
+	s.forgetOldFailures(req.Tool.Name)
 	tool := s.tools[req.Tool.Name]
 	if !tool.isOpen() {
 		return nil, nil
@@ -104,6 +102,19 @@ func (s *Step) admit(req *pipeline.Request) (trialOf *toolFailures, held *hold) 
 	}
 	tool.trialInFlight = true
 	return tool, nil
+}
+
+// forgetOldFailures drops the tool's failures if they are out of date, unless they may belong to an outage that has
+// not ended. The caller must hold s.mu.
+func (s *Step) forgetOldFailures(toolName string) {
+	tool := s.tools[toolName]
+	if !tool.isOutOfDate() || s.outage.isSuspected() {
+		return
+	}
+	casaHasAnsweredSinceFirst := s.outage.failedWrites < tool.count
+	if casaHasAnsweredSinceFirst {
+		delete(s.tools, toolName)
+	}
 }
 
 func (s *Step) checkStillClosed(req *pipeline.Request) error {

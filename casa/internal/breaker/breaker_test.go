@@ -253,3 +253,18 @@ func TestOldEvidenceHoldsBackNoWrite(t *testing.T) {
 		})
 	}
 }
+
+func TestOldFailuresAreForgottenOnlyIfCasaHasAnsweredSince(t *testing.T) {
+	for _, casaAnswers := range []bool{true, false} {
+		withBench(t, func(t *testing.T, b *bench) {
+			b.write("create_task", serverError)
+			b.write("create_task", serverError)
+			if casaAnswers {
+				b.write("list_tasks", done)
+			}
+			time.Sleep(15 * time.Minute)
+			b.write("create_task", serverError)
+			assert.Equal(t, casaAnswers, b.write("create_task", done))
+		})
+	}
+}
