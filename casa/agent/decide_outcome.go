@@ -28,8 +28,12 @@ func (d *decider) outcomeOfWrite(ctx context.Context, cancelAt time.Time) (_ Out
 		return outcomeNotStored(), d.stored.Decision == approved
 	}
 	key, write, err := d.findWrite(ctx)
-	if err == nil && write.UnderWay() {
+	for err == nil && write.UnderWay() {
 		write, err = d.ledger.Await(ctx, key.ID, cancelAt)
+		if err == nil && write.State == ledger.NotSent {
+			// The wait may have been long, and another approval may have taken the key as soon as it was free.
+			write, err = d.ledger.Peek(ctx, key.ID)
+		}
 	}
 	if err := d.keepWrite(ctx, write); err != nil {
 		return undetermined(err), true
