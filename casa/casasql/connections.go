@@ -10,68 +10,52 @@ import (
 // for each waiting call, and PostgreSQL refuses all its clients once it has max_connections, which is 100 by default.
 const maxConnections = 10
 
-// connection is a *sql.DB or a *sql.Conn.
-type connection interface {
-	querier
-	BeginTx(context.Context, *sql.TxOptions) (*sql.Tx, error)
-}
-
 // connectionLimiter applies maxConnections without changing the settings of the pool, which is the caller's.
+//
+// It runs the store's operations on that many workers. A worker starts a waiting operation as soon as it has finished
+// one, and so takes a connection from the pool right after it has returned one. That matters because a pool keeps only
+// two idle connections by default, and would otherwise close and reopen the rest again and again.
+//
+// A worker never keeps a connection between two operations, because only the pool checks that one is still usable.
 type connectionLimiter struct {
 	db *sql.DB
 
-	// slots holds a token for each connection in use.
-	slots chan struct{}
-	// handoff passes a connection, with its slot, straight to the next waiting call. By default the pool keeps only
-	// two idle connections, so under load it would otherwise close and reopen the rest again and again.
-	handoff chan *sql.Conn
+	// workers holds a token for each running worker.
+	workers chan struct{}
+	// waiting passes a job to a worker that has just finished another.
+	waiting chan func()
 }
 
 func newConnectionLimiter(db *sql.DB) *connectionLimiter {
-	return &connectionLimiter{db: db, slots: make(chan struct{}, maxConnections), handoff: make(chan *sql.Conn)}
+	return &connectionLimiter{db: db, workers: make(chan struct{}, maxConnections), waiting: make(chan func())}
 }
 
-// use calls work once a connection is free.
-func (l *connectionLimiter) use(ctx context.Context, work func(connection) error) error {
+// run calls work once a connection is free, and returns its error. work must use one connection at a time.
+func (l *connectionLimiter) run(ctx context.Context, work func() error) error {
 	if l.db.Stats().MaxOpenConnections > 0 {
-		return work(l.db)
+		return work()
 	}
+	result := make(chan error, 1)
+	job := func() { result <- work() }
 	select {
-	case l.slots <- struct{}{}:
-		defer func() { <-l.slots }()
-		return work(l.db)
-	default:
+	case l.waiting <- job:
+	case l.workers <- struct{}{}:
+		go l.runWorker(job)
+	case <-ctx.Done():
+		return fmt.Errorf("waiting for a free connection: %w", ctx.Err())
 	}
-
-	conn, err := l.wait(ctx)
-	if err != nil {
-		return fmt.Errorf("waiting for a free connection: %w", err)
-	}
-	err = work(conn)
-	// After an error the connection may be broken, so it goes back to the pool, which checks it.
-	if err == nil {
-		select {
-		case l.handoff <- conn:
-			return nil
-		default:
-		}
-	}
-	_ = conn.Close() // This fails only if the pool has already discarded the connection.
-	<-l.slots
-	return err
+	return <-result
 }
 
-func (l *connectionLimiter) wait(ctx context.Context) (*sql.Conn, error) {
-	select {
-	case conn := <-l.handoff:
-		return conn, nil
-	case l.slots <- struct{}{}:
-		conn, err := l.db.Conn(ctx)
-		if err != nil {
-			<-l.slots
+// runWorker runs job, and then other jobs until none is waiting.
+func (l *connectionLimiter) runWorker(job func()) {
+	defer func() { <-l.workers }()
+	for {
+		job()
+		select {
+		case job = <-l.waiting:
+		default:
+			return
 		}
-		return conn, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
 	}
 }

@@ -17,7 +17,7 @@ import (
 // that is safe with such names.
 
 // runner is one way to run an operation on PostgreSQL.
-type runner func(context.Context, connection, operation) error
+type runner func(context.Context, *sql.DB, operation) error
 
 // chooseRunner returns the fastest runner that is safe with the driver of db.
 func chooseRunner(ctx context.Context, db *sql.DB) (runner, error) {
@@ -49,16 +49,16 @@ func isPreparedElsewhere(err error) bool { return hasCode(err, duplicateStatemen
 
 func uniqueText(query string) string { return query + " /* " + rand.Text() + " */" }
 
-func runDirectly(ctx context.Context, db connection, op operation) error { return op(ctx, db) }
+func runDirectly(ctx context.Context, db *sql.DB, op operation) error { return op(ctx, db) }
 
 // runInTransaction keeps all of the operation's round trips on one server connection.
-func runInTransaction(ctx context.Context, db connection, op operation) error {
+func runInTransaction(ctx context.Context, db *sql.DB, op operation) error {
 	return transact(ctx, db, func(tx *sql.Tx) error { return op(ctx, tx) })
 }
 
 // runPreparedOnce prepares, runs and closes the operation's statement inside one transaction, which bypasses
 // the driver's cache of statements. It is safe with any driver, and takes five round trips.
-func runPreparedOnce(ctx context.Context, db connection, op operation) error {
+func runPreparedOnce(ctx context.Context, db *sql.DB, op operation) error {
 	return transact(ctx, db, func(tx *sql.Tx) error {
 		once := &preparedOnce{tx: tx}
 		defer once.close()
@@ -66,7 +66,7 @@ func runPreparedOnce(ctx context.Context, db connection, op operation) error {
 	})
 }
 
-func transact(ctx context.Context, db connection, work func(*sql.Tx) error) error {
+func transact(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err

@@ -23,6 +23,7 @@ const (
 )
 
 type postgres struct {
+	db          *sql.DB
 	connections *connectionLimiter
 	run         runner
 
@@ -43,7 +44,7 @@ func newPostgres(ctx context.Context, db *sql.DB) (engine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("checking how the driver prepares statements: %w", err)
 	}
-	return &postgres{connections: newConnectionLimiter(db), run: run}, nil
+	return &postgres{db: db, connections: newConnectionLimiter(db), run: run}, nil
 }
 
 func hasCode(err error, codes ...string) bool {
@@ -57,19 +58,19 @@ func (*postgres) isMissingTable(err error) bool { return hasCode(err, undefinedT
 
 func (p *postgres) read(ctx context.Context, op operation) error {
 	return retry(ctx, postgresLostRace, func() error {
-		return p.connections.use(ctx, func(conn connection) error { return p.try(ctx, conn, op) })
+		return p.connections.run(ctx, func() error { return p.try(ctx, op) })
 	})
 }
 
-func (p *postgres) try(ctx context.Context, conn connection, op operation) error {
+func (p *postgres) try(ctx context.Context, op operation) error {
 	if !p.bypassStatementCache.Load() {
-		err := p.run(ctx, conn, op)
+		err := p.run(ctx, p.db, op)
 		if !isPreparedElsewhere(err) {
 			return err
 		}
 		p.bypassStatementCache.Store(true)
 	}
-	return runPreparedOnce(ctx, conn, op)
+	return runPreparedOnce(ctx, p.db, op)
 }
 
 // write is the same as read, because a commit on PostgreSQL needs no special settings to be durable.

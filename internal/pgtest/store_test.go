@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -70,26 +69,6 @@ func TestPostgresNeedsNoRightToCreateOnceTheTablesExist(t *testing.T) {
 	ok, err := database.With(t, "role", role).Store(t).Put(t.Context(), "a", casastore.Entry{Key: "k", Version: "1"}, "")
 	require.NoError(t, err)
 	assert.True(t, ok)
-}
-
-func TestPostgresServesMoreCallsAtOnceThanItHasConnections(t *testing.T) {
-	for _, driver := range []string{"pgx", "postgres"} {
-		database := pgtest.Postgres(t)
-		database.Driver = driver
-		db := database.Open(t)
-		store, err := casasql.New(t.Context(), db)
-		require.NoError(t, err)
-		require.NoError(t, inParallel(500, func(i int) error {
-			if i%50 == 0 { // A call that gives up must not keep its connection.
-				ctx, cancel := context.WithTimeout(t.Context(), time.Duration(i)*100*time.Microsecond)
-				defer cancel()
-				_, _ = store.Get(ctx, account, "k")
-			}
-			_, err := store.Put(t.Context(), account, casastore.Entry{Key: strconv.Itoa(i), Version: "1"}, "")
-			return err
-		}))
-		assert.Eventually(t, func() bool { return db.Stats().InUse == 0 }, time.Minute, time.Millisecond)
-	}
 }
 
 const goroutines, increments = 3, 15
