@@ -76,12 +76,12 @@ func isExhausted(db *sql.DB) bool {
 	return pool.MaxOpenConnections > 0 && pool.InUse >= pool.MaxOpenConnections
 }
 
-// retry runs try again for as long as it fails from contention. Such a failure has changed nothing.
-func retry(ctx context.Context, isContention func(error) bool, try func() error) error {
+// retry runs try again for as long as mayRetry accepts its error. Such a failure must have changed nothing.
+func retry(ctx context.Context, mayRetry func(error) bool, try func() error) error {
 	began := time.Now()
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		err := try()
-		if err == nil || !isContention(err) || time.Since(began) > maxLockWait {
+		if err == nil || !mayRetry(err) || time.Since(began) > maxLockWait {
 			return err
 		}
 		if ctxErr := sleep(ctx, rand.N(backoff)); ctxErr != nil {

@@ -47,6 +47,14 @@ func chooseRunner(ctx context.Context, db *sql.DB) (runner, error) {
 // The statement has not run after such an error.
 func isPreparedElsewhere(err error) bool { return hasCode(err, duplicateStatement, unknownStatement) }
 
+// isNameKeptByPooler reports whether PgBouncer has closed the connection because a statement was prepared twice.
+// It keeps a statement's name even if the server could not prepare it, as when its table did not exist yet. The
+// statement has not run after this error. PgBouncer gives the same code to errors after which it may have run, so
+// the message has to match too.
+func isNameKeptByPooler(err error) bool {
+	return hasCode(err, protocolViolation) && strings.Contains(err.Error(), "prepared statement name is already in use")
+}
+
 func uniqueText(query string) string { return query + " /* " + rand.Text() + " */" }
 
 func runDirectly(ctx context.Context, db *sql.DB, op operation) error { return op(ctx, db) }

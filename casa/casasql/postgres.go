@@ -20,6 +20,7 @@ const (
 	undefinedTable       = "42P01"
 	duplicateStatement   = "42P05"
 	unknownStatement     = "26000"
+	protocolViolation    = "08P01"
 )
 
 type postgres struct {
@@ -52,12 +53,16 @@ func hasCode(err error, codes ...string) bool {
 	return errors.As(err, &coded) && slices.Contains(codes, coded.SQLState())
 }
 
-func postgresLostRace(err error) bool { return hasCode(err, serializationFailure, deadlockDetected) }
+// postgresMayRetry reports whether a statement has changed nothing, and is likely to succeed if it runs again.
+func postgresMayRetry(err error) bool {
+	lostRace := hasCode(err, serializationFailure, deadlockDetected)
+	return lostRace || isNameKeptByPooler(err)
+}
 
 func (*postgres) isMissingTable(err error) bool { return hasCode(err, undefinedTable) }
 
 func (p *postgres) read(ctx context.Context, op operation) error {
-	return retry(ctx, postgresLostRace, func() error {
+	return retry(ctx, postgresMayRetry, func() error {
 		return p.connections.run(ctx, func() error { return p.try(ctx, op) })
 	})
 }

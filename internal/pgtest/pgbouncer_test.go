@@ -102,3 +102,21 @@ func TestPgBouncerStillWorksAfterCallsAreCancelled(t *testing.T) {
 		}
 	})
 }
+
+func TestPgBouncerStillWorksAfterAStatementCouldNotBePrepared(t *testing.T) {
+	onEachDriver(t, func(t *testing.T, database pgtest.Database) {
+		store, admin := database.Store(t), database.Open(t)
+		entry := casastore.Entry{Key: "key", Version: "1"}
+
+		_, err := admin.Exec(`ALTER TABLE casa_entries RENAME TO moved_away`)
+		require.NoError(t, err)
+		_, err = store.Put(t.Context(), account, entry, "")
+		require.ErrorContains(t, err, "does not exist")
+
+		_, err = admin.Exec(`ALTER TABLE moved_away RENAME TO casa_entries`)
+		require.NoError(t, err)
+		stored, err := store.Put(t.Context(), account, entry, "")
+		require.NoError(t, err)
+		assert.True(t, stored)
+	})
+}
