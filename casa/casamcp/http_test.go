@@ -108,10 +108,16 @@ func TestStatelessOpensNoSession(t *testing.T) {
 func TestALocalReverseProxyMayKeepTheHostHeader(t *testing.T) {
 	backend, err := url.Parse(listen(t, newFamilies(t, verifyFamily, nil).handler))
 	require.NoError(t, err)
-	proxy := listen(t, &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+	forward := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
 		r.SetURL(backend)
 		r.Out.Host = "casa.example"
-	}})
+	}}
+	proxy := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Otherwise net/http closes the request's body when the response begins. If the proxy has not yet read
+		// the body's EOF, it then drops its connection to the backend, in the middle of the event stream.
+		assert.NoError(t, http.NewResponseController(w).EnableFullDuplex())
+		forward.ServeHTTP(w, r)
+	}))
 	for _, protocol := range protocols {
 		assertDone(t, call(t, connectOverHTTP(t, proxy, protocol), water(5)))
 	}
