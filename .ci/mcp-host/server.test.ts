@@ -14,6 +14,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 
 import { Casa } from "./casa.js";
 
+const protocols = ["2025-11-25", "2026-07-28"];
 const pastTheTimeout = DEFAULT_REQUEST_TIMEOUT_MSEC + 5_000;
 
 /** Starts the server as a desktop host does. Each elicitation form gets the next of the answers. */
@@ -63,7 +64,7 @@ const stops: Record<string, (host: Host) => unknown> = {
 };
 
 describe("the MCP server", { concurrency: true, timeout: 300_000 }, () => {
-  for (const protocol of ["2025-11-25", "2026-07-28"]) {
+  for (const protocol of protocols) {
     describe(`under protocol ${protocol}`, { concurrency: true }, () => {
       it("says when to try again if the quota is spent, and sends nothing meanwhile", async (t) => {
         const casa = await Casa.start(t);
@@ -123,22 +124,25 @@ describe("the MCP server", { concurrency: true, timeout: 300_000 }, () => {
         assert(done, text);
         assert.deepEqual(casa.writes.map((w) => [w.tool, w.ownerConfirmed]), [["run_irrigation_zone", true]]);
       });
-
-      for (const [name, stop] of Object.entries(stops)) {
-        it(`finishes a write in flight on ${name}, and remembers it after a restart`, async (t) => {
-          // The SDK kills a server that takes 4 s to stop, so this starts once the other cases leave the CPU idle.
-          await sleep(15_000);
-          const casa = await Casa.start(t);
-          const host = await startHost(t, protocol, casa);
-          const exited = new Promise<void>((done) => (host.client.onclose = done));
-          casa.beforeAnswer = () => {
-            stop(host);
-            return sleep(500);
-          };
-          await Promise.allSettled([host.addTask(), exited]);
-          assertOneWrite(casa, await (await startHost(t, protocol, casa)).addTask());
-        });
-      }
     });
+  }
+});
+
+// The SDK kills a server that takes 4 s to stop, so these cases run one at a time, after the others have ended.
+describe("a stopping MCP server", { timeout: 300_000 }, () => {
+  for (const protocol of protocols) {
+    for (const [name, stop] of Object.entries(stops)) {
+      it(`finishes a write in flight on ${name}, and remembers it after a restart, under ${protocol}`, async (t) => {
+        const casa = await Casa.start(t);
+        const host = await startHost(t, protocol, casa);
+        const exited = new Promise<void>((done) => (host.client.onclose = done));
+        casa.beforeAnswer = () => {
+          stop(host);
+          return sleep(500);
+        };
+        await Promise.allSettled([host.addTask(), exited]);
+        assertOneWrite(casa, await (await startHost(t, protocol, casa)).addTask());
+      });
+    }
   }
 });
