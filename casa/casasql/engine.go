@@ -29,7 +29,7 @@ type engine interface {
 	locationQuery() string
 }
 
-// operation is one statement, which commits by itself. It runs again if it loses a race for a lock.
+// operation is one statement, which commits by itself. It runs again after a failure that changed nothing.
 type operation func(context.Context, querier) error
 
 // querier is the part of a *sql.DB that an operation uses.
@@ -55,8 +55,11 @@ func queryValue(dest any, query string, args ...any) operation {
 
 // engineOf asks the database what it is, since a driver can be wrapped or go by any name.
 func engineOf(ctx context.Context, db *sql.DB) (engine, error) {
-	// Drivers do not prepare an Exec that has no arguments, so this is safe behind a pooler.
-	_, err := db.ExecContext(ctx, `SELECT version()`)
+	err := retryOnOtherConnections(ctx, db, isConnectionLost, func() error {
+		// Drivers do not prepare an Exec that has no arguments, so this is safe behind a pooler.
+		_, err := db.ExecContext(ctx, `SELECT version()`)
+		return err
+	})
 	switch {
 	case err == nil:
 		return newPostgres(ctx, db)

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"database/sql"
+	"database/sql/driver"
 	"encoding/hex"
 	"errors"
 	"strings"
@@ -57,7 +58,16 @@ func isNameKeptByPooler(err error) bool {
 
 func uniqueText(query string) string { return query + " /* " + rand.Text() + " */" }
 
-func runDirectly(ctx context.Context, db *sql.DB, op operation) error { return op(ctx, db) }
+// runDirectly sends the operation's statement and its commit together.
+func runDirectly(ctx context.Context, db *sql.DB, op operation) error {
+	err := op(ctx, db)
+	// For a statement, ErrBadConn means that nothing was sent, and database/sql relies on that too. A session that
+	// has timed out was idle, so the server had not read the statement.
+	if errors.Is(err, driver.ErrBadConn) || hasCode(err, idleSessionTimeout) {
+		return uncommittedError{err}
+	}
+	return err
+}
 
 // runInTransaction keeps all of the operation's round trips on one server connection.
 func runInTransaction(ctx context.Context, db *sql.DB, op operation) error {
@@ -77,17 +87,14 @@ func runPreparedOnce(ctx context.Context, db *sql.DB, op operation) error {
 func transact(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
-		return err
+		return uncommittedError{err}
 	}
 	if err := work(tx); err != nil {
 		_ = tx.Rollback() // The first error says more.
-		return err
+		return uncommittedError{err}
 	}
-	err = tx.Commit()
-	if errors.Is(err, sql.ErrTxDone) && ctx.Err() != nil {
-		return ctx.Err() // database/sql has rolled back because the context ended.
-	}
-	return err
+	// Any failure here can follow a commit, even driver.ErrBadConn, which lib/pq returns if the answer is lost.
+	return tx.Commit()
 }
 
 // preparedOnce is a querier for one statement.

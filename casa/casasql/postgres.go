@@ -21,6 +21,8 @@ const (
 	duplicateStatement   = "42P05"
 	unknownStatement     = "26000"
 	protocolViolation    = "08P01"
+	adminShutdown        = "57P01"
+	idleSessionTimeout   = "57P05"
 )
 
 type postgres struct {
@@ -62,9 +64,30 @@ func postgresMayRetry(err error) bool {
 func (*postgres) isMissingTable(err error) bool { return hasCode(err, undefinedTable) }
 
 func (p *postgres) read(ctx context.Context, op operation) error {
-	return retry(ctx, postgresMayRetry, func() error {
-		return p.connections.run(ctx, func() error { return p.try(ctx, op) })
-	})
+	return p.runWithRetries(ctx, op, isConnectionLost)
+}
+
+// write needs no special settings to make its commit durable.
+func (p *postgres) write(ctx context.Context, op operation) error {
+	return p.runWithRetries(ctx, op, isConnectionLostBeforeCommit)
+}
+
+// runWithRetries runs op. It retries after a lost race, and after a lost connection if mayReconnect accepts the error.
+func (p *postgres) runWithRetries(ctx context.Context, op operation, mayReconnect func(error) bool) error {
+	tryConnections := func() error {
+		return retryOnOtherConnections(ctx, p.db, mayReconnect, func() error { return p.try(ctx, op) })
+	}
+	err := retry(ctx, postgresMayRetry, func() error { return p.connections.run(ctx, tryConnections) })
+	return withContextError(ctx, err)
+}
+
+// withContextError adds the error of a context that has ended to err. lib/pq reports only the effect, such as a
+// cancelled statement, and a caller has to know that it was its own deadline or cancellation.
+func withContextError(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() == nil || errors.Is(err, ctx.Err()) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", err, ctx.Err())
 }
 
 func (p *postgres) try(ctx context.Context, op operation) error {
@@ -77,9 +100,6 @@ func (p *postgres) try(ctx context.Context, op operation) error {
 	}
 	return runPreparedOnce(ctx, p.db, op)
 }
-
-// write is the same as read, because a commit on PostgreSQL needs no special settings to be durable.
-func (p *postgres) write(ctx context.Context, op operation) error { return p.read(ctx, op) }
 
 // createTables takes a lock, because two CREATE TABLE IF NOT EXISTS statements that run at once can collide.
 // If casa_entries already exists, it works in that table's schema, since a new table earlier in the search

@@ -44,6 +44,9 @@ var (
 // statement. With other drivers or settings, or behind a pooler that does not track prepared statements, the store
 // runs each statement in a transaction, which takes three to five round trips. The store uses at most 10 connections
 // at once, unless db.SetMaxOpenConns has set another limit.
+//
+// If a connection to PostgreSQL turns out to be closed, as after a restart, the store uses another. The exception is a
+// change that may have been committed, which returns an error and is not repeated.
 func New(ctx context.Context, db *sql.DB) (*Store, error) {
 	if db == nil {
 		return nil, errors.New("casasql: the database is nil")
@@ -53,7 +56,7 @@ func New(ctx context.Context, db *sql.DB) (*Store, error) {
 		err = prepareTables(ctx, database)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("casasql: %w", err)
+		return nil, fmt.Errorf("casasql: %w", withContextError(ctx, err))
 	}
 	return &Store{database}, nil
 }
