@@ -21,16 +21,12 @@ const busyCalls = 500
 
 // onEachDefaultPool runs test with each driver, on a pool that has the default settings of database/sql.
 func onEachDefaultPool(t *testing.T, test func(*testing.T, *sql.DB, *casasql.Store)) {
-	for _, driver := range []string{"pgx", "postgres"} {
-		t.Run(driver, func(t *testing.T) {
-			database := pgtest.Postgres(t)
-			database.Driver = driver
-			db := database.Open(t)
-			store, err := casasql.New(t.Context(), db)
-			require.NoError(t, err)
-			test(t, db, store)
-		})
-	}
+	onPgxAndPq(t, func(t *testing.T, database pgtest.Database) {
+		db := database.Open(t)
+		store, err := casasql.New(t.Context(), db)
+		require.NoError(t, err)
+		test(t, db, store)
+	})
 }
 
 func putNewEntry(ctx context.Context, store *casasql.Store) error {
