@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+
+	"github.com/casa-sdk/casa-go/casa/internal/background"
 )
 
 // maxConnections limits the store's share of a pool that has no limit of its own. Such a pool opens a connection
@@ -35,8 +37,16 @@ func (l *connectionLimiter) run(ctx context.Context, work func() error) error {
 	if l.db.Stats().MaxOpenConnections > 0 {
 		return work()
 	}
-	result := make(chan error, 1)
-	job := func() { result <- work() }
+	var err error
+	var panicValue any
+	done := make(chan struct{})
+	job := func() {
+		defer close(done)
+		// A panic on the worker would end the program, so it is raised again on the caller's goroutine.
+		defer func() { panicValue = recover() }()
+		defer background.KeepStorePanicStack()
+		err = work()
+	}
 	select {
 	case l.waiting <- job:
 	case l.workers <- struct{}{}:
@@ -44,7 +54,11 @@ func (l *connectionLimiter) run(ctx context.Context, work func() error) error {
 	case <-ctx.Done():
 		return fmt.Errorf("waiting for a free connection: %w", ctx.Err())
 	}
-	return <-result
+	<-done
+	if panicValue != nil {
+		panic(panicValue)
+	}
+	return err
 }
 
 // runWorker runs job, and then other jobs until none is waiting.

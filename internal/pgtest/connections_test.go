@@ -4,10 +4,14 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -77,4 +81,39 @@ func TestABusyStoreKeepsToThePoolsConnectionLifetime(t *testing.T) {
 		require.NoError(t, inParallel(calls, func(int) error { return putNewEntry(t.Context(), store) }))
 		assert.GreaterOrEqual(t, db.Stats().MaxLifetimeClosed, int64(calls))
 	})
+}
+
+var errTracerBug = errors.New("a bug in the tracer")
+
+// buggyTracer panics at the next statement after it is armed.
+type buggyTracer struct{ armed atomic.Bool }
+
+func (b *buggyTracer) TraceQueryStart(ctx context.Context, _ *pgx.Conn, _ pgx.TraceQueryStartData) context.Context {
+	if b.armed.Swap(false) {
+		panic(errTracerBug)
+	}
+	return ctx
+}
+
+func (*buggyTracer) TraceQueryEnd(context.Context, *pgx.Conn, pgx.TraceQueryEndData) {}
+
+func TestAPanicInTheDriverReachesTheCallerWithItsStack(t *testing.T) {
+	config, err := pgx.ParseConfig(pgtest.Postgres(t).DSN)
+	require.NoError(t, err)
+	tracer := &buggyTracer{}
+	config.Tracer = tracer
+	db := stdlib.OpenDB(*config)
+	defer db.Close()
+	store, err := casasql.New(t.Context(), db)
+	require.NoError(t, err)
+
+	var recovered error
+	tracer.armed.Store(true)
+	func() {
+		defer func() { recovered, _ = recover().(error) }()
+		_ = putNewEntry(t.Context(), store)
+	}()
+	require.ErrorIs(t, recovered, errTracerBug)
+	require.ErrorContains(t, recovered, "TraceQueryStart")
+	assert.NoError(t, putNewEntry(t.Context(), store))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"time"
 
 	"github.com/casa-sdk/casa-go/casa/internal/background"
@@ -31,7 +30,7 @@ func callStore[T any](ctx context.Context, l *Ledger, operation func() (T, error
 	}
 	var err error
 	run := func() {
-		defer keepPanicStack()
+		defer background.KeepStorePanicStack()
 		value, err = operation()
 	}
 	if l.waitsForStore {
@@ -46,18 +45,6 @@ func callStore[T any](ctx context.Context, l *Ledger, operation func() (T, error
 		return zero, storeError(ctx, err)
 	}
 	return value, nil
-}
-
-// keepPanicStack adds the store's stack to the value of a panic.
-// The panic is raised again on the caller's goroutine, where that stack would be lost.
-func keepPanicStack() {
-	switch value := recover().(type) {
-	case nil:
-	case error:
-		panic(fmt.Errorf("casa: the store panicked: %w\n\n%s", value, debug.Stack()))
-	default:
-		panic(fmt.Errorf("casa: the store panicked: %v\n\n%s", value, debug.Stack()))
-	}
 }
 
 // storeTimeoutError is the error for an operation that was still running when ctx ended.
